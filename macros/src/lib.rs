@@ -1,0 +1,1 @@
+//! The procedural macros of `tenshape`. Use them through that crate.

@@ -1,0 +1,1 @@
+//! Tensors whose shapes and dtypes are checked at compile time.
