@@ -1,0 +1,223 @@
+//! A tensor without its static types: what primitives take, and what ops are composed on.
+//!
+//! Code here is compiled once for each backend, not for each shape and dtype. Callers have checked shapes
+//! and axes.
+
+use smallvec::SmallVec;
+
+use super::{Cpu, Primitives, ReduceOp, UnaryOp};
+use crate::dtype::{BinaryOp, Comparison, Convert, DType, Element, Scalar, with_dtype};
+use crate::error::Result;
+use crate::storage::{AxisSet, Buffer, Dims, Layout, Span, View, count};
+
+#[derive(Clone)]
+pub struct Array<B: Primitives> {
+    pub(crate) buffer: B::Buffer,
+    pub(crate) dtype: DType,
+    pub(crate) layout: Layout,
+}
+
+impl Array<Cpu> {
+    /// Gives row-major elements a shape, checking that it holds them.
+    pub(crate) fn from_vec<T: Element>(dims: &[usize], elements: Vec<T>) -> Result<Self> {
+        let layout = Layout::checked(dims, elements.len())?;
+        Ok(Self { buffer: Buffer::from_vec(elements), dtype: T::DTYPE, layout })
+    }
+
+    pub(crate) fn from_element<T: Element>(element: T) -> Self {
+        Self { buffer: Buffer::from_vec(vec![element]), dtype: T::DTYPE, layout: Layout::row_major(&[], 0) }
+    }
+
+    pub(crate) fn from_scalar(scalar: Scalar, dtype: DType) -> Self {
+        with_dtype!(dtype, T in numeric => Self::from_element(T::from_scalar(scalar)))
+    }
+
+    /// Zero, `false` or the empty string.
+    fn default_of(dtype: DType) -> Self {
+        with_dtype!(dtype, T => Self::from_element(T::default()))
+    }
+
+    /// The elements, if they are contiguous.
+    pub(crate) fn as_slice<T: Element>(&self) -> Option<&[T]> {
+        Some(&self.buffer.as_slice()[self.layout.contiguous_range()?])
+    }
+
+    /// The elements, if they are contiguous and nothing else can see them.
+    pub(crate) fn as_mut_slice<T: Element>(&mut self) -> Option<&mut [T]> {
+        Some(&mut self.buffer.as_mut_slice()?[self.layout.contiguous_range()?])
+    }
+
+    /// The elements in row-major order, one at a time.
+    pub(crate) fn elements<T: Element>(&self) -> impl ExactSizeIterator<Item = &T> + Clone {
+        let elements = self.buffer.as_slice();
+        self.layout.offsets().map(|offset| &elements[offset])
+    }
+}
+
+impl<B: Primitives> Array<B> {
+    #[inline]
+    pub(crate) fn dims(&self) -> &[usize] {
+        &self.layout.dims
+    }
+
+    #[inline]
+    pub(crate) fn rank(&self) -> usize {
+        self.layout.dims.len()
+    }
+
+    #[inline]
+    pub(crate) fn len(&self) -> usize {
+        self.layout.len()
+    }
+
+    #[inline]
+    pub(crate) fn backend(&self) -> &B {
+        B::owner(&self.buffer)
+    }
+
+    pub(crate) fn to_cpu(&self) -> Result<Array<Cpu>> {
+        Ok(B::download(vec![self.clone()])?.swap_remove(0))
+    }
+
+    /// Puts a host array on this one's backend.
+    pub(crate) fn constant(&self, x: Array<Cpu>) -> Result<Self> {
+        B::upload(self.backend(), x)
+    }
+
+    /// A number of rank 0, in this array's dtype and on its backend.
+    pub(crate) fn scalar(&self, scalar: Scalar) -> Result<Self> {
+        self.constant(Array::from_scalar(scalar, self.dtype))
+    }
+
+    /// A broadcast zero, in this array's dtype and on its backend.
+    pub(crate) fn zeros(&self, dims: &[usize]) -> Result<Self> {
+        self.constant(Array::default_of(self.dtype))?.broadcast(dims)
+    }
+
+    pub(crate) fn contiguous(self) -> Result<Self> {
+        if self.layout.is_contiguous() { Ok(self) } else { B::copy(&self) }
+    }
+
+    /// Converts, unless the dtype is already right.
+    pub(crate) fn cast(self, dtype: DType) -> Result<Self> {
+        if self.dtype == dtype { Ok(self) } else { B::cast(&self, dtype) }
+    }
+
+    /// Keeps the row-major order, and copies only if no strides can express it.
+    pub(crate) fn reshape(self, dims: &[usize]) -> Result<Self> {
+        if self.dims() == dims {
+            return Ok(self);
+        }
+        let in_place = self.layout.is_contiguous() || self.layout.reshaped_strides(dims).is_some();
+        Ok(B::view(if in_place { self } else { B::copy(&self)? }, View::Reshape(dims)))
+    }
+
+    /// Drops axes of length 1.
+    pub(crate) fn squeeze(self, axes: AxisSet) -> Self {
+        let dims = axes.remove(self.dims());
+        B::view(self, View::Reshape(&dims))
+    }
+
+    /// Inserts an axis of length 1, which will be at `axis`.
+    pub(crate) fn unsqueeze(self, axis: usize) -> Self {
+        let mut dims = Dims::from_slice(self.dims());
+        dims.insert(axis, 1);
+        B::view(self, View::Reshape(&dims))
+    }
+
+    pub(crate) fn permute(self, order: &[usize]) -> Self {
+        B::view(self, View::Permute(order))
+    }
+
+    /// Moves one axis, so that it ends up at `to`.
+    pub(crate) fn move_axis(self, from: usize, to: usize) -> Self {
+        let mut order: Dims = (0..self.rank()).filter(|&axis| axis != from).collect();
+        order.insert(to, from);
+        self.permute(&order)
+    }
+
+    /// Swaps the last two axes.
+    pub(crate) fn transpose(self) -> Self {
+        let last = self.rank() - 1;
+        self.move_axis(last, last - 1)
+    }
+
+    pub(crate) fn slice(self, spans: &[Span]) -> Self {
+        B::view(self, View::Slice(spans))
+    }
+
+    pub(crate) fn slice_axis(self, axis: usize, span: Span) -> Self {
+        let spans = span.along(axis, self.dims());
+        self.slice(&spans)
+    }
+
+    pub(crate) fn narrow(self, axis: usize, start: usize, len: usize) -> Self {
+        self.slice_axis(axis, Span::new(start, len))
+    }
+
+    pub(crate) fn flip(self, axis: usize) -> Self {
+        let len = self.dims()[axis];
+        self.slice_axis(axis, Span { start: len.saturating_sub(1), len, step: -1 })
+    }
+
+    /// Fails only if the element count overflows.
+    pub(crate) fn broadcast(self, dims: &[usize]) -> Result<Self> {
+        if self.dims() == dims {
+            return Ok(self);
+        }
+        count(dims)?;
+        Ok(B::view(self, View::Broadcast(dims)))
+    }
+
+    /// Broadcasts arrays, known to be compatible, to their common shape.
+    fn broadcast_together<const N: usize>(arrays: [Self; N]) -> Result<[Self; N]> {
+        if arrays.iter().all(|x| x.dims() == arrays[0].dims()) {
+            return Ok(arrays);
+        }
+        let mut dims: Dims = SmallVec::from_elem(1, arrays.iter().map(Self::rank).max().unwrap_or(0));
+        for x in &arrays {
+            let pairs = dims.iter_mut().rev().zip(x.dims().iter().rev());
+            pairs.filter(|(_, len)| **len != 1).for_each(|(common, &len)| *common = len);
+        }
+        count(&dims)?;
+        Ok(arrays.map(|x| if x.dims() == &dims[..] { x } else { B::view(x, View::Broadcast(&dims)) }))
+    }
+
+    pub(crate) fn unary(self, op: UnaryOp) -> Result<Self> {
+        B::unary(op, self)
+    }
+
+    /// Broadcasts two arrays of one dtype and combines them.
+    pub(crate) fn binary(self, op: BinaryOp, other: Self) -> Result<Self> {
+        let [a, b] = Self::broadcast_together([self, other])?;
+        B::binary(op, a, b)
+    }
+
+    pub(crate) fn binary_scalar(self, op: BinaryOp, scalar: Scalar) -> Result<Self> {
+        let scalar = self.scalar(scalar)?;
+        self.binary(op, scalar)
+    }
+
+    /// Broadcasts two arrays of one dtype and compares them.
+    pub(crate) fn compare(self, op: Comparison, other: Self) -> Result<Self> {
+        let [a, b] = Self::broadcast_together([self, other])?;
+        B::compare(op, &a, &b)
+    }
+
+    /// Broadcasts this mask and two arrays of one dtype, and picks from them.
+    pub(crate) fn select(self, a: Self, b: Self) -> Result<Self> {
+        let [mask, a, b] = Self::broadcast_together([self, a, b])?;
+        B::select(&mask, &a, &b)
+    }
+
+    /// Leaves the reduced axes in place, at length 1.
+    pub(crate) fn reduce(&self, op: ReduceOp, axes: AxisSet) -> Result<Self> {
+        B::reduce(op, self, axes)
+    }
+
+    /// Of floats or complex numbers, in their working dtype, with the reduced axes left in place.
+    pub(crate) fn mean(&self, axes: AxisSet) -> Result<Self> {
+        let count = Scalar::Unsigned(axes.len_in(self.dims()) as u64);
+        self.reduce(ReduceOp::Sum, axes)?.binary_scalar(BinaryOp::Div, count)
+    }
+}

@@ -1,0 +1,36 @@
+//! What a backend provides, beneath the typed front end.
+
+mod array;
+mod composed;
+mod join;
+mod op;
+mod primitives;
+mod unary;
+
+pub(crate) use array::Array;
+pub use join::JoinBackend;
+pub(crate) use op::{ReduceOp, ScanOp, SortOrder, resolve_index};
+pub(crate) use primitives::Primitives;
+pub(crate) use unary::UnaryOp;
+
+/// Where a tensor lives and what runs its ops. The trait is sealed.
+///
+/// `B: Backend` is the only bound that a function needs to run on any of them. A [`Cpu`] operand joins a
+/// tensor of any backend as a constant.
+///
+/// # Examples
+///
+/// ```
+/// use tenshape::prelude::*;
+///
+/// fn shifted<B: Backend>(x: &Tensor<f32, shape![2], B>) -> Tensor<f32, shape![2], B> {
+///     x + tensor![10.0, 20.0]
+/// }
+/// assert_eq!(shifted(&tensor![1.0, 2.0]), tensor![11.0, 22.0]);
+/// ```
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a backend")]
+pub trait Backend: Primitives + JoinBackend<Self, Output = Self> + JoinBackend<Cpu, Output = Self> {}
+
+/// The default backend: host memory, and kernels chosen at run time for the processor's instruction set.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Cpu;

@@ -1,0 +1,56 @@
+//! The arguments of the reducing, scanning, sorting and indexing primitives.
+
+use crate::dtype::DType;
+use crate::error::{Error, Result, error};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ReduceOp {
+    /// For floats, pairwise or better along every axis. Zero if there is no element.
+    Sum,
+    /// One if there is no element.
+    Prod,
+    /// NaN wins. There is at least one element.
+    Max,
+    Min,
+    /// Along exactly one axis, which is not empty. The first NaN wins, and then the first of equals.
+    ArgMax,
+    ArgMin,
+    /// Of `bool`.
+    Any,
+    All,
+}
+
+impl ReduceOp {
+    /// The result's dtype. A half-precision total stays `f32`, so that a mean is rounded only once.
+    pub const fn output(self, input: DType) -> DType {
+        match self {
+            Self::Sum | Self::Prod => input.accumulator(),
+            Self::ArgMax | Self::ArgMin => DType::I64,
+            Self::Max | Self::Min | Self::Any | Self::All => input,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum ScanOp {
+    Sum,
+    Prod,
+}
+
+/// Either order is stable, and takes NaN as the greatest value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum SortOrder {
+    Ascending,
+    Descending,
+}
+
+/// The position that `index`, negative from the end, means along an axis of length `len`.
+#[inline]
+pub fn resolve_index(index: i64, len: usize) -> Result<usize> {
+    #[cold]
+    fn out_of_range(index: i64, len: usize) -> Error {
+        error!(Index, "index {index} is out of range for an axis of length {len}")
+    }
+    let position = if index < 0 { index + len as i64 } else { index };
+    if (position as u64) < len as u64 { Ok(position as usize) } else { Err(out_of_range(index, len)) }
+}

@@ -1,0 +1,144 @@
+//! The few operations that a backend implements. Every other op is composed from them.
+
+use std::any::Any;
+use std::fmt::Debug;
+
+use super::{Array, Cpu, ReduceOp, ScanOp, SortOrder, UnaryOp, composed};
+use crate::dtype::{BinaryOp, Comparison, DType};
+use crate::error::Result;
+use crate::storage::{AxisSet, Span, View};
+
+/// A backend's primitives. Users cannot name this trait, so it seals `Backend`.
+///
+/// The callers in `ops` have checked dtypes, shapes and axes; a primitive fails only on what depends on
+/// values (an index, an integer divisor) or on resources. Operands may have any strides, and may be empty.
+/// A result is contiguous, unless it is a view or an operand handed back. An operand passed by value may
+/// become the result if nothing else shares its buffer.
+pub trait Primitives: Clone + Debug + Send + Sync + Sized + 'static {
+    /// A shared handle to elements.
+    #[doc(hidden)]
+    type Buffer: Clone + Send + Sync + Unpin + 'static;
+
+    /// The backend's one value if it is `Cpu`, whose small tensors live inline and have no buffer.
+    #[doc(hidden)]
+    const HOST: Option<&'static Self> = None;
+
+    #[doc(hidden)]
+    fn owner(buffer: &Self::Buffer) -> &Self;
+
+    #[doc(hidden)]
+    fn upload(backend: &Self, x: Array<Cpu>) -> Result<Array<Self>>;
+
+    /// Reads several arrays with one wait.
+    #[doc(hidden)]
+    fn download(arrays: Vec<Array<Self>>) -> Result<Vec<Array<Cpu>>>;
+
+    /// Brings an array here from any backend.
+    #[doc(hidden)]
+    fn receive<From: Primitives>(backend: &Self, x: &Array<From>) -> Result<Array<Self>> {
+        match (x as &dyn Any).downcast_ref::<Array<Self>>() {
+            Some(here) => Ok(here.clone()),
+            None => Self::upload(backend, x.to_cpu()?),
+        }
+    }
+
+    #[doc(hidden)]
+    fn view(x: Array<Self>, view: View<'_>) -> Array<Self> {
+        Array { layout: x.layout.view(view), ..x }
+    }
+
+    /// The same values, cut off from any gradient.
+    #[doc(hidden)]
+    fn detach(x: Array<Self>) -> Array<Self> {
+        x
+    }
+
+    /// A contiguous copy in a buffer of its own.
+    #[doc(hidden)]
+    fn copy(x: &Array<Self>) -> Result<Array<Self>>;
+
+    /// Writes `value`, of the region's shape and the same dtype, after copying `target` unless it is
+    /// contiguous and the only user of its buffer. A failure leaves `target`'s values as they were.
+    #[doc(hidden)]
+    fn assign(target: &mut Array<Self>, region: &[Span], value: &Array<Self>) -> Result<()>;
+
+    /// Converts to another dtype, as `dtype::convert` does.
+    #[doc(hidden)]
+    fn cast(x: &Array<Self>, dtype: DType) -> Result<Array<Self>>;
+
+    #[doc(hidden)]
+    fn unary(op: UnaryOp, x: Array<Self>) -> Result<Array<Self>>;
+
+    /// The operands have one dtype and one shape.
+    #[doc(hidden)]
+    fn binary(op: BinaryOp, a: Array<Self>, b: Array<Self>) -> Result<Array<Self>>;
+
+    /// `binary` into its left operand, which a failure leaves as it was.
+    #[doc(hidden)]
+    fn binary_assign(op: BinaryOp, a: &mut Array<Self>, b: Array<Self>) -> Result<()> {
+        *a = Self::binary(op, a.clone(), b)?;
+        Ok(())
+    }
+
+    /// The operands have one dtype and one shape.
+    #[doc(hidden)]
+    fn compare(op: Comparison, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>>;
+
+    /// `a` where the `bool` mask is true, else `b`. All three have one shape, and the last two one dtype.
+    #[doc(hidden)]
+    fn select(mask: &Array<Self>, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>>;
+
+    /// Leaves the reduced axes in place, at length 1, in the dtype `op.output(x.dtype)`.
+    #[doc(hidden)]
+    fn reduce(op: ReduceOp, x: &Array<Self>, axes: AxisSet) -> Result<Array<Self>>;
+
+    /// Running totals of a dtype that is its own `accumulator`.
+    #[doc(hidden)]
+    fn scan(op: ScanOp, x: &Array<Self>, axis: usize) -> Result<Array<Self>>;
+
+    /// `result[.., i, ..] = x[.., indices[.., i, ..], ..]`. The indices are `i64`, negative from the end,
+    /// and have the shape of `x` but for `axis`; a lookup of whole rows arrives with them broadcast.
+    #[doc(hidden)]
+    fn gather(x: &Array<Self>, axis: usize, indices: &Array<Self>) -> Result<Array<Self>>;
+
+    /// The transpose of `gather`: `target[.., indices[.., i, ..], ..] += values[.., i, ..]`, in order of `i`.
+    #[doc(hidden)]
+    fn scatter_add(
+        target: Array<Self>,
+        axis: usize,
+        indices: &Array<Self>,
+        values: &Array<Self>,
+    ) -> Result<Array<Self>>;
+
+    /// The first `keep` of the `i64` positions that put each lane along `axis` in order.
+    #[doc(hidden)]
+    fn argsort(x: &Array<Self>, axis: usize, order: SortOrder, keep: usize) -> Result<Array<Self>>;
+
+    /// `[.., m, k]` times `[.., k, n]`, of one dtype and with the same leading axes, which may be broadcast.
+    /// Half precision accumulates in `f32`; integers wrap.
+    #[doc(hidden)]
+    fn matmul(a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>>;
+
+    /// Joins one or more arrays of one dtype, whose other axes agree.
+    #[doc(hidden)]
+    fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>> {
+        composed::concat(parts, axis)
+    }
+
+    /// Of `f32` or `f64`, as are the two below; the array is not empty.
+    #[doc(hidden)]
+    fn softmax(x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
+        composed::softmax(x, axis)
+    }
+
+    #[doc(hidden)]
+    fn log_softmax(x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
+        composed::log_softmax(x, axis)
+    }
+
+    /// Along the last axis. `gain` and `bias` are vectors of its length, in the dtype of `x`.
+    #[doc(hidden)]
+    fn layer_norm(x: &Array<Self>, gain: &Array<Self>, bias: &Array<Self>, eps: f64) -> Result<Array<Self>> {
+        composed::layer_norm(x, gain, bias, eps)
+    }
+}

@@ -1,0 +1,79 @@
+//! Plain numbers, which take the dtype of the tensor that they meet.
+
+use half::{bf16, f16};
+use num_complex::Complex;
+
+use super::{Convert, DType, Element, Inexact, Number, convert};
+use crate::error::{Error, Result, error};
+
+/// The plain values of type `V` that can stand for an element of this dtype.
+///
+/// Every number takes integers, floats and complex numbers take floats, and `String` takes `&str`.
+#[diagnostic::on_unimplemented(
+    message = "a plain `{V}` does not fit a tensor of `{Self}`",
+    label = "a plain value takes the tensor's dtype",
+    note = "`.cast::<f32>()` the tensor first, or write a value of its dtype"
+)]
+pub trait Absorb<V>: Convert {
+    /// Converts the value, or fails if it is an integer outside this dtype's range.
+    #[doc(hidden)]
+    fn absorb(value: V) -> Result<Self>;
+}
+
+#[cold]
+fn out_of_range(value: i128, dtype: DType) -> Error {
+    error!(Value, "{value} does not fit the tensor's dtype, {dtype}")
+}
+
+macro_rules! integers {
+    ($($value:ty),+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<T: Number> Absorb<$value> for T {
+            #[inline(always)]
+            fn absorb(value: $value) -> Result<T> {
+                let element: T = convert(&value);
+                let held = match T::DTYPE {
+                    DType::U64 => i128::from(convert::<T, u64>(&element)),
+                    _ => i128::from(convert::<T, i64>(&element)),
+                };
+                if T::DTYPE.is_integer() && held != value as i128 {
+                    return Err(out_of_range(value as i128, T::DTYPE));
+                }
+                Ok(element)
+            }
+        }
+    )+};
+}
+
+integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
+
+macro_rules! infallible {
+    ($([$($generics:tt)*] $dtype:ty: $value:ty => $convert:expr;)+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> Absorb<$value> for $dtype {
+            #[inline(always)]
+            fn absorb(value: $value) -> Result<Self> {
+                Ok($convert(value))
+            }
+        }
+    )+};
+}
+
+#[inline(always)]
+fn cast<V: Element, T: Element>(value: V) -> T {
+    convert(&value)
+}
+
+infallible! {
+    [T: Inexact] T: f16 => cast;
+    [T: Inexact] T: bf16 => cast;
+    [T: Inexact] T: f32 => cast;
+    [T: Inexact] T: f64 => cast;
+    [] Complex<f32>: Complex<f32> => cast;
+    [] Complex<f32>: Complex<f64> => cast;
+    [] Complex<f64>: Complex<f32> => cast;
+    [] Complex<f64>: Complex<f64> => cast;
+    [] bool: bool => Self::from;
+    [] String: String => Self::from;
+    [] String: &str => Self::from;
+}

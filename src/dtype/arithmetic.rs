@@ -1,0 +1,227 @@
+//! What the binary ops mean on one pair of elements. Inline tensors and the CPU's loops both call this.
+
+use half::{bf16, f16};
+use num_complex::Complex;
+
+use super::complex;
+use crate::error::{Result, ensure};
+
+/// An elementwise op whose result has its operands' dtype.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Rem,
+    RemEuclid,
+    Pow,
+    Maximum,
+    Minimum,
+    Atan2,
+    Hypot,
+    And,
+    Or,
+    Xor,
+}
+
+/// An elementwise op whose result is `bool`. "Greater" is "less" with the operands swapped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Comparison {
+    Equal,
+    NotEqual,
+    Less,
+    LessEqual,
+}
+
+/// With a constant `op`, each method inlines to that op alone. The typed front end sends no dtype an op
+/// that it lacks.
+pub trait Arithmetic: Sized {
+    /// Never panics on a value: a right operand that `check_right` refuses gives an arbitrary result.
+    #[doc(hidden)]
+    fn binary(op: BinaryOp, a: &Self, b: &Self) -> Self;
+
+    #[doc(hidden)]
+    fn compare(op: Comparison, a: &Self, b: &Self) -> bool;
+
+    /// Refuses an integer divisor of zero and a negative integer exponent.
+    #[doc(hidden)]
+    #[inline(always)]
+    fn check_right(_op: BinaryOp, _b: &Self) -> Result<()> {
+        Ok(())
+    }
+}
+
+#[cold]
+fn undefined(op: impl std::fmt::Debug) -> ! {
+    unreachable!("the typed front end admits no {op:?} on this dtype")
+}
+
+macro_rules! compare_in_order {
+    () => {
+        #[inline(always)]
+        fn compare(op: Comparison, a: &Self, b: &Self) -> bool {
+            match op {
+                Comparison::Equal => a == b,
+                Comparison::NotEqual => a != b,
+                Comparison::Less => a < b,
+                Comparison::LessEqual => a <= b,
+            }
+        }
+    };
+}
+
+macro_rules! integers {
+    ($($type:ty),+) => {$(
+        impl Arithmetic for $type {
+            #[inline(always)]
+            fn binary(op: BinaryOp, &a: &Self, &b: &Self) -> Self {
+                match op {
+                    BinaryOp::Add => a.wrapping_add(b),
+                    BinaryOp::Sub => a.wrapping_sub(b),
+                    BinaryOp::Mul => a.wrapping_mul(b),
+                    BinaryOp::Div | BinaryOp::Rem | BinaryOp::RemEuclid if b == 0 => 0,
+                    BinaryOp::Div => a.wrapping_div(b),
+                    BinaryOp::Rem => a.wrapping_rem(b),
+                    BinaryOp::RemEuclid => a.wrapping_rem_euclid(b),
+                    BinaryOp::Pow => power_by_squaring(a, b as u64, 1, Self::wrapping_mul),
+                    BinaryOp::Maximum => a.max(b),
+                    BinaryOp::Minimum => a.min(b),
+                    BinaryOp::And => a & b,
+                    BinaryOp::Or => a | b,
+                    BinaryOp::Xor => a ^ b,
+                    BinaryOp::Atan2 | BinaryOp::Hypot => undefined(op),
+                }
+            }
+
+            compare_in_order!();
+
+            #[inline(always)]
+            fn check_right(op: BinaryOp, &b: &Self) -> Result<()> {
+                let divides = matches!(op, BinaryOp::Div | BinaryOp::Rem | BinaryOp::RemEuclid);
+                ensure!(!divides || b != 0, Value, "integer division by zero");
+                ensure!(
+                    op != BinaryOp::Pow || i128::from(b) >= 0,
+                    Value,
+                    "an integer cannot be raised to the negative power {b}; cast it to a float first"
+                );
+                Ok(())
+            }
+        }
+    )+};
+}
+
+integers!(i8, i16, i32, i64, u8, u16, u32, u64);
+
+#[inline]
+pub(super) fn power_by_squaring<T: Copy>(
+    mut base: T,
+    mut exponent: u64,
+    one: T,
+    times: impl Fn(T, T) -> T,
+) -> T {
+    let mut power = None;
+    while exponent != 0 {
+        if exponent & 1 == 1 {
+            power = Some(power.map_or(base, |power| times(power, base)));
+        }
+        base = times(base, base);
+        exponent >>= 1;
+    }
+    power.unwrap_or(one)
+}
+
+macro_rules! floats {
+    ($($type:ty),+) => {$(
+        impl Arithmetic for $type {
+            #[inline(always)]
+            fn binary(op: BinaryOp, &a: &Self, &b: &Self) -> Self {
+                match op {
+                    BinaryOp::Add => a + b,
+                    BinaryOp::Sub => a - b,
+                    BinaryOp::Mul => a * b,
+                    BinaryOp::Div => a / b,
+                    BinaryOp::Rem => a % b,
+                    BinaryOp::RemEuclid => a.rem_euclid(b),
+                    BinaryOp::Pow if b == 2.0 => a * a,
+                    BinaryOp::Pow => a.powf(b),
+                    BinaryOp::Maximum => if a >= b || a.is_nan() { a } else { b },
+                    BinaryOp::Minimum => if a <= b || a.is_nan() { a } else { b },
+                    BinaryOp::Atan2 => a.atan2(b),
+                    BinaryOp::Hypot => a.hypot(b),
+                    BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => undefined(op),
+                }
+            }
+
+            compare_in_order!();
+        }
+
+        impl Arithmetic for Complex<$type> {
+            #[inline(always)]
+            fn binary(op: BinaryOp, &a: &Self, &b: &Self) -> Self {
+                let wide = |z: Self| Complex::new(f64::from(z.re), f64::from(z.im));
+                let narrow = |z: Complex<f64>| Self::new(z.re as $type, z.im as $type);
+                match op {
+                    BinaryOp::Add => a + b,
+                    BinaryOp::Sub => a - b,
+                    BinaryOp::Mul => a * b,
+                    BinaryOp::Div => narrow(complex::divide(wide(a), wide(b))),
+                    BinaryOp::Pow => narrow(complex::power(wide(a), wide(b))),
+                    _ => undefined(op),
+                }
+            }
+
+            #[inline(always)]
+            fn compare(op: Comparison, a: &Self, b: &Self) -> bool {
+                match op {
+                    Comparison::Equal => a == b,
+                    Comparison::NotEqual => a != b,
+                    Comparison::Less | Comparison::LessEqual => undefined(op),
+                }
+            }
+        }
+    )+};
+}
+
+floats!(f32, f64);
+
+macro_rules! halves {
+    ($($type:ty),+) => {$(
+        impl Arithmetic for $type {
+            #[inline(always)]
+            fn binary(op: BinaryOp, a: &Self, b: &Self) -> Self {
+                Self::from_f32(f32::binary(op, &a.to_f32(), &b.to_f32()))
+            }
+
+            compare_in_order!();
+        }
+    )+};
+}
+
+halves!(f16, bf16);
+
+impl Arithmetic for bool {
+    #[inline(always)]
+    fn binary(op: BinaryOp, &a: &Self, &b: &Self) -> Self {
+        match op {
+            BinaryOp::Add | BinaryOp::Maximum | BinaryOp::Or => a | b,
+            BinaryOp::Mul | BinaryOp::Minimum | BinaryOp::And => a & b,
+            BinaryOp::Xor => a ^ b,
+            _ => undefined(op),
+        }
+    }
+
+    compare_in_order!();
+}
+
+impl Arithmetic for String {
+    fn binary(op: BinaryOp, a: &Self, b: &Self) -> Self {
+        match op {
+            BinaryOp::Maximum => a.max(b).clone(),
+            BinaryOp::Minimum => a.min(b).clone(),
+            _ => undefined(op),
+        }
+    }
+
+    compare_in_order!();
+}

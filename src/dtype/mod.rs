@@ -1,0 +1,21 @@
+//! Element types, and the rules by which they mix.
+
+mod absorb;
+mod arithmetic;
+mod classes;
+mod complex;
+mod element;
+mod results;
+mod scalar;
+mod tag;
+mod upcast;
+
+pub use absorb::Absorb;
+pub(crate) use arithmetic::{Arithmetic, BinaryOp, Comparison};
+pub use classes::{Bits, Float, Inexact, Integer, Number, Numeric, Ordered, Real};
+pub use element::Element;
+pub use results::{CastTo, RealToFloat, ToFloat, ToReal, ToTotal};
+pub(crate) use scalar::{Convert, Scalar, convert};
+pub use tag::DType;
+pub(crate) use tag::with_dtype;
+pub use upcast::Upcast;

@@ -1,0 +1,179 @@
+//! Where each element of a tensor lies in its buffer.
+
+use smallvec::{SmallVec, smallvec};
+
+use crate::error::{Result, ensure, error};
+
+/// The highest rank of a tensor. Composed ops may pass through layouts of up to twice this.
+pub const MAX_RANK: usize = 32;
+
+pub type Dims = SmallVec<[usize; 6]>;
+pub type Strides = SmallVec<[isize; 6]>;
+
+/// Element `index` lies at `offset + sum(index[k] * strides[k])`.
+///
+/// Every layout's `dims` have passed [`count`], and all of its elements lie inside its buffer. An empty
+/// layout has offset 0. The stride of an axis of length 1 means nothing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    pub dims: Dims,
+    pub strides: Strides,
+    pub offset: usize,
+}
+
+/// The number of elements of a shape. The lengths other than zero must multiply within `isize`, so that no
+/// stride and no partial product overflows, even in an empty tensor.
+pub fn count(dims: &[usize]) -> Result<usize> {
+    let span = dims
+        .iter()
+        .try_fold(1isize, |span, &len| span.checked_mul(len.max(1).try_into().ok()?))
+        .ok_or_else(|| error!(Memory, "the element count of shape {dims:?} overflows"))?;
+    Ok(if dims.contains(&0) { 0 } else { span.unsigned_abs() })
+}
+
+impl Layout {
+    /// The row-major layout of a shape that has passed [`count`].
+    pub fn row_major(dims: &[usize], offset: usize) -> Self {
+        let mut strides: Strides = smallvec![0; dims.len()];
+        let mut step = 1;
+        for (stride, &len) in strides.iter_mut().zip(dims).rev() {
+            *stride = step as isize;
+            step *= len.max(1);
+        }
+        Self { dims: Dims::from_slice(dims), strides, offset: if dims.contains(&0) { 0 } else { offset } }
+    }
+
+    /// The one way in for a shape from outside: checks it against the `len` elements that came with it.
+    pub fn checked(dims: &[usize], len: usize) -> Result<Self> {
+        Self::check_rank(dims.len())?;
+        let wanted = count(dims)?;
+        let (noun, verb) =
+            (if wanted == 1 { "element" } else { "elements" }, if len == 1 { "was" } else { "were" });
+        ensure!(wanted == len, Shape, "shape {dims:?} holds {wanted} {noun}, but {len} {verb} given");
+        Ok(Self::row_major(dims, 0))
+    }
+
+    #[inline]
+    pub fn check_rank(rank: usize) -> Result<()> {
+        ensure!(rank <= MAX_RANK, Shape, "rank {rank} is above the limit of {MAX_RANK}");
+        Ok(())
+    }
+
+    #[inline]
+    pub fn len(&self) -> usize {
+        self.dims.iter().product()
+    }
+
+    /// Whether the elements lie side by side in row-major order.
+    #[inline]
+    pub fn is_contiguous(&self) -> bool {
+        Self::are_contiguous(&self.dims, &self.strides)
+    }
+
+    #[inline]
+    pub fn are_contiguous(dims: &[usize], strides: &[isize]) -> bool {
+        let (mut step, mut contiguous) = (1, true);
+        for (&len, &stride) in dims.iter().zip(strides).rev() {
+            contiguous &= len == 1 || stride == step as isize;
+            step *= len;
+        }
+        contiguous || step == 0
+    }
+
+    /// The part of the buffer that holds the elements, if they are contiguous.
+    #[inline]
+    pub fn contiguous_range(&self) -> Option<std::ops::Range<usize>> {
+        self.is_contiguous().then(|| self.offset..self.offset + self.len())
+    }
+
+    /// The position of each element, in row-major order.
+    pub fn offsets(&self) -> Offsets {
+        Offsets { layout: self.clone(), index: smallvec![0; self.dims.len()], remaining: self.len() }
+    }
+}
+
+/// An odometer over a layout. `layout.offset` is the position of the element at `index`.
+#[derive(Clone, Debug)]
+pub struct Offsets {
+    layout: Layout,
+    index: Dims,
+    remaining: usize,
+}
+
+impl Iterator for Offsets {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        self.remaining = self.remaining.checked_sub(1)?;
+        let Layout { dims, strides, offset } = &mut self.layout;
+        let current = *offset;
+        for ((index, &len), &stride) in self.index.iter_mut().zip(&*dims).zip(&*strides).rev() {
+            if *index + 1 < len {
+                *index += 1;
+                *offset = offset.wrapping_add_signed(stride);
+                break;
+            }
+            *offset = offset.wrapping_add_signed(-stride * *index as isize);
+            *index = 0;
+        }
+        Some(current)
+    }
+
+    #[inline]
+    fn size_hint(&self) -> (usize, Option<usize>) {
+        (self.remaining, Some(self.remaining))
+    }
+}
+
+impl ExactSizeIterator for Offsets {}
+
+/// A set of axes, by position.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct AxisSet(u64);
+
+impl AxisSet {
+    pub const EMPTY: Self = Self(0);
+
+    pub const fn one(axis: usize) -> Self {
+        Self(1 << axis)
+    }
+
+    pub fn all(rank: usize) -> Self {
+        (0..rank).collect()
+    }
+
+    pub const fn with(self, axis: usize) -> Self {
+        Self(self.0 | 1 << axis)
+    }
+
+    pub const fn contains(self, axis: usize) -> bool {
+        self.0 >> axis & 1 == 1
+    }
+
+    /// The members, in ascending order.
+    pub fn iter(self) -> impl Iterator<Item = usize> + Clone {
+        (0..(u64::BITS - self.0.leading_zeros()) as usize).filter(move |&axis| self.contains(axis))
+    }
+
+    /// How many elements of a tensor of `dims` each result of a reduction over these axes covers.
+    pub fn len_in(self, dims: &[usize]) -> usize {
+        self.iter().map(|axis| dims[axis]).product()
+    }
+
+    /// `dims` with these axes at length 1.
+    pub fn collapse(self, dims: &[usize]) -> Dims {
+        dims.iter().enumerate().map(|(axis, &len)| if self.contains(axis) { 1 } else { len }).collect()
+    }
+
+    /// `dims` without these axes.
+    pub fn remove(self, dims: &[usize]) -> Dims {
+        (0..dims.len()).filter(|&axis| !self.contains(axis)).map(|axis| dims[axis]).collect()
+    }
+}
+
+impl FromIterator<usize> for AxisSet {
+    fn from_iter<I: IntoIterator<Item = usize>>(axes: I) -> Self {
+        axes.into_iter().fold(Self::EMPTY, Self::with)
+    }
+}
