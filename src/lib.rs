@@ -8,6 +8,8 @@ mod dtype;
 
 mod storage;
 
+mod math;
+
 mod backend;
 
 mod cpu;

@@ -1,0 +1,39 @@
+//! The elementary functions: one body each, generic over the lane type and the instruction set.
+//!
+//! A body maps a [`Vector`] to a [`Vector`], and each lane's result depends on that lane alone, so any loop
+//! that calls it on the same instruction set gets the same bits. `docs/accuracy.md` has the measured errors.
+
+/// Marks each function `#[inline(always)]`. Only code inlined into the dispatching function is compiled for
+/// its instruction set.
+macro_rules! inline {
+    ($($(#[$attribute:meta])* $visibility:vis fn $name:ident $(<$V:ident: $Bound:path>)? ($($parameters:tt)*)
+        $(-> $Output:ty)? $body:block)*) => {$(
+        $(#[$attribute])*
+        #[inline(always)]
+        $visibility fn $name $(<$V: $Bound>)? ($($parameters)*) $(-> $Output)? $body
+    )*};
+}
+
+mod activation;
+mod exact;
+mod exp;
+mod hyperbolic;
+mod log;
+mod registers;
+mod special;
+mod tables;
+mod trig;
+mod vector;
+
+pub(crate) use activation::*;
+pub(crate) use exact::*;
+pub(crate) use exp::{exp, exp_m1};
+pub(crate) use hyperbolic::*;
+pub(crate) use log::{ln, ln_1p, log2, log10};
+pub(crate) use registers::{Native, Pair, Single};
+pub(crate) use special::{erf, gelu};
+pub(crate) use trig::*;
+pub(crate) use vector::{Lane, Mask, Vector};
+
+/// No [`Vector`] has more lanes than this.
+pub(crate) const MAX_LANES: usize = 64;

@@ -1,0 +1,223 @@
+//! The three kinds of [`Vector`]: one register, two registers, and one number.
+
+use std::any::TypeId;
+use std::ops::{Add, BitAnd, Div, Mul, Neg, Not, Sub};
+
+use fearless_simd::prelude::*;
+use num_traits::Float;
+
+use super::vector::{Lane, Mask, Vector};
+
+/// One register of the instruction set `S`.
+#[derive(Clone, Copy)]
+pub(crate) struct Native<T: Lane, S: Simd>(pub(crate) T::Native<S>);
+
+/// The mask of a [`Native`].
+#[derive(Clone, Copy)]
+pub(crate) struct NativeMask<T: Lane, S: Simd>(<T::Native<S> as SimdBase<S>>::Mask);
+
+/// Two vectors, or masks, in lockstep, so that one's instructions fill the other's latency.
+#[derive(Clone, Copy)]
+pub(crate) struct Pair<V>(pub(crate) V, pub(crate) V);
+
+/// One number, for the exact kernels on tensors too small to fill a register.
+#[derive(Clone, Copy)]
+pub(crate) struct Single<T>(pub(crate) T);
+
+macro_rules! arithmetic {
+    ($($Op:ident $op:ident),*) => {$(
+        impl<T: Lane, S: Simd> $Op for Native<T, S> {
+            type Output = Self;
+            inline! { fn $op(self, other: Self) -> Self { Self(self.0.$op(other.0)) } }
+        }
+        impl<V: Vector> $Op for Pair<V> {
+            type Output = Self;
+            inline! { fn $op(self, other: Self) -> Self { Self(self.0.$op(other.0), self.1.$op(other.1)) } }
+        }
+        impl<T: Lane + Float> $Op for Single<T> {
+            type Output = Self;
+            inline! { fn $op(self, other: Self) -> Self { Self(self.0.$op(other.0)) } }
+        }
+        arithmetic!(@constant $Op $op [T: Lane, S: Simd] Native<T, S>);
+        arithmetic!(@constant $Op $op [V: Vector] Pair<V>);
+        arithmetic!(@constant $Op $op [T: Lane + Float] Single<T>);
+    )*};
+    (@constant $Op:ident $op:ident [$($generics:tt)*] $Vector:ty) => {
+        impl<$($generics)*> $Op<f64> for $Vector {
+            type Output = Self;
+            inline! { fn $op(self, other: f64) -> Self { self.$op(self.constant(other)) } }
+        }
+    };
+}
+arithmetic!(Add add, Sub sub, Mul mul, Div div);
+
+impl<T: Lane, S: Simd> Native<T, S> {
+    inline! {
+        fn integers(self) -> <T::Native<S> as SimdFloat<S>>::Bits { self.0.bitcast() }
+    }
+}
+
+impl<T: Lane, S: Simd> Vector for Native<T, S> {
+    type Lane = T;
+    type Mask = NativeMask<T, S>;
+    type Isa = S;
+    const LEN: usize = <T::Native<S>>::LEN;
+
+    inline! {
+        fn fused() -> bool {
+            let isa = TypeId::of::<S>();
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            return isa == TypeId::of::<fearless_simd::Avx2>() || isa == TypeId::of::<fearless_simd::Avx512>();
+            #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+            return cfg!(target_arch = "aarch64") && isa != TypeId::of::<fearless_simd::Fallback>();
+        }
+        fn isa(self) -> S { self.0.token() }
+        fn load(isa: S, lanes: &[T]) -> Self { Self(SimdBase::from_slice(isa, lanes)) }
+        fn store(self, lanes: &mut [T]) { self.0.store_slice(lanes) }
+        fn splat(self, value: T) -> Self { Self(SimdBase::splat(self.0.token(), value)) }
+        fn mul_add(self, factor: Self, term: Self) -> Self { Self(self.0.mul_add(factor.0, term.0)) }
+        fn sqrt(self) -> Self { Self(self.0.sqrt()) }
+        fn floor(self) -> Self { Self(self.0.floor()) }
+        fn ceil(self) -> Self { Self(self.0.ceil()) }
+        fn trunc(self) -> Self { Self(self.0.trunc()) }
+        fn round_ties_even(self) -> Self { Self(self.0.round_ties_even()) }
+        fn lt(self, other: Self) -> Self::Mask { NativeMask(self.0.simd_lt(other.0)) }
+        fn le(self, other: Self) -> Self::Mask { NativeMask(self.0.simd_le(other.0)) }
+        fn when(self, mask: Self::Mask, other: Self) -> Self { Self(mask.0.select(self.0, other.0)) }
+        fn and(self, other: Self) -> Self { Self((self.integers() & other.integers()).bitcast()) }
+        fn or(self, other: Self) -> Self { Self((self.integers() | other.integers()).bitcast()) }
+        fn xor(self, other: Self) -> Self { Self((self.integers() ^ other.integers()).bitcast()) }
+        fn add_bits(self, other: Self) -> Self { Self((self.integers() + other.integers()).bitcast()) }
+        fn shift_left(self, count: u32) -> Self { Self((self.integers() << count).bitcast()) }
+        fn shift_right(self, count: u32) -> Self { Self((self.integers() >> count).bitcast()) }
+    }
+}
+
+impl<T: Lane, S: Simd> Neg for Native<T, S> {
+    type Output = Self;
+    inline! { fn neg(self) -> Self { Self(-self.0) } }
+}
+
+impl<T: Lane, S: Simd> Mask for NativeMask<T, S> {
+    inline! { fn all(self) -> bool { self.0.all_true() } }
+}
+
+impl<T: Lane, S: Simd> BitAnd for NativeMask<T, S> {
+    type Output = Self;
+    inline! { fn bitand(self, other: Self) -> Self { Self(self.0 & other.0) } }
+}
+
+impl<T: Lane, S: Simd> Not for NativeMask<T, S> {
+    type Output = Self;
+    inline! { fn not(self) -> Self { Self(!self.0) } }
+}
+
+/// Forwards methods to both halves of a [`Pair`].
+macro_rules! on_both {
+    ($($name:ident($($argument:ident: $Type:ty),*) -> $Output:ty;)*) => {
+        inline! {$(
+            fn $name(self, $($argument: $Type),*) -> $Output {
+                Pair(self.0.$name($($argument.0),*), self.1.$name($($argument.1),*))
+            }
+        )*}
+    };
+}
+
+impl<V: Vector> Vector for Pair<V> {
+    type Lane = V::Lane;
+    type Mask = Pair<V::Mask>;
+    type Isa = V::Isa;
+    const LEN: usize = 2 * V::LEN;
+
+    inline! {
+        fn fused() -> bool { V::fused() }
+        fn isa(self) -> V::Isa { self.0.isa() }
+        fn load(isa: V::Isa, lanes: &[V::Lane]) -> Self {
+            Self(V::load(isa, &lanes[..V::LEN]), V::load(isa, &lanes[V::LEN..]))
+        }
+        fn store(self, lanes: &mut [V::Lane]) {
+            self.0.store(&mut lanes[..V::LEN]);
+            self.1.store(&mut lanes[V::LEN..]);
+        }
+        fn splat(self, value: V::Lane) -> Self {
+            let half = self.0.splat(value);
+            Self(half, half)
+        }
+        fn shift_left(self, count: u32) -> Self { Self(self.0.shift_left(count), self.1.shift_left(count)) }
+        fn shift_right(self, count: u32) -> Self { Self(self.0.shift_right(count), self.1.shift_right(count)) }
+    }
+
+    on_both! {
+        mul_add(factor: Self, term: Self) -> Self;
+        sqrt() -> Self;
+        floor() -> Self;
+        ceil() -> Self;
+        trunc() -> Self;
+        round_ties_even() -> Self;
+        lt(other: Self) -> Self::Mask;
+        le(other: Self) -> Self::Mask;
+        when(mask: Self::Mask, other: Self) -> Self;
+        and(other: Self) -> Self;
+        or(other: Self) -> Self;
+        xor(other: Self) -> Self;
+        add_bits(other: Self) -> Self;
+    }
+}
+
+impl<V: Vector> Neg for Pair<V> {
+    type Output = Self;
+    on_both! { neg() -> Self; }
+}
+
+impl<M: Mask> Mask for Pair<M> {
+    inline! { fn all(self) -> bool { (self.0 & self.1).all() } }
+}
+
+impl<M: Mask> BitAnd for Pair<M> {
+    type Output = Self;
+    on_both! { bitand(other: Self) -> Self; }
+}
+
+impl<M: Mask> Not for Pair<M> {
+    type Output = Self;
+    on_both! { not() -> Self; }
+}
+
+impl<T: Lane + Float> Vector for Single<T> {
+    type Lane = T;
+    type Mask = bool;
+    type Isa = ();
+    const LEN: usize = 1;
+
+    inline! {
+        fn fused() -> bool { false }
+        fn isa(self) {}
+        fn load((): (), lanes: &[T]) -> Self { Self(lanes[0]) }
+        fn store(self, lanes: &mut [T]) { lanes[0] = self.0 }
+        fn splat(self, value: T) -> Self { Self(value) }
+        fn mul_add(self, factor: Self, term: Self) -> Self { self * factor + term }
+        fn sqrt(self) -> Self { Self(self.0.sqrt()) }
+        fn floor(self) -> Self { Self(self.0.floor()) }
+        fn ceil(self) -> Self { Self(self.0.ceil()) }
+        fn trunc(self) -> Self { Self(self.0.trunc()) }
+        fn round_ties_even(self) -> Self { Self(T::narrow(self.0.widen().round_ties_even())) }
+        fn lt(self, other: Self) -> bool { self.0 < other.0 }
+        fn le(self, other: Self) -> bool { self.0 <= other.0 }
+        fn when(self, mask: bool, other: Self) -> Self { if mask { self } else { other } }
+        fn and(self, other: Self) -> Self { self.bit_pattern(self.0.bits() & other.0.bits()) }
+        fn or(self, other: Self) -> Self { self.bit_pattern(self.0.bits() | other.0.bits()) }
+        fn xor(self, other: Self) -> Self { self.bit_pattern(self.0.bits() ^ other.0.bits()) }
+        fn add_bits(self, other: Self) -> Self { self.bit_pattern(self.0.bits().wrapping_add(other.0.bits())) }
+        fn shift_left(self, count: u32) -> Self { self.bit_pattern(self.0.bits() << count) }
+        fn shift_right(self, count: u32) -> Self { self.bit_pattern(self.0.bits() >> count) }
+    }
+}
+
+impl<T: Lane> Neg for Single<T> {
+    type Output = Self;
+    inline! { fn neg(self) -> Self { Self(-self.0) } }
+}
+
+impl Mask for bool {
+    inline! { fn all(self) -> bool { self } }
+}

@@ -1,0 +1,36 @@
+//! The error function, and GELU, which share a fit of the normal distribution's tail.
+
+use std::f64::consts::SQRT_2;
+
+use super::exp::exp2_of_product;
+use super::tables::{ERF, NORMAL_TAIL};
+use super::vector::Vector;
+
+/// Where the fit ends. Beyond it the tail is far below the rounding of 1.
+#[inline(always)]
+fn tail_end<V: Vector>(x: V) -> V {
+    x.either(6.0, 9.0)
+}
+
+/// Two factors whose product is `2^doublings` times the chance that a normal variable exceeds `a`.
+#[inline(always)]
+fn normal_tail<V: Vector>(a: V, doublings: f64) -> (V, V) {
+    exp2_of_product(a, a.polynomial(&NORMAL_TAIL), doublings - 1.0)
+}
+
+#[inline(always)]
+pub(crate) fn erf<V: Vector>(x: V) -> V {
+    let size = x.abs();
+    let (significand, power) = normal_tail((size * SQRT_2).at_most(tail_end(x)), 1.0);
+    let far = (-significand).mul_add(power, x.constant(1.0));
+    let near = size.mul_add((x * x).polynomial(&ERF), size);
+    far.when(size.above(1.0), near).times_sign(x)
+}
+
+#[inline(always)]
+pub(crate) fn gelu<V: Vector>(x: V) -> V {
+    // x Phi(x) = max(x, 0) - |x| Phi(-|x|). Zeroing `size` drops the second term, also for infinities.
+    let size = x.abs().only(x.abs().lt(tail_end(x)));
+    let (significand, power) = normal_tail(size, 0.0);
+    (-size * power).mul_add(significand, x.at_least(x.constant(-0.0)))
+}
