@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{Cpu, Primitives, ReduceOp, UnaryOp};
 use crate::dtype::{BinaryOp, Comparison, Convert, DType, Element, Scalar, with_dtype};
 use crate::error::Result;
-use crate::storage::{AxisSet, Buffer, Dims, Layout, Span, View, count};
+use crate::storage::{AxisSet, Buffer, Dims, Layout, Output, Span, View, count, infallible};
 
 #[derive(Clone)]
 pub struct Array<B: Primitives> {
@@ -22,6 +22,25 @@ impl Array<Cpu> {
     pub(crate) fn from_vec<T: Element>(dims: &[usize], elements: Vec<T>) -> Result<Self> {
         let layout = Layout::checked(dims, elements.len())?;
         Ok(Self { buffer: Buffer::from_vec(elements), dtype: T::DTYPE, layout })
+    }
+
+    /// A contiguous array in aligned memory of its own, all of which `fill` writes unless it is empty.
+    #[inline]
+    pub(crate) fn build(
+        dtype: DType,
+        dims: &[usize],
+        fill: impl FnOnce(&mut Output<'_>) -> Result<()>,
+    ) -> Result<Self> {
+        let (buffer, layout) = Buffer::build(dtype, dims, fill)?;
+        Ok(Self { buffer, dtype, layout })
+    }
+
+    /// Takes as many elements as the shape holds, in row-major order. Panics if there are too few.
+    pub(crate) fn from_iter<T: Element>(
+        dims: &[usize],
+        elements: impl IntoIterator<Item = T>,
+    ) -> Result<Self> {
+        Self::build(T::DTYPE, dims, infallible(|output| output.writer().extend(elements.into_iter())))
     }
 
     pub(crate) fn from_element<T: Element>(element: T) -> Self {

@@ -1,6 +1,16 @@
 //! The CPU backend.
 #![allow(unused_variables)]
 
+pub(crate) mod cast;
+pub(crate) mod driver;
+pub(crate) mod isa;
+mod nest;
+mod parallel;
+mod strided;
+#[cfg(test)]
+mod tests;
+mod tiles;
+
 use crate::backend::{Array, Backend, Cpu, Primitives, ReduceOp, ScanOp, SortOrder, UnaryOp};
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
@@ -28,7 +38,7 @@ impl Primitives for Cpu {
     }
 
     fn copy(x: &Array<Self>) -> Result<Array<Self>> {
-        todo!()
+        cast::cast(x, x.dtype)
     }
 
     fn assign(target: &mut Array<Self>, region: &[Span], value: &Array<Self>) -> Result<()> {
@@ -36,7 +46,7 @@ impl Primitives for Cpu {
     }
 
     fn cast(x: &Array<Self>, dtype: DType) -> Result<Array<Self>> {
-        todo!()
+        cast::cast(x, dtype)
     }
 
     fn unary(op: UnaryOp, x: Array<Self>) -> Result<Array<Self>> {

@@ -2,12 +2,15 @@
 #![allow(unsafe_code)]
 
 use std::any::Any;
+use std::ops::Range;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr::NonNull;
 use std::sync::Arc;
 use std::sync::atomic::{Ordering, fence};
 
+use super::{Output, Slice};
 use crate::dtype::{DType, Element, with_dtype};
+use crate::error::Result;
 
 /// Elements in host memory. A clone shares them.
 #[derive(Clone)]
@@ -44,6 +47,28 @@ impl Buffer {
         Self(Arc::new(Block { start, len, dtype: T::DTYPE, owner: Owner::Vec { capacity } }))
     }
 
+    /// # Safety
+    ///
+    /// These are the parts of a `Vec` of `dtype`'s type, which the buffer now owns.
+    #[inline]
+    pub(super) unsafe fn from_raw_parts(
+        start: NonNull<u8>,
+        len: usize,
+        capacity: usize,
+        dtype: DType,
+    ) -> Self {
+        Self(Arc::new(Block { start, len, dtype, owner: Owner::Vec { capacity } }))
+    }
+
+    /// # Safety
+    ///
+    /// This is the only handle, and the first `len` elements are initialised.
+    #[inline]
+    pub(super) unsafe fn set_len(&mut self, len: usize) {
+        // SAFETY: no other handle can be reading the block.
+        unsafe { (*Arc::as_ptr(&self.0).cast_mut()).len = len }
+    }
+
     /// Shares the elements of `owner`, asking for them once, when it has reached its final address.
     pub fn from_owner<T: Element>(owner: impl AsRef<[T]> + Send + Sync + 'static) -> Self {
         let owner = Arc::new(owner);
@@ -67,6 +92,14 @@ impl Buffer {
         writable
     }
 
+    /// All the elements, with their type left to run time.
+    #[inline]
+    pub fn values(&self) -> Slice<'_> {
+        // SAFETY: `Block`'s invariant. The elements are written only through `&mut` to the only handle, which
+        // this borrow rules out.
+        unsafe { Slice::from_raw_parts(self.0.start, self.0.len, self.0.dtype) }
+    }
+
     #[inline]
     fn start<T: Element>(&self) -> *mut T {
         assert!(self.0.dtype == T::DTYPE, "a buffer was read as another dtype");
@@ -85,6 +118,28 @@ impl Buffer {
     pub fn as_mut_slice<T: Element>(&mut self) -> Option<&mut [T]> {
         // SAFETY: as in `as_slice`; the memory is a `Vec`'s, and we hold the only handle exclusively.
         self.is_writable().then(|| unsafe { std::slice::from_raw_parts_mut(self.start(), self.0.len) })
+    }
+
+    /// As [`Self::as_mut_slice`], for any type with the dtype's carrier.
+    #[inline]
+    pub fn as_mut_carrier<T: Element>(&mut self) -> Option<&mut [T]> {
+        self.0.dtype.assert_carries::<T>();
+        let start = self.0.start.cast().as_ptr();
+        // SAFETY: as in `as_mut_slice`; types with one carrier have one layout and the same valid values.
+        self.is_writable().then(|| unsafe { std::slice::from_raw_parts_mut(start, self.0.len) })
+    }
+
+    /// Lets `fill` replace a range of the elements. Panics if they are strings, shared or foreign.
+    #[inline]
+    pub fn overwrite(
+        &mut self,
+        range: Range<usize>,
+        fill: impl FnOnce(&mut Output<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let Block { start, len, dtype, .. } = *self.0;
+        assert!(self.is_writable() && range.start <= range.end && range.end <= len);
+        // SAFETY: the range is of initialised elements, and we hold the only handle exclusively.
+        unsafe { Output::lend(start.add(range.start * dtype.element_size()), range.len(), dtype, true, fill) }
     }
 
     /// Takes the elements back without a copy, unless they are shared or foreign.

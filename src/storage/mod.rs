@@ -1,9 +1,16 @@
 //! Elements in host memory, and the layouts that give them a shape.
 
+mod allocate;
 mod buffer;
 mod layout;
+mod output;
+mod scratch;
+mod slice;
 mod view;
 
 pub(crate) use buffer::Buffer;
 pub(crate) use layout::{AxisSet, Dims, Layout, MAX_RANK, Offsets, Strides, count};
+pub(crate) use output::{Output, Writer, infallible};
+pub(crate) use scratch::Scratch;
+pub(crate) use slice::{Slice, with_carrier};
 pub(crate) use view::{Span, View};

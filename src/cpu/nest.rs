@@ -1,0 +1,170 @@
+//! Loop nests: the axes of up to three operands, walked together.
+
+use std::ops::Range;
+
+use smallvec::SmallVec;
+
+use crate::storage::Layout;
+
+pub(super) const MAX_OPERANDS: usize = 3;
+
+/// A position in each operand's buffer. Those of absent operands stay zero.
+pub(super) type Position = [usize; MAX_OPERANDS];
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Axis {
+    pub(super) len: usize,
+    pub(super) strides: [isize; MAX_OPERANDS],
+}
+
+pub(super) type Axes = SmallVec<[Axis; 6]>;
+
+impl Axis {
+    pub(super) const UNIT: Self = Self { len: 1, strides: [1; MAX_OPERANDS] };
+
+    /// The position `steps` along this axis from `at`.
+    #[inline(always)]
+    pub(super) fn advance(&self, at: Position, steps: usize) -> Position {
+        let moved = |k: usize| at[k].wrapping_add_signed(self.strides[k].wrapping_mul(steps as isize));
+        [moved(0), moved(1), moved(2)]
+    }
+
+    #[inline]
+    pub(super) fn with_len(self, len: usize) -> Self {
+        Self { len, ..self }
+    }
+}
+
+/// Axes in row-major order, from `origin`. None is empty.
+#[derive(Clone, Debug)]
+pub(super) struct Nest {
+    pub(super) axes: Axes,
+    pub(super) origin: Position,
+}
+
+impl Nest {
+    /// The chosen `axes` of layouts that agree on their lengths.
+    pub(super) fn new(layouts: &[&Layout], axes: impl IntoIterator<Item = usize>) -> Self {
+        let origin = std::array::from_fn(|k| layouts.get(k).map_or(0, |layout| layout.offset));
+        let mut nest = Self { axes: Axes::new(), origin };
+        for axis in axes {
+            let strides = std::array::from_fn(|k| layouts.get(k).map_or(0, |layout| layout.strides[axis]));
+            nest.push(Axis { len: layouts[0].dims[axis], strides });
+        }
+        nest
+    }
+
+    /// Adds an inner axis. It is dropped if its length is 1, and merged if it continues the last.
+    #[inline]
+    pub(super) fn push(&mut self, axis: Axis) {
+        let span = axis.strides.map(|stride| stride.wrapping_mul(axis.len as isize));
+        match self.axes.last_mut() {
+            _ if axis.len == 1 => {}
+            Some(outer) if outer.strides == span => *outer = axis.with_len(outer.len * axis.len),
+            _ => self.axes.push(axis),
+        }
+    }
+
+    #[inline]
+    pub(super) fn len(&self) -> usize {
+        volume(&self.axes)
+    }
+
+    /// The positions of a range of the elements, counted in row-major order.
+    #[inline]
+    pub(super) fn positions(&self, range: Range<usize>) -> Positions<'_> {
+        Positions::new(&self.axes, self.origin, range)
+    }
+}
+
+#[inline]
+pub(super) fn volume(axes: &[Axis]) -> usize {
+    axes.iter().map(|axis| axis.len).product()
+}
+
+/// Whether an operand's elements lie side by side along `axes`.
+#[inline]
+pub(super) fn is_contiguous(axes: &[Axis], operand: usize) -> bool {
+    let mut step = 1;
+    axes.iter().rev().all(|axis| {
+        let continues = axis.len == 1 || axis.strides[operand] == step as isize;
+        step *= axis.len;
+        continues
+    })
+}
+
+/// Covers a range of the elements, in order, with as few boxes as it takes.
+pub(super) fn for_each_box(
+    axes: &[Axis],
+    origin: Position,
+    range: Range<usize>,
+    visit: &mut dyn FnMut(&[Axis], Position),
+) {
+    if range.len() == volume(axes) {
+        return visit(axes, origin);
+    }
+    let Some((outer, inner)) = axes.split_first() else { return };
+    let size = volume(inner);
+    let mut next = range.start;
+    while next < range.end {
+        let (index, skipped) = (next / size, next % size);
+        let (at, whole) = (outer.advance(origin, index), (range.end - next) / size);
+        if skipped == 0 && whole > 1 {
+            let mut slab = Axes::from_slice(axes);
+            slab[0].len = whole;
+            visit(&slab, at);
+            next += whole * size;
+        } else {
+            let len = (size - skipped).min(range.end - next);
+            for_each_box(inner, at, skipped..skipped + len, visit);
+            next += len;
+        }
+    }
+}
+
+/// Steps along the innermost axis, and works the position out afresh at each of its ends.
+pub(super) struct Positions<'a> {
+    axes: &'a [Axis],
+    origin: Position,
+    range: Range<usize>,
+    inner: Axis,
+    at: Position,
+    /// The steps left before the innermost axis ends.
+    run: usize,
+}
+
+impl<'a> Positions<'a> {
+    #[inline]
+    pub(super) fn new(axes: &'a [Axis], origin: Position, range: Range<usize>) -> Self {
+        let inner = axes.last().copied().unwrap_or(Axis::UNIT);
+        Self { axes, origin, run: if range.start == 0 { inner.len } else { 0 }, range, inner, at: origin }
+    }
+
+    #[inline]
+    pub(super) fn all(axes: &'a [Axis], origin: Position) -> Self {
+        Self::new(axes, origin, 0..volume(axes))
+    }
+
+    fn seek(&mut self, mut index: usize) {
+        (self.at, self.run) = (self.origin, self.inner.len - index % self.inner.len);
+        for axis in self.axes.iter().rev() {
+            self.at = axis.advance(self.at, index % axis.len);
+            index /= axis.len;
+        }
+    }
+}
+
+impl Iterator for Positions<'_> {
+    type Item = Position;
+
+    #[inline]
+    fn next(&mut self) -> Option<Position> {
+        let index = self.range.next()?;
+        if self.run == 0 {
+            self.seek(index);
+        }
+        self.run -= 1;
+        let next = self.inner.advance(self.at, 1);
+        Some(std::mem::replace(&mut self.at, next))
+    }
+}

@@ -1,0 +1,81 @@
+//! Allocation, the loop driver, copies and casts.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use super::*;
+use crate::cpu::driver::{Cost, map, map_owned};
+use crate::dtype::convert;
+use crate::error::ErrorKind;
+use crate::storage::{Output, Slice};
+
+#[test]
+fn copies_keep_row_major_order() {
+    for_each_case(150, |rng| {
+        let (dtype, dims) = (any_dtype(rng, |_| true), any_dims(rng, 0, 20_000));
+        let x = strided(rng, dtype, &dims, wild);
+        let copy = Cpu::copy(&x).unwrap();
+        with_dtype!(dtype, T => assert_holds(&copy, &dims, &values::<T>(&x), &x.layout));
+    });
+}
+
+#[test]
+fn every_cast_agrees_with_the_scalar_one() {
+    let numeric = &DTYPES[..15];
+    for_each_case(1, |rng| {
+        for (&from, &to) in numeric.iter().flat_map(|from| numeric.iter().map(move |to| (from, to))) {
+            let x = strided(rng, from, &[700], wild);
+            let scalars: Vec<Scalar> =
+                with_dtype!(from, T in numeric => x.elements::<T>().map(Convert::to_scalar).collect());
+            with_dtype!(to, U in numeric => {
+                let expected: Vec<U> = scalars.iter().map(|&scalar| U::from_scalar(scalar)).collect();
+                assert_holds(&Cpu::cast(&x, to).unwrap(), &[700], &expected, from);
+            });
+        }
+    });
+}
+
+fn plus_one(inputs: &[Slice<'_>], output: &mut Output<'_>) {
+    output.writer().extend(inputs[0].get::<f32>().iter().map(|x| x + 1.0));
+}
+
+#[test]
+fn an_unshared_operand_becomes_the_result() {
+    let x = Host::from_iter(&[2000], (0..).map(|k| k as f32)).unwrap();
+    let start = x.as_slice::<f32>().unwrap().as_ptr();
+    let shared = map_owned(x.clone(), DType::F32, Cost::LIGHT, &plus_one).unwrap();
+    assert_eq!(x.as_slice::<f32>().unwrap()[7], 7.0);
+    let reused = map_owned(x, DType::F32, Cost::LIGHT, &plus_one).unwrap();
+    assert_eq!(reused.as_slice::<f32>().unwrap().as_ptr(), start);
+    assert_eq!(values::<f32>(&reused), values::<f32>(&shared));
+    assert_eq!(values::<f32>(&reused)[1999], 2000.0);
+}
+
+#[test]
+fn results_are_aligned_and_still_a_vec() {
+    for len in 16..80 {
+        let x = Host::from_iter(&[len], 0..).unwrap();
+        assert_eq!(x.as_slice::<i32>().unwrap().as_ptr().addr() % 64, 0);
+        assert_eq!(
+            x.buffer.into_vec::<i32>().ok().unwrap()[x.layout.offset..],
+            Vec::from_iter(0..len as i32)
+        );
+    }
+}
+
+#[test]
+fn too_large_a_result_is_an_error() {
+    let dims = [usize::MAX >> 4, 4];
+    let error = Cpu::copy(&Host::from_element(1.0f64).broadcast(&dims).unwrap()).err().unwrap();
+    assert_eq!(error.kind(), ErrorKind::Memory);
+    assert!(error.to_string().contains(&format!("{dims:?}")), "{error}");
+}
+
+#[test]
+fn a_kernel_that_stops_early_panics_and_yields_nothing() {
+    let x = dense(&mut Rng::with_seed(1), DType::String, &[90, 70], small).transpose();
+    let short = |inputs: &[Slice<'_>], output: &mut Output<'_>| {
+        output.writer().extend(inputs[0].get::<String>().iter().skip(1).cloned());
+    };
+    assert!(catch_unwind(AssertUnwindSafe(|| map(&[&x], DType::String, Cost::LIGHT, &short))).is_err());
+    assert!(catch_unwind(|| Host::from_iter(&[3], [String::from("one")])).is_err());
+}

@@ -1,0 +1,86 @@
+//! Memory for results: aligned, never zeroed, and refused with an error when there is too little.
+#![allow(unsafe_code)]
+
+use std::alloc::{self, Layout as Allocation};
+use std::ptr::NonNull;
+
+use super::{Buffer, Layout, Output, count};
+use crate::dtype::{DType, with_dtype};
+use crate::error::{Error, Result, error};
+
+/// A cache line, and the widest vector.
+const ALIGNMENT: usize = 64;
+
+impl Buffer {
+    /// Allocates the elements of a shape, and has `fill` write them all in row-major order.
+    ///
+    /// The buffer is a `Vec`, which cannot ask for more than its element's alignment, so it starts with zeros
+    /// up to a cache line's boundary. The layout's offset skips them.
+    #[inline]
+    pub fn build(
+        dtype: DType,
+        dims: &[usize],
+        fill: impl FnOnce(&mut Output<'_>) -> Result<()>,
+    ) -> Result<(Self, Layout)> {
+        let len = count(dims)?;
+        let (mut buffer, first) = Self::reserve(dtype, len).ok_or_else(|| out_of_memory(dtype, dims))?;
+        let padding = buffer.len();
+        if len != 0 {
+            // SAFETY: `reserve` left room for `len` elements from `first`, and no other handle exists.
+            unsafe { Output::lend(first, len, dtype, false, fill)? };
+            // SAFETY: `lend` succeeded, so those elements are initialised, as is the padding before them.
+            unsafe { buffer.set_len(padding + len) };
+        }
+        Ok((buffer, Layout::row_major(dims, padding)))
+    }
+
+    /// A buffer that holds only its padding, and the start of the room for `len` more elements.
+    fn reserve(dtype: DType, len: usize) -> Option<(Self, NonNull<u8>)> {
+        if len == 0 {
+            return Some((with_dtype!(dtype, T => Self::from_vec(Vec::<T>::new())), NonNull::dangling()));
+        }
+        let element = dtype.element_layout();
+        let bytes = len.checked_mul(element.size())?;
+        let spare_bytes = if dtype == DType::String || bytes < ALIGNMENT { 0 } else { ALIGNMENT };
+        let allocation =
+            Allocation::from_size_align(bytes.checked_add(spare_bytes)?, element.align()).ok()?;
+        // SAFETY: the size is not zero.
+        let start = NonNull::new(unsafe { alloc::alloc(allocation) })?;
+        advise_huge_pages(start, allocation.size());
+        // Every size but a string's is a power of two that divides the alignment.
+        let elements_in = |bytes: usize| bytes >> element.size().trailing_zeros();
+        let padding =
+            elements_in(start.addr().get().wrapping_neg() % ALIGNMENT).min(elements_in(spare_bytes));
+        // SAFETY: the padding is within the spare bytes, and zero bytes are a value of every dtype that has
+        // any. The allocation has the size and alignment of a `Vec` with the capacity given.
+        unsafe {
+            start.write_bytes(0, spare_bytes);
+            let buffer = Self::from_raw_parts(start, padding, len + elements_in(spare_bytes), dtype);
+            Some((buffer, start.add(padding * element.size())))
+        }
+    }
+}
+
+#[cold]
+fn out_of_memory(dtype: DType, dims: &[usize]) -> Error {
+    let bytes = dims.iter().product::<usize>() as u128 * dtype.element_size() as u128;
+    error!(Memory, "not enough memory for shape {dims:?} of {dtype}, which takes {bytes} bytes")
+}
+
+/// Asks for huge pages, which make the first write to fresh memory about ten times as fast.
+#[cfg(all(target_os = "linux", not(miri)))]
+fn advise_huge_pages(start: NonNull<u8>, bytes: usize) {
+    const THRESHOLD: usize = 4 << 20;
+    /// A multiple of every page size in use.
+    const PAGE: usize = 64 << 10;
+    if bytes >= THRESHOLD {
+        let skipped = start.addr().get().wrapping_neg() % PAGE;
+        let advised = (bytes - skipped) / PAGE * PAGE;
+        // SAFETY: the range is inside our allocation, and this advice changes no contents. If the kernel
+        // refuses it, the memory works as it is.
+        unsafe { libc::madvise(start.as_ptr().add(skipped).cast(), advised, libc::MADV_HUGEPAGE) };
+    }
+}
+
+#[cfg(not(all(target_os = "linux", not(miri))))]
+fn advise_huge_pages(_: NonNull<u8>, _: usize) {}
