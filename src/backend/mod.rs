@@ -1,6 +1,7 @@
 //! What a backend provides, beneath the typed front end.
 
 mod array;
+pub(crate) mod builtin;
 mod composed;
 mod join;
 mod op;
@@ -11,7 +12,7 @@ pub(crate) use array::Array;
 pub use join::JoinBackend;
 pub(crate) use op::{ReduceOp, ScanOp, SortOrder, resolve_index};
 pub(crate) use primitives::Primitives;
-pub(crate) use unary::UnaryOp;
+pub(crate) use unary::{Rule, UnaryOp, unary_kernels};
 
 /// Where a tensor lives and what runs its ops. The trait is sealed.
 ///

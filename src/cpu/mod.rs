@@ -10,6 +10,7 @@ mod strided;
 #[cfg(test)]
 mod tests;
 mod tiles;
+pub(crate) mod unary;
 
 use crate::backend::{Array, Backend, Cpu, Primitives, ReduceOp, ScanOp, SortOrder, UnaryOp};
 use crate::dtype::{BinaryOp, Comparison, DType};
@@ -50,7 +51,7 @@ impl Primitives for Cpu {
     }
 
     fn unary(op: UnaryOp, x: Array<Self>) -> Result<Array<Self>> {
-        todo!()
+        unary::unary(op, x)
     }
 
     fn binary(op: BinaryOp, a: Array<Self>, b: Array<Self>) -> Result<Array<Self>> {

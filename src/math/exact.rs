@@ -5,6 +5,9 @@ use super::vector::Vector;
 inline! {
     pub(crate) fn neg<V: Vector>(x: V) -> V { -x }
     pub(crate) fn abs<V: Vector>(x: V) -> V { x.abs() }
+    pub(crate) fn re<V: Vector>(x: V) -> V { x }
+    pub(crate) fn im<V: Vector>(x: V) -> V { x.constant(0.0) }
+    pub(crate) fn conj<V: Vector>(x: V) -> V { x }
     pub(crate) fn square<V: Vector>(x: V) -> V { x * x }
     pub(crate) fn sqrt<V: Vector>(x: V) -> V { x.sqrt() }
     pub(crate) fn recip<V: Vector>(x: V) -> V { x.constant(1.0) / x }

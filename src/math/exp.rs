@@ -55,8 +55,8 @@ impl<V: Vector> Exponential<V> {
     /// `e^r`.
     #[inline(always)]
     pub(super) fn significand(self) -> V {
-        let (r, one) = (self.r, self.r.constant(1.0));
-        r.polynomial(&EXP).mul_add(r, one).mul_add(r, one)
+        let r = self.r;
+        (r * r).mul_add(r.polynomial(&EXP), r) + 1.0
     }
 
     /// Holds where `2^n` is a normal number.

@@ -31,11 +31,12 @@ pub(crate) fn cosh<V: Vector>(x: V) -> V {
 #[inline(always)]
 pub(crate) fn tanh<V: Vector>(x: V) -> V {
     // From 20 on the result rounds to 1.
-    let size = x.abs().at_most(x.constant(20.0));
-    let (significand, power) = exp2_of_product(size, x.constant(2.0 * LOG2_E), 0.0);
+    let size = x.abs();
+    let (significand, power) =
+        exp2_of_product(size.quick_min(x.constant(20.0)), x.constant(2.0 * LOG2_E), 0.0);
     let one = x.constant(1.0);
     let far = one - x.constant(2.0) / significand.mul_add(power, one);
-    let square = size * size;
+    let square = x * x;
     let near = (size * square).mul_add(square.polynomial(&TANH), size);
     far.when(size.above(0.625), near).times_sign(x)
 }

@@ -15,9 +15,11 @@ macro_rules! inline {
 }
 
 mod activation;
+pub(crate) mod complex;
 mod exact;
 mod exp;
 mod hyperbolic;
+pub(crate) mod integer;
 mod log;
 mod registers;
 mod special;

@@ -76,6 +76,7 @@ impl<T: Lane, S: Simd> Vector for Native<T, S> {
         fn store(self, lanes: &mut [T]) { self.0.store_slice(lanes) }
         fn splat(self, value: T) -> Self { Self(SimdBase::splat(self.0.token(), value)) }
         fn mul_add(self, factor: Self, term: Self) -> Self { Self(self.0.mul_add(factor.0, term.0)) }
+        fn quick_min(self, other: Self) -> Self { Self(self.0.min(other.0)) }
         fn sqrt(self) -> Self { Self(self.0.sqrt()) }
         fn floor(self) -> Self { Self(self.0.floor()) }
         fn ceil(self) -> Self { Self(self.0.ceil()) }
@@ -149,6 +150,7 @@ impl<V: Vector> Vector for Pair<V> {
 
     on_both! {
         mul_add(factor: Self, term: Self) -> Self;
+        quick_min(other: Self) -> Self;
         sqrt() -> Self;
         floor() -> Self;
         ceil() -> Self;
@@ -196,6 +198,7 @@ impl<T: Lane + Float> Vector for Single<T> {
         fn store(self, lanes: &mut [T]) { lanes[0] = self.0 }
         fn splat(self, value: T) -> Self { Self(value) }
         fn mul_add(self, factor: Self, term: Self) -> Self { self * factor + term }
+        fn quick_min(self, other: Self) -> Self { self.at_most(other) }
         fn sqrt(self) -> Self { Self(self.0.sqrt()) }
         fn floor(self) -> Self { Self(self.0.floor()) }
         fn ceil(self) -> Self { Self(self.0.ceil()) }

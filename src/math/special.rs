@@ -21,7 +21,7 @@ fn normal_tail<V: Vector>(a: V, doublings: f64) -> (V, V) {
 #[inline(always)]
 pub(crate) fn erf<V: Vector>(x: V) -> V {
     let size = x.abs();
-    let (significand, power) = normal_tail((size * SQRT_2).at_most(tail_end(x)), 1.0);
+    let (significand, power) = normal_tail((size * SQRT_2).quick_min(tail_end(x)), 1.0);
     let far = (-significand).mul_add(power, x.constant(1.0));
     let near = size.mul_add((x * x).polynomial(&ERF), size);
     far.when(size.above(1.0), near).times_sign(x)

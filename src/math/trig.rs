@@ -119,13 +119,6 @@ pub(crate) fn tan<V: Vector>(x: V) -> V {
     mend_huge(result.times_sign(x), x, libm::tan)
 }
 
-/// `quarters * pi / 2 + head + tail`.
-#[inline(always)]
-fn after_quarter_turns<V: Vector>(quarters: V, head: V, tail: V) -> V {
-    let [high, low, _] = quarter_turn(head);
-    quarters.mul_add(high, head) + quarters.mul_add(low, tail)
-}
-
 /// Where `|x| <= 1/2`, `asin(|x|)`; elsewhere `-acos(|x|)`. Returns that mask, and the angle as a sum of two.
 #[inline(always)]
 fn arc<V: Vector>(x: V) -> (V::Mask, V, V) {
@@ -140,14 +133,18 @@ fn arc<V: Vector>(x: V) -> (V::Mask, V, V) {
 #[inline(always)]
 pub(crate) fn asin<V: Vector>(x: V) -> V {
     let (central, head, tail) = arc(x);
-    after_quarter_turns(x.constant(1.0).only(!central), head, tail).times_sign(x)
+    let [high, low, _] = quarter_turn(x);
+    // Adding pi / 2 in halves makes the first sum exact.
+    let half = (high * 0.5).only(!central);
+    (half + ((half + head) + (tail + low.only(!central)))).times_sign(x)
 }
 
 #[inline(always)]
 pub(crate) fn acos<V: Vector>(x: V) -> V {
     let (central, head, tail) = arc(x);
     let quarters = x.constant(1.0).when(central, x.constant(2.0).only(x.below(0.0)));
-    after_quarter_turns(quarters, head.times_sign(-x), tail.times_sign(-x))
+    let [high, low, _] = quarter_turn(x);
+    quarters.mul_add(high, head.times_sign(-x)) + quarters.mul_add(low, tail.times_sign(-x))
 }
 
 #[inline(always)]

@@ -4,8 +4,10 @@ use std::ops::{Add, BitAnd, Div, Mul, Neg, Not, Sub};
 
 use fearless_simd::SimdFloatElement;
 
+use crate::dtype::Element;
+
 /// `f32` or `f64`, as the element of a [`Vector`].
-pub(crate) trait Lane: SimdFloatElement + Send + Sync + 'static {
+pub(crate) trait Lane: SimdFloatElement + Element {
     /// Whether this is `f64`.
     const DOUBLE: bool;
     /// The number of stored significand bits.
@@ -57,7 +59,7 @@ pub(crate) trait Mask: Copy + BitAnd<Output = Self> + Not<Output = Self> {
 
 /// Some `f32` or `f64` lanes. An `f64` operand is a constant, rounded to the lane type.
 ///
-/// Every operation gives the same bits on every instruction set, except [`Self::mul_add`].
+/// Every operation gives the same bits on every instruction set, unless its description says otherwise.
 pub(crate) trait Vector:
     Copy
     + Neg<Output = Self>
@@ -87,6 +89,8 @@ pub(crate) trait Vector:
 
     /// `self * factor + term`, rounded once or twice.
     fn mul_add(self, factor: Self, term: Self) -> Self;
+    /// The smaller of the two. With a NaN, or zeros of both signs, which one depends on the CPU.
+    fn quick_min(self, other: Self) -> Self;
     fn sqrt(self) -> Self;
     fn floor(self) -> Self;
     fn ceil(self) -> Self;
@@ -171,28 +175,30 @@ pub(crate) trait Vector:
             (a * b - product) + a * b_low + a_low * b + a_low * b_low
         }
 
+        /// Evaluates by Estrin's scheme, whose short dependency chains the CPU overlaps. The constant term is
+        /// added last, so that it is rounded into only once.
         fn polynomial(self, table: &Polynomial) -> Self {
-            // A counted loop over a constant slice, which the optimiser unrolls whole.
+            // The loops run over a constant slice, and the optimiser unrolls them whole.
             let terms = if Self::Lane::DOUBLE { table.double } else { table.single };
-            let mut next = terms.len() - 1;
-            let mut sum = self.constant(terms[next]);
-            if next > 8 {
-                // Long chains wait on latency, so the small terms run as two: odd and even powers.
-                let square = self * self;
-                next -= 1;
-                let mut even = self.constant(terms[next]);
-                while next > 3 {
-                    sum = sum.mul_add(square, self.constant(terms[next - 1]));
-                    even = even.mul_add(square, self.constant(terms[next - 2]));
-                    next -= 2;
+            let square = self * self;
+            let mut sum = self;
+            let mut group = (terms.len() - 1).div_ceil(4);
+            while group > 0 {
+                group -= 1;
+                let (four, top) = (&terms[1 + 4 * group..], terms.len() <= 5 + 4 * group);
+                let mut part = self.linear(four);
+                if four.len() > 2 {
+                    part = self.linear(four.split_at(2).1).mul_add(square, part);
                 }
-                sum = sum.mul_add(self, even);
+                sum = if top { part } else { sum.mul_add(square * square, part) };
             }
-            while next > 0 {
-                next -= 1;
-                sum = sum.mul_add(self, self.constant(terms[next]));
-            }
-            sum
+            sum.mul_add(self, self.constant(terms[0]))
+        }
+
+        /// The polynomial of the first one or two of `terms`.
+        fn linear(self, terms: &[f64]) -> Self {
+            let first = self.constant(terms[0]);
+            if terms.len() > 1 { self.mul_add(self.constant(terms[1]), first) } else { first }
         }
 
         /// `table`'s function less its first term, for a table of the form `x + x^3 P(x^2)`.
