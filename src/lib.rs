@@ -8,14 +8,46 @@ mod dtype;
 
 mod storage;
 
+mod shape;
+
 mod math;
 
 mod backend;
 
 mod cpu;
 
+mod tensor;
+
+pub mod bounds;
+
 pub use backend::{Backend, Cpu};
 pub use dtype::{DType, Element, Float, Integer, Number, Real, Upcast};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
+pub use shape::{
+    Axis, AxisOf, Broadcast, Dim, Dyn, DynShape, Keep, Len, Length, One, Ranked, Shape, ShapeOf,
+};
+pub use tensor::{Iter, Tensor};
+pub use typenum;
+
+/// Everything that most programs need: `use tenshape::prelude::*;`.
+///
+/// It leaves out [`One`], [`Error`] and [`Result`], whose names other crates use.
+pub mod prelude {
+    pub use crate::{
+        Axis, AxisOf, Backend, Broadcast, Complex, Cpu, DType, Dim, Dyn, DynShape, Element, Float, Integer,
+        Keep, Len, Number, Ranked, Real, Shape, Tensor, Upcast, bf16, f16,
+    };
+    pub use crate::{axes, s, shape, to};
+}
+
+/// What the macros expand to. None of it is public API.
+#[doc(hidden)]
+pub mod __private {
+    pub use tenshape_macros::{s, shape, to};
+
+    pub use crate::shape::{
+        AnyCut, CountLater, Cursor, Cut, CutRange, Inferred, MeasureLater, Position, ReshapeProbe,
+    };
+}

@@ -20,6 +20,22 @@ pub trait Absorb<V>: Convert {
     fn absorb(value: V) -> Result<Self>;
 }
 
+/// A plain value that can stand for an element of `T`: [`Absorb`] seen from the value's side.
+///
+/// Parameters are bounded by this one. Under `T: Float`, the bound `T: Absorb<V>` would infer `V` to be `T`
+/// before looking at the argument.
+pub trait Plain<T> {
+    #[doc(hidden)]
+    fn into_element(self) -> Result<T>;
+}
+
+impl<V, T: Absorb<V>> Plain<T> for V {
+    #[inline(always)]
+    fn into_element(self) -> Result<T> {
+        T::absorb(self)
+    }
+}
+
 #[cold]
 fn out_of_range(value: i128, dtype: DType) -> Error {
     error!(Value, "{value} does not fit the tensor's dtype, {dtype}")

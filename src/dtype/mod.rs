@@ -10,7 +10,7 @@ mod scalar;
 mod tag;
 mod upcast;
 
-pub use absorb::Absorb;
+pub use absorb::{Absorb, Plain};
 pub(crate) use arithmetic::{Arithmetic, BinaryOp, Comparison};
 pub use classes::{Bits, Float, Inexact, Integer, Number, Numeric, Ordered, Real};
 pub use element::Element;

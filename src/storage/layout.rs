@@ -32,6 +32,11 @@ pub fn count(dims: &[usize]) -> Result<usize> {
 }
 
 impl Layout {
+    #[inline]
+    pub fn new(dims: &[usize], strides: &[isize], offset: usize) -> Self {
+        Self { dims: Dims::from_slice(dims), strides: Strides::from_slice(strides), offset }
+    }
+
     /// The row-major layout of a shape that has passed [`count`].
     pub fn row_major(dims: &[usize], offset: usize) -> Self {
         let mut strides: Strides = smallvec![0; dims.len()];

@@ -1,0 +1,120 @@
+//! What a slice takes from one axis, at run time.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, RangeTo, RangeToInclusive};
+
+use super::axis::within;
+use super::{Dyn, Position, Shape};
+use crate::error::{Result, ensure, error};
+use crate::storage::Span;
+
+/// One entry of `s![..]`, as written. Negative positions count from the end.
+#[derive(Clone, Copy, Debug)]
+pub enum Cut {
+    Index(i128),
+    Range { start: Option<i128>, end: Bound<i128>, step: i128 },
+}
+
+impl Cut {
+    /// Checks this cut against an axis. A bound past the end is an error, never clamped.
+    pub(crate) fn resolve(self, axis: usize, dims: &[usize]) -> Result<Span> {
+        let len = dims[axis];
+        let outside = || error!(Index, "{self} is out of range for axis {axis} of shape {dims:?}");
+        let (start, end, step) = match self {
+            Self::Index(index) => return within(index, len).map(|at| Span::new(at, 1)).ok_or_else(outside),
+            Self::Range { start, end, step } => (start.unwrap_or(0), end, step),
+        };
+        ensure!(step > 0, Value, "the step of {self} must be positive; `flip` reverses an axis");
+        let edge = |bound: i128| {
+            if bound == len as i128 {
+                Some(len)
+            } else if bound == 0 {
+                Some(0)
+            } else {
+                within(bound, len)
+            }
+        };
+        let end = match end {
+            Bound::Unbounded => Some(len),
+            Bound::Excluded(end) => edge(end),
+            Bound::Included(last) => within(last, len).map(|last| last + 1),
+        };
+        let (start, end) = edge(start).zip(end).ok_or_else(outside)?;
+        ensure!(start <= end, Index, "{self} starts after its end on axis {axis} of shape {dims:?}");
+        let step = isize::try_from(step).unwrap_or(isize::MAX);
+        Ok(Span { start, len: (end - start).div_ceil(step.unsigned_abs()), step })
+    }
+}
+
+impl fmt::Display for Cut {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (start, end, step) = match *self {
+            Self::Index(index) => return write!(f, "index {index}"),
+            Self::Range { start, end, step } => (start, end, step),
+        };
+        write!(f, "range {}..", start.map_or_else(String::new, |start| start.to_string()))?;
+        match end {
+            Bound::Unbounded => {}
+            Bound::Excluded(end) => write!(f, "{end}")?,
+            Bound::Included(last) => write!(f, "={last}")?,
+        }
+        if step == 1 { Ok(()) } else { write!(f, ";{step}") }
+    }
+}
+
+/// A range of any of `std`'s kinds, over any integer type. Negative bounds count from the end.
+#[diagnostic::on_unimplemented(message = "`{Self}` is not a range of integers")]
+pub trait CutRange {
+    #[doc(hidden)]
+    fn by(&self, step: i128) -> Cut;
+}
+
+/// An entry of `s![..]` that is not written as a range, so that its type says whether the axis stays.
+#[diagnostic::on_unimplemented(message = "`{Self}` is neither an index nor a range")]
+pub trait AnyCut {
+    type Output: Shape;
+
+    fn cut(&self) -> (Cut, PhantomData<Self::Output>);
+}
+
+impl<P: Position> AnyCut for P {
+    type Output = ();
+
+    fn cut(&self) -> (Cut, PhantomData<Self::Output>) {
+        (Cut::Index(self.widen()), PhantomData)
+    }
+}
+
+fn cut_of<P: Position>(range: &impl RangeBounds<P>, step: i128) -> Cut {
+    let start = if let Bound::Included(start) = range.start_bound() { Some(start.widen()) } else { None };
+    Cut::Range { start, end: range.end_bound().map(|end| end.widen()), step }
+}
+
+macro_rules! ranges {
+    ($([$($generics:tt)*] $range:ty, $position:ty;)+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> CutRange for $range {
+            fn by(&self, step: i128) -> Cut {
+                cut_of::<$position>(self, step)
+            }
+        }
+
+        impl<$($generics)*> AnyCut for $range {
+            type Output = (Dyn,);
+
+            fn cut(&self) -> (Cut, PhantomData<Self::Output>) {
+                (self.by(1), PhantomData)
+            }
+        }
+    )+};
+}
+
+ranges! {
+    [P: Position] Range<P>, P;
+    [P: Position] RangeFrom<P>, P;
+    [P: Position] RangeTo<P>, P;
+    [P: Position] RangeInclusive<P>, P;
+    [P: Position] RangeToInclusive<P>, P;
+    [] RangeFull, usize;
+}

@@ -1,0 +1,87 @@
+//! The shape of a matrix product.
+
+use super::rank::Then;
+use super::{Broadcast, Dim, Dyn, DynShape, Push, SameDim, Shape};
+
+/// A shape of rank 2 or more: a matrix, or a stack of them.
+#[diagnostic::on_unimplemented(
+    message = "this op needs at least two axes, but the shape is `{Self}`",
+    label = "not a matrix",
+    note = "`unsqueeze(Axis::<0>)` makes a vector a row, and `unsqueeze(Axis::<1>)` a column"
+)]
+pub trait Matrix: Shape {
+    /// The leading axes.
+    type Batch: Shape;
+    /// The last axis but one.
+    type Rows: Dim;
+    /// The last axis.
+    type Columns: Dim;
+    /// The transposed shape.
+    type Output: Shape;
+}
+
+/// The shape of `matmul`, by NumPy's rules: a vector is a row on the left and a column on the right, and the
+/// leading axes of stacks broadcast.
+#[diagnostic::on_unimplemented(
+    message = "cannot multiply matrices of shapes `{Self}` and `{Rhs}`",
+    label = "the left's columns must equal the right's rows, and leading axes must broadcast"
+)]
+pub trait MatMul<Rhs> {
+    /// The product's shape.
+    type Output: Shape;
+}
+
+/// A [`Matrix`] of known rank.
+pub trait Stack: Matrix {}
+
+macro_rules! matrices {
+    ($([$($batch:ident)*])+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($batch: Dim,)* R: Dim, C: Dim> Matrix for ($($batch,)* R, C) {
+            type Batch = ($($batch,)*);
+            type Rows = R;
+            type Columns = C;
+            type Output = ($($batch,)* C, R);
+        }
+
+        impl<$($batch: Dim,)* R: Dim, C: Dim> Stack for ($($batch,)* R, C) {}
+    )+};
+}
+matrices!([] [W] [W X] [W X Y] [W X Y Z]);
+
+#[diagnostic::do_not_recommend]
+impl Matrix for DynShape {
+    type Batch = Self;
+    type Rows = Dyn;
+    type Columns = Dyn;
+    type Output = Self;
+}
+
+#[diagnostic::do_not_recommend]
+impl<L: Stack, R: Matrix> MatMul<R> for L
+where
+    L::Columns: SameDim<R::Rows>,
+    L::Batch: Broadcast<R::Batch>,
+{
+    type Output = Then<<L::Batch as Broadcast<R::Batch>>::Output, (L::Rows, R::Columns)>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<L: Stack<Columns: SameDim<K>>, K> MatMul<(K,)> for L {
+    type Output = Push<L::Batch, L::Rows>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<K: SameDim<R::Rows>, R: Matrix> MatMul<R> for (K,) {
+    type Output = Push<R::Batch, R::Columns>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<K: SameDim<J>, J> MatMul<(J,)> for (K,) {
+    type Output = ();
+}
+
+#[diagnostic::do_not_recommend]
+impl<R: Shape> MatMul<R> for DynShape {
+    type Output = Self;
+}

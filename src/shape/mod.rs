@@ -1,0 +1,39 @@
+//! Shapes as types: what the compiler checks, beside the run-time check of whatever it cannot see.
+
+mod argument;
+mod axes;
+mod axis;
+mod broadcast;
+mod concat;
+#[allow(missing_docs, reason = "public only for the macros")]
+mod cut;
+mod dim;
+mod lengths;
+mod matmul;
+mod message;
+mod rank;
+#[allow(missing_docs, reason = "public only for the macros")]
+mod reshape;
+mod same;
+#[allow(missing_docs, reason = "public only for the macros")]
+mod slice;
+
+pub use argument::{IntoLength, IntoShape, Length, ShapeOf};
+pub use axes::{AxesOf, OrderOf};
+pub use axis::{Axis, AxisOf, Keep, NewAxisOf, Position};
+pub(crate) use axis::{Splice, With, resolve_axis};
+pub use broadcast::{Broadcast, BroadcastTo};
+pub(crate) use broadcast::{broadcast_dims, check_broadcast_to};
+pub use concat::Concat;
+pub(crate) use concat::concat_dims;
+pub use cut::{AnyCut, Cut, CutRange};
+pub(crate) use dim::AxisKind;
+pub use dim::{Dim, Dyn, Len, Named, One};
+pub use lengths::{AddLen, Flatten};
+pub use matmul::{MatMul, Matrix};
+pub use rank::{DynShape, Ranked, Shape};
+pub(crate) use rank::{Pattern, PerAxis, Push, for_each_rank};
+pub use reshape::{CountLater, Inferred, ReshapeProbe, ReshapeTarget, SameCount};
+pub use same::{SameDim, SameShape};
+pub(crate) use slice::Region;
+pub use slice::{Cursor, MeasureLater, SlicePlan};

@@ -1,0 +1,183 @@
+//! What `to![..]` expands to.
+//!
+//! A reshape must not need a bound from generic callers, yet should be checked by `cargo check` where it
+//! can be. So the macro makes a closure, in which method resolution picks the inherent `compare` if both
+//! shapes are on the table of lengths, and otherwise the one of [`CountLater`].
+
+use std::marker::PhantomData;
+
+use typenum::{Eq, IsEqual, True};
+
+use super::argument::Sealed;
+use super::lengths::Counted;
+use super::message::Message;
+use super::rank::{HasFirst, Then};
+use super::{Dyn, IntoLength, IntoShape, SameDim, Shape, for_each_rank};
+use crate::error::{Result, ensure, error};
+use crate::storage::{Dims, count};
+
+/// Writes the target of [`Tensor::reshape`](crate::Tensor::reshape).
+///
+/// | axis | meaning |
+/// |---|---|
+/// | `12`, `1`, `{N}` | A static length |
+/// | `Batch`, `Dyn`, `R`, before any other kind | The source's axis at that position stays |
+/// | `Batch = n`, or a [`Length`](crate::Length) | That axis, with its length |
+/// | `n` | A `usize`, which gives `Dyn` |
+/// | `_` | At most once: whatever is left, as `Dyn` |
+///
+/// `cargo check` compares the element counts if the axes that do not stay are all on the
+/// [table of computed lengths](crate::manual::shapes#computed-lengths). `cargo build` does for other static
+/// lengths, and the rest is checked at run time. Write the macro in the call: it reads the tensor's type.
+///
+/// # Examples
+///
+/// ```
+/// use tenshape::prelude::*;
+///
+/// axes!(Batch, Seq);
+/// let x = Tensor::<f32, _>::zeros(shape![Batch = 2, Seq = 5, 384]);
+/// let heads: Tensor<f32, shape![Batch, Seq, 12, 32]> = x.reshape(to![Batch, Seq, 12, 32]);
+/// let rows: Tensor<f32, shape![Dyn, 384]> = heads.reshape(to![_, 384]);
+/// assert_eq!(rows.dims(), [10, 384]);
+/// ```
+#[macro_export]
+macro_rules! to {
+    ($($axes:tt)*) => { $crate::__private::to!($crate $($axes)*) };
+}
+
+/// The `_` of a target.
+#[derive(Clone, Copy)]
+pub struct Inferred;
+
+impl Sealed for Inferred {}
+impl IntoLength for Inferred {
+    type Output = Dyn;
+
+    fn length(self) -> usize {
+        1
+    }
+}
+
+/// A shape whose first axes are `Kept`.
+#[diagnostic::on_unimplemented(
+    message = "shape `{Self}` does not begin with the axes `{Kept}`",
+    label = "leading names keep the source's axes at those positions",
+    note = "to move axes use `permute`; to give an axis a new length write `Name = n`"
+)]
+pub trait BeginsWith<Kept> {
+    type Kept: Shape;
+    type Rest: Shape;
+}
+
+#[diagnostic::do_not_recommend]
+impl<S: Shape> BeginsWith<()> for S {
+    type Kept = ();
+    type Rest = S;
+}
+
+macro_rules! begins_with {
+    ($rank:literal [$first:tt $(($axis:ident $other:ident $position:tt))*]) => {
+        #[diagnostic::do_not_recommend]
+        impl<S, A, $($axis),*> BeginsWith<(A, $($axis,)*)> for S
+        where
+            S: HasFirst<First: SameDim<A>, Rest: BeginsWith<($($axis,)*)>>,
+        {
+            type Kept = Then<(<S::First as SameDim<A>>::Output,), <S::Rest as BeginsWith<($($axis,)*)>>::Kept>;
+            type Rest = <S::Rest as BeginsWith<($($axis,)*)>>::Rest;
+        }
+    };
+}
+for_each_rank!(begins_with);
+
+/// The closure's argument, which carries the source's shape.
+pub struct ReshapeProbe<S>(pub(crate) PhantomData<S>);
+
+impl<S> ReshapeProbe<S> {
+    pub fn keep<Names, Kept, Rest>(self, _: PhantomData<Names>) -> Split<Kept, Rest>
+    where
+        S: BeginsWith<Names, Kept = Kept, Rest = Rest>,
+    {
+        Split(PhantomData)
+    }
+}
+
+pub struct Split<Kept, Rest>(PhantomData<(Kept, Rest)>);
+
+impl<Kept: Shape, Rest> Split<Kept, Rest> {
+    pub fn then<New>(
+        self,
+        new: impl IntoShape<Output = New>,
+        inferred: Option<usize>,
+    ) -> Counts<Kept, Rest, New> {
+        let kept = Kept::DIMS.len();
+        Counts(Lengths { kept, new: new.lengths(), inferred }, PhantomData)
+    }
+}
+
+/// `Rest` and `New` must hold as many elements as each other.
+pub struct Counts<Kept, Rest, New>(Lengths, PhantomData<(Kept, Rest, New)>);
+
+impl<Kept: Shape, Rest: Counted<Number: IsEqual<New::Number>>, New: Counted + Shape> Counts<Kept, Rest, New> {
+    pub fn compare(self) -> ReshapeTarget<Then<Kept, New>, Eq<Rest::Number, New::Number>> {
+        ReshapeTarget(self.0, PhantomData)
+    }
+}
+
+pub trait CountLater {
+    type Target;
+
+    fn compare(self) -> ReshapeTarget<Self::Target, True>;
+}
+
+impl<Kept: Shape, Rest: Shape, New: Shape> CountLater for Counts<Kept, Rest, New> {
+    type Target = Then<Kept, New>;
+
+    fn compare(self) -> ReshapeTarget<Self::Target, True> {
+        const {
+            if matches!((Rest::COUNT, New::COUNT), (Some(from), Some(to)) if from != to) {
+                Message::new("cannot reshape ").dims(Rest::DIMS).text(" into ").dims(New::DIMS).fail()
+            }
+        }
+        ReshapeTarget(self.0, PhantomData)
+    }
+}
+
+/// The closure's result: the target's type and lengths, and whether the counts are equal.
+pub struct ReshapeTarget<Target, Equal>(pub(crate) Lengths, PhantomData<(Target, Equal)>);
+
+/// The verdict of `to![..]` that lets a reshape compile.
+#[diagnostic::on_unimplemented(
+    message = "cannot reshape `{Source}` into `{Target}`",
+    label = "the element counts differ"
+)]
+pub trait SameCount<Source, Target> {}
+
+#[diagnostic::do_not_recommend]
+impl<Source, Target> SameCount<Source, Target> for True {}
+
+pub struct Lengths {
+    /// How many leading axes stay.
+    kept: usize,
+    new: Dims,
+    /// The position of `_` in `new`, where it stands as 1.
+    inferred: Option<usize>,
+}
+
+impl Lengths {
+    /// The target's lengths, which the caller still compares with the source's count.
+    pub(crate) fn resolve(mut self, source: &[usize]) -> Result<Dims> {
+        let (kept, rest) = (source.split_at_checked(self.kept))
+            .ok_or_else(|| error!(Shape, "shape {source:?} does not have {} axes to keep", self.kept))?;
+        if let Some(inferred) = self.inferred {
+            let (have, known) = (count(rest)?, count(&self.new)?);
+            ensure!(known != 0 && have % known == 0, Shape, "cannot reshape {source:?} into {}", {
+                let mut axes: Vec<_> = kept.iter().chain(&self.new).map(usize::to_string).collect();
+                axes[self.kept + inferred] = "_".to_owned();
+                format!("[{}]: no one length for `_` gives as many elements", axes.join(", "))
+            });
+            self.new[inferred] = have / known;
+        }
+        Ok(kept.iter().chain(&self.new).copied().collect())
+    }
+}

@@ -1,0 +1,1 @@
+//! Straight-line arithmetic on inline tensors: the only code that bypasses the backend.

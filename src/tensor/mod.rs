@@ -1,0 +1,15 @@
+//! The tensor type: building it, reading it, writing it and changing its type.
+
+mod access;
+mod build;
+mod index;
+pub(crate) mod inline;
+mod nested;
+mod ranges;
+mod repr;
+mod retype;
+
+pub use access::Iter;
+pub use index::IndexOf;
+pub use nested::Nested;
+pub use repr::Tensor;

@@ -1,0 +1,49 @@
+//! An allocator that keeps a tally for each thread, so that tests can run side by side.
+#![allow(unsafe_code)]
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tally {
+    pub allocations: usize,
+    pub allocated_bytes: usize,
+    pub freed_bytes: usize,
+}
+
+thread_local! {
+    static TALLY: Cell<Tally> = const { Cell::new(Tally { allocations: 0, allocated_bytes: 0, freed_bytes: 0 }) };
+}
+
+struct Counter;
+
+#[global_allocator]
+static COUNTER: Counter = Counter;
+
+// SAFETY: every call is passed on to the system's allocator unchanged.
+unsafe impl GlobalAlloc for Counter {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        TALLY.with(|tally| {
+            tally.update(|t| Tally {
+                allocations: t.allocations + 1,
+                allocated_bytes: t.allocated_bytes + layout.size(),
+                ..t
+            });
+        });
+        // SAFETY: the caller meets the same contract.
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        TALLY.with(|tally| tally.update(|t| Tally { freed_bytes: t.freed_bytes + layout.size(), ..t }));
+        // SAFETY: the caller meets the same contract.
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+/// Runs `work`, and returns its result with what this thread allocated and freed meanwhile.
+pub fn tally<R>(work: impl FnOnce() -> R) -> (R, Tally) {
+    TALLY.set(Tally::default());
+    let result = work();
+    (result, TALLY.get())
+}

@@ -1,0 +1,24 @@
+use tenshape::prelude::*;
+
+use crate::counter::tally;
+
+#[test]
+fn building_and_indexing_small_tensors_never_allocates() {
+    let (sum, tally) = tally(|| {
+        let mut a = Tensor::from_fn(shape![4, 4], |[i, j]| (i * j) as f32);
+        a[[0, 1]] = 5.0;
+        let b = Tensor::<f32, _>::eye(Len::<4>);
+        let c = Tensor::from([[1.0f32, 2.0], [3.0, 4.0]]).cast::<f64>().clone();
+        let d = Tensor::<f32, _>::ones(shape![3]).zeros_like();
+        let e = Tensor::from_slice(shape![2], &[1.0, 2.0]).unwrap();
+        let f = Tensor::linspace(0.0, 1.0, Len::<3>);
+        a[[0, 1]] + b[[2, 2]] + c[[1, 0]] as f32 + d[1] + e[1] + f[1] + a.iter().sum::<f32>()
+    });
+    assert_eq!((sum, tally.allocations), (52.5, 0));
+}
+
+#[test]
+fn a_seventeenth_element_moves_to_the_heap() {
+    assert_eq!(tally(|| Tensor::<u8, _>::zeros(shape![16])).1.allocations, 0);
+    assert_ne!(tally(|| Tensor::<u8, _>::zeros(shape![17])).1.allocations, 0);
+}

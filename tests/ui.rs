@@ -1,0 +1,31 @@
+//! Each case in `ui-tests/` is one mistake, and its `.stderr` is the one error that a user sees.
+//!
+//! `TRYBUILD=overwrite cargo test --test ui` rewrites the `.stderr` files; read them as prose afterwards.
+
+use std::fs;
+use std::path::PathBuf;
+
+fn files(extension: &str) -> Vec<PathBuf> {
+    let topics =
+        fs::read_dir("ui-tests").unwrap().map(|topic| topic.unwrap().path()).filter(|path| path.is_dir());
+    let all = topics.flat_map(|topic| fs::read_dir(topic).unwrap()).map(|file| file.unwrap().path());
+    all.filter(|path| path.extension().is_some_and(|found| found == extension)).collect()
+}
+
+/// With no passing case in the set, trybuild runs `cargo check`, so these errors need no build.
+#[test]
+fn each_mistake_is_one_short_error_on_the_users_line() {
+    trybuild::TestCases::new().compile_fail("ui-tests/*/*.rs");
+
+    let expectations = files("stderr");
+    assert_eq!(expectations.len(), files("rs").len());
+    for path in expectations {
+        let text = fs::read_to_string(&path).unwrap();
+        let lines: Vec<_> = text.lines().collect();
+        let case = path.with_extension("rs").file_name().unwrap().to_str().unwrap().to_owned();
+        assert_eq!(lines.iter().filter(|line| line.starts_with("error")).count(), 1, "{path:?}");
+        assert!(lines.len() <= 20, "{path:?} has {} lines", lines.len());
+        assert!(lines[1].contains(&case), "{path:?} points away from the user's code");
+        assert!(!lines[0].contains("UInt") && !lines[0].contains("UTerm"), "{path:?} shows typenum");
+    }
+}
