@@ -18,6 +18,8 @@ mod cpu;
 
 mod tensor;
 
+mod display;
+
 pub mod bounds;
 
 pub use backend::{Backend, Cpu};
@@ -39,15 +41,16 @@ pub mod prelude {
         Axis, AxisOf, Backend, Broadcast, Complex, Cpu, DType, Dim, Dyn, DynShape, Element, Float, Integer,
         Keep, Len, Number, Ranked, Real, Shape, Tensor, Upcast, bf16, f16,
     };
-    pub use crate::{axes, s, shape, to};
+    pub use crate::{axes, s, shape, tensor, to};
 }
 
 /// What the macros expand to. None of it is public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use tenshape_macros::{s, shape, to};
+    pub use tenshape_macros::{s, shape, tensor, to};
 
     pub use crate::shape::{
         AnyCut, CountLater, Cursor, Cut, CutRange, Inferred, MeasureLater, Position, ReshapeProbe,
     };
+    pub use crate::tensor::literal;
 }

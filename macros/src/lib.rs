@@ -4,12 +4,19 @@
 //! that expansions work under any name for the crate.
 
 mod axis;
+mod literal;
 mod reshape;
 mod shape;
 mod slice;
 mod syntax;
 
 use proc_macro::TokenStream;
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn tensor(input: TokenStream) -> TokenStream {
+    syntax::run(input, literal::expand)
+}
 
 #[doc(hidden)]
 #[proc_macro]

@@ -4,6 +4,8 @@ mod access;
 mod build;
 mod index;
 pub(crate) mod inline;
+#[doc(hidden)]
+pub mod literal;
 mod nested;
 mod ranges;
 mod repr;

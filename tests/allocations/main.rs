@@ -1,4 +1,6 @@
 //! Tests that count allocations, under a global allocator of their own.
 
 mod counter;
+mod display;
 mod inline;
+mod literal;

@@ -1,3 +1,9 @@
 //! The integration tests, in one binary so that they link once.
 
+#[allow(dead_code, unused_imports)]
+mod common;
+
 mod build;
+mod display;
+mod literal;
+mod literal_conformance;

@@ -1,0 +1,180 @@
+//! Emits a call to one of the constructors in `tenshape`'s `tensor::literal` module.
+
+use std::cmp::Reverse;
+
+use proc_macro2::{Delimiter, Group, Ident, Literal, Punct, Spacing, Span, TokenStream, TokenTree};
+use quote::{ToTokens, format_ident, quote, quote_spanned};
+
+use super::constant::{Constant, Float, Value};
+use super::dtype::{DType, Kind};
+use super::parse::Element;
+use super::shape::{Comparison, Flat, Length};
+use super::tokens::{carried, double, parenthesise, single, widened_single};
+use super::typing::{Typing, constants, misfit};
+
+pub fn expand(krate: &TokenTree, flat: &Flat<'_>, typing: &Typing<'_>) -> TokenStream {
+    let expansion = Expansion { krate, flat };
+    let mut checks = expansion.length_checks();
+    let call = match *typing {
+        Typing::Inferred => expansion.moved(&quote!(_), |element, x| expansion.inferred(element, x)),
+        Typing::Known { dtype, prefix } => {
+            let ty = prefix.map_or_else(|| expansion.path_of(dtype), ToTokens::to_token_stream);
+            expansion.typed(&ty, Some(dtype))
+        }
+        Typing::Opaque { prefix, suffix, ref misfits } => {
+            let ty = prefix.to_token_stream();
+            checks.extend(suffix.map(|(dtype, element)| expansion.suffix_check(&ty, dtype, element)));
+            checks.extend(misfits.iter().map(|&(dtype, element)| expansion.range_check(&ty, dtype, element)));
+            expansion.typed(&ty, None)
+        }
+    };
+    if checks.is_empty() { call } else { quote!({ #checks #call }) }
+}
+
+struct Expansion<'a> {
+    krate: &'a TokenTree,
+    flat: &'a Flat<'a>,
+}
+
+impl Expansion<'_> {
+    /// The path of the support module, and a span for code that errors should blame on `place`. The span
+    /// is still the macro's, so lints leave the code alone.
+    fn support_at(&self, place: Span) -> (TokenStream, Span) {
+        let span = self.krate.span().located_at(place);
+        let mut krate = self.krate.clone();
+        krate.set_span(span);
+        (quote_spanned!(span=> #krate::__private::literal), span)
+    }
+
+    fn path_of(&self, dtype: DType) -> TokenStream {
+        let (krate, part) = (self.krate, Ident::new(dtype.part().name(), Span::call_site()));
+        match dtype {
+            DType::F16 | DType::BF16 => quote!(#krate::#part),
+            DType::C64 | DType::C128 => quote!(#krate::Complex<::core::primitive::#part>),
+            DType::String => quote!(#krate::__private::literal::String),
+            _ => quote!(::core::primitive::#part),
+        }
+    }
+
+    fn call(&self, constructor: &str, ty: &TokenStream, elements: &TokenStream) -> TokenStream {
+        let (krate, constructor) = (self.krate, format_ident!("{constructor}"));
+        let dims = self.flat.dims.iter().map(|&length| match length {
+            Length::Known(1) => quote!(#krate::One),
+            _ => quote!(#krate::Len<#length>),
+        });
+        let repeats = self.flat.repeats.iter().map(|(written, axis)| quote!((#written, #axis)));
+        quote!(#krate::__private::literal::#constructor::<#ty, (#(#dims,)*), _>(#elements, &[#(#repeats),*]))
+    }
+
+    /// Evaluates the elements in order, into an array.
+    fn moved(&self, ty: &TokenStream, constant: impl Fn(&Element, &Constant) -> TokenStream) -> TokenStream {
+        let elements = self.flat.elements.iter().map(|element| match &element.constant {
+            Some(value) => constant(element, value),
+            None => parenthesise(element.stream()),
+        });
+        self.call("from_values", ty, &quote!([#(#elements),*]))
+    }
+
+    /// A constant among expressions: as it was written, if Rust has such a literal.
+    fn inferred(&self, element: &Element, constant: &Constant) -> TokenStream {
+        let (support, span) = self.support_at(element.span());
+        let value = carried(constant.value.kind(), &constant.value, double);
+        match constant.value {
+            Value::String(_) => quote_spanned!(span=> #support::string(#value)),
+            Value::Complex(..) => {
+                let part = constant.suffix.map_or_else(|| quote!(_), |dtype| self.path_of(dtype));
+                quote_spanned!(span=> #support::complex::<#part>(#value))
+            }
+            _ => parenthesise(element.stream()),
+        }
+    }
+
+    /// Elements of the type `ty`, which is `dtype` if the macro can tell.
+    fn typed(&self, ty: &TokenStream, dtype: Option<DType>) -> TokenStream {
+        let elements = &self.flat.elements;
+        if elements.is_empty() || elements.iter().any(|element| element.constant.is_none()) {
+            return self.moved(ty, |element, _| {
+                let (support, span) = self.support_at(element.span());
+                let table = self.table(ty, dtype, &[element]);
+                quote_spanned!(span=> #support::only::<#ty, _>(#table))
+            });
+        }
+        self.call("from_table", ty, &self.table(ty, dtype, elements))
+    }
+
+    /// Constants as a static slice, in a wrapper that says how they become `ty`. The slice's type is
+    /// written out, because inferring that of each element takes the compiler far longer.
+    fn table(&self, ty: &TokenStream, dtype: Option<DType>, elements: &[&Element]) -> TokenStream {
+        let (kind, widest) = (constants(elements).map(|(element, x)| (x.value.kind(), element)))
+            .min_by_key(|&(kind, _)| Reverse(kind))
+            .expect("a table has a constant");
+        let (support, span) = self.support_at(widest.span());
+        let table = |wrapper: TokenStream, kind: Kind, float: fn(Float) -> TokenTree| {
+            let comma = TokenTree::from(Punct::new(',', Spacing::Alone));
+            let values =
+                constants(elements).flat_map(|(_, x)| [carried(kind, &x.value, float), comma.clone()]);
+            let values: TokenStream = values.collect();
+            quote_spanned!(span=> const { #support::#wrapper(&[#values]) })
+        };
+        if let Some(dtype) = dtype.filter(|dtype| dtype.is_primitive()) {
+            return table(
+                quote!(Exact::<#ty>),
+                dtype.kind(),
+                if dtype == DType::F32 { single } else { double },
+            );
+        }
+        let wrapper = match kind {
+            Kind::Bool => quote_spanned!(span=> Bools),
+            Kind::String => quote_spanned!(span=> Strings),
+            Kind::Integer => quote_spanned!(span=> Integers),
+            Kind::Float => quote_spanned!(span=> Floats),
+            Kind::Complex => quote_spanned!(span=> Complexes),
+        };
+        let doubles = table(wrapper.clone(), kind, double);
+        // Narrowing an `f64` now and then misses the `f32` that the same text gives.
+        let narrows = |part: &Float| {
+            part.single
+                .zip(part.double)
+                .is_none_or(|(single, double)| single.is_nan() || single == double as f32)
+        };
+        if kind < Kind::Float || constants(elements).all(|(_, x)| x.value.parts().iter().all(narrows)) {
+            return doubles;
+        }
+        let singles = table(wrapper, kind, widened_single);
+        quote_spanned!(span=> if #support::is_single::<#ty>() { #singles } else { #doubles })
+    }
+
+    fn length_checks(&self) -> TokenStream {
+        let checks = self.flat.comparisons.iter().map(|&Comparison { span, expected, found }| {
+            let (support, span) = self.support_at(span);
+            quote_spanned!(span=> #support::check_row::<#expected, #found, _>(#support::Row::<#found>);)
+        });
+        checks.collect()
+    }
+
+    fn suffix_check(&self, ty: &TokenStream, suffix: DType, element: &Element) -> TokenStream {
+        let ((support, span), suffix) = (self.support_at(element.span()), self.path_of(suffix));
+        quote_spanned!(span=> #support::check_suffix::<#ty>(#support::Suffix::<#suffix>::NEW);)
+    }
+
+    /// Fails if `ty` is `dtype`: in `cargo check` for an alias, and on instantiation for a parameter.
+    fn range_check(&self, ty: &TokenStream, dtype: DType, element: &Element) -> TokenStream {
+        let (support, span) = self.support_at(element.span());
+        let (message, too_small) = (misfit(dtype, element), self.path_of(dtype));
+        quote_spanned! {span=>
+            #support::Differ::<#ty, #too_small>::NEW.check();
+            const { #support::assert_differ::<#ty, #too_small>(#message) };
+        }
+    }
+}
+
+impl ToTokens for Length<'_> {
+    fn to_tokens(&self, tokens: &mut TokenStream) {
+        match *self {
+            Self::Known(length) => Literal::usize_unsuffixed(length).to_tokens(tokens),
+            Self::Opaque(count) => {
+                Group::new(Delimiter::Brace, parenthesise(count.stream())).to_tokens(tokens)
+            }
+        }
+    }
+}

@@ -1,0 +1,67 @@
+//! Printing. `Display` matches TensorFlow.js byte for byte; `Debug` never rounds.
+//!
+//! All but `tensor` works on an `Array<Cpu>`, so it is compiled once and serves run-time dtypes too.
+
+mod cell;
+mod grid;
+mod number;
+mod tensor;
+
+use std::fmt::{self, Formatter};
+
+use self::cell::Style;
+use self::grid::Grid;
+use crate::backend::{Array, Cpu};
+use crate::dtype::DType;
+
+/// `Debug` shows every element of a tensor that has no more than this many.
+const DEBUG_LIMIT: usize = 1000;
+
+pub(crate) fn display(x: &Array<Cpu>, f: &mut Formatter<'_>) -> fmt::Result {
+    f.write_str("Tensor\n")?;
+    if f.alternate() {
+        let dims: Vec<String> = x.dims().iter().map(usize::to_string).collect();
+        writeln!(f, "  dtype: {}\n  rank: {}", numpy_name(x.dtype), x.rank())?;
+        writeln!(f, "  shape: [{}]\n  values:", dims.join(","))?;
+    }
+    let style = match f.precision() {
+        Some(decimals) if x.dtype.is_float() || x.dtype.is_complex() => Style::Fixed(decimals),
+        _ if x.rank() == 0 && !x.dtype.is_complex() => Style::Bare,
+        _ => Style::Rounded,
+    };
+    Grid::new(x, style, true).aligned().write_as_tensorflow(f)
+}
+
+/// Shows `x` as a struct called `name`.
+pub(crate) fn debug(name: &str, x: &Array<Cpu>, f: &mut Formatter<'_>) -> fmt::Result {
+    // An empty tensor can have any number of empty rows.
+    let cells: usize = x.dims().iter().take_while(|&&len| len != 0).product();
+    let grid = Grid::new(x, Style::Faithful, cells > DEBUG_LIMIT);
+    f.debug_struct(name)
+        .field("dtype", &format_args!("{}", x.dtype))
+        .field("shape", &format_args!("{:?}", x.dims()))
+        .field("values", &fmt::from_fn(|f| grid.write_as_rust(f.alternate(), f)))
+        .finish()
+}
+
+/// TensorFlow.js's names are NumPy's, but for `string`.
+fn numpy_name(dtype: DType) -> &'static str {
+    match dtype {
+        DType::Bool => "bool",
+        DType::I8 => "int8",
+        DType::I16 => "int16",
+        DType::I32 => "int32",
+        DType::I64 => "int64",
+        DType::U8 => "uint8",
+        DType::U16 => "uint16",
+        DType::U32 => "uint32",
+        DType::U64 => "uint64",
+        DType::F16 => "float16",
+        DType::BF16 => "bfloat16",
+        DType::F32 => "float32",
+        DType::F64 => "float64",
+        DType::C64 => "complex64",
+        DType::C128 => "complex128",
+        DType::String => "string",
+    }
+}

@@ -1,0 +1,68 @@
+//! The formatting traits of `Tensor`.
+
+use std::fmt::{self, Formatter};
+
+use crate::backend::{Array, Backend, Cpu};
+use crate::dtype::Element;
+use crate::error::Result;
+use crate::shape::Shape;
+use crate::tensor::Tensor;
+
+/// Prints as TensorFlow.js does, byte for byte: floats to 7 decimals at most, aligned columns, and only the
+/// first and last 3 positions of an axis longer than 20.
+///
+/// `{:#}` adds the dtype, rank and shape. `{:.3}` gives every float that many decimals, as it does a plain
+/// `f32`. A tensor on another backend is read back first.
+///
+/// # Examples
+///
+/// ```
+/// use tenshape::prelude::*;
+///
+/// let x = tensor![[1.0, 2.5], [-30.0, 0.1]];
+/// assert_eq!(format!("{x}"), "Tensor\n    [[1  , 2.5],\n     [-30, 0.1]]");
+///
+/// let y = tensor![1.0 / 3.0, 2.0];
+/// assert_eq!(format!("{y:.2}"), "Tensor\n    [0.33, 2.00]");
+/// assert_eq!(
+///     format!("{y:#}"),
+///     "Tensor\n  dtype: float32\n  rank: 1\n  shape: [2]\n  values:\n    [0.3333333, 2]"
+/// );
+/// ```
+impl<T: Element, S: Shape, B: Backend> fmt::Display for Tensor<T, S, B> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        show(self.array().to_cpu(), super::display, f)
+    }
+}
+
+/// Shows the dtype, the shape, and elements that read back exactly; a precision is ignored.
+///
+/// Past 1,000 elements, long axes are shortened as `Display` shortens them. `{:#?}` gives each row a line.
+///
+/// # Examples
+///
+/// ```
+/// use tenshape::prelude::*;
+///
+/// assert_eq!(
+///     format!("{:?}", tensor![1.0 / 3.0, 1e-9]),
+///     "Tensor { dtype: f32, shape: [2], values: [0.33333334, 1e-9] }"
+/// );
+/// ```
+impl<T: Element, S: Shape, B: Backend> fmt::Debug for Tensor<T, S, B> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        show(self.array().to_cpu(), |x, f| super::debug("Tensor", x, f), f)
+    }
+}
+
+/// A failed read is printed, because a `fmt::Error` would lose its reason and make `to_string` panic.
+fn show(
+    read: Result<Array<Cpu>>,
+    print: fn(&Array<Cpu>, &mut Formatter<'_>) -> fmt::Result,
+    f: &mut Formatter<'_>,
+) -> fmt::Result {
+    match read {
+        Ok(x) => print(&x, f),
+        Err(error) => write!(f, "Tensor <unreadable: {error}>"),
+    }
+}

@@ -1,0 +1,91 @@
+//! The checks that `tensor!` leaves to the compiler, because it cannot see through a constant or an alias.
+
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use num_complex::Complex;
+
+use crate::dtype::Element;
+
+/// A row of `N` elements.
+pub struct Row<const N: usize>;
+
+#[diagnostic::on_unimplemented(
+    message = "this row should have {EXPECTED} elements, but has {FOUND}",
+    label = "the rows before it have {EXPECTED}"
+)]
+pub trait HasLength<const EXPECTED: usize, const FOUND: usize> {}
+
+#[diagnostic::do_not_recommend]
+impl<const N: usize> HasLength<N, N> for Row<N> {}
+
+/// Compiles if the row has the length `EXPECTED`.
+#[inline(always)]
+pub fn check_row<const EXPECTED: usize, const FOUND: usize, R: HasLength<EXPECTED, FOUND>>(_: R) {}
+
+/// An element whose suffix is `D`.
+pub struct Suffix<D>(PhantomData<D>);
+
+impl<D> Suffix<D> {
+    /// The one value.
+    pub const NEW: Self = Self(PhantomData);
+}
+
+#[diagnostic::on_unimplemented(
+    message = "this element's suffix differs from the prefix, which is `{T}`",
+    label = "remove the suffix"
+)]
+pub trait Suits<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T> Suits<T> for Suffix<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<F> Suits<Complex<F>> for Suffix<F> {}
+
+/// Compiles if the suffix agrees with the prefix `T`.
+#[inline(always)]
+pub fn check_suffix<T>(_: impl Suits<T>) {}
+
+/// `Differ::<T, D>::NEW.check()` fails to compile if `T` is known to be `D`. For any other type, or a type
+/// parameter, the call goes through `Deref` to a method that has no bound.
+pub struct Differ<T, D>(PhantomData<(T, D)>);
+
+pub struct Different;
+
+#[diagnostic::on_unimplemented(message = "this number does not fit in `{Self}`", label = "out of range")]
+pub trait Fits {}
+
+impl<T, D> Differ<T, D> {
+    /// The one value.
+    pub const NEW: Self = Self(PhantomData);
+}
+
+impl<T> Differ<T, T> {
+    /// Never compiles.
+    pub fn check(&self)
+    where
+        T: Fits,
+    {
+    }
+}
+
+impl<T, D> Deref for Differ<T, D> {
+    type Target = Different;
+
+    #[inline(always)]
+    fn deref(&self) -> &Different {
+        &Different
+    }
+}
+
+impl Different {
+    #[inline(always)]
+    pub fn check(&self) {}
+}
+
+/// Fails, when it is evaluated as a constant, if a type parameter has turned out to be `D`.
+#[track_caller]
+pub const fn assert_differ<T: Element, D: Element>(message: &str) {
+    assert!(T::DTYPE as u8 != D::DTYPE as u8, "{}", message);
+}

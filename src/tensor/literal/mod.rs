@@ -1,0 +1,187 @@
+//! `tensor!`, and what it expands to. Users reach this module only as `__private::literal`.
+
+mod checks;
+mod table;
+
+pub use std::string::String;
+
+use num_complex::Complex;
+
+pub use self::checks::{Differ, Row, Suffix, assert_differ, check_row, check_suffix};
+pub use self::table::{Bools, Complexes, Exact, Floats, Integers, Strings, Table};
+use super::Tensor;
+use crate::dtype::{DType, Element};
+use crate::error::Report;
+use crate::shape::Shape;
+use crate::storage::count;
+
+/// Builds a tensor from nested rows, finding its rank, shape and dtype at compile time.
+///
+/// The macro's own brackets are the first axis, and up to five more nest inside. For rank 0, use
+/// [`Tensor::scalar`]. A literal of up to 16 elements, strings aside, does not allocate.
+///
+/// ```
+/// use tenshape::prelude::*;
+///
+/// let x: Tensor<f32, shape![2, 3]> = tensor![[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]];
+/// assert_eq!(x[[1, 0]], 4.0);
+/// ```
+///
+/// # The dtype
+///
+/// | elements | example | dtype |
+/// |---|---|---|
+/// | integers | `tensor![1, -2, 1 << 4]` | `i32` |
+/// | floats, with or without integers | `tensor![1, 1.0 / 3.0]` | `f32` |
+/// | complex numbers, with or without others | `tensor![1.0 + 2.0j, 3]` | `Complex<f32>` |
+/// | `bool`s, or strings | `tensor![true]`, `tensor!["a"]` | `bool`, `String` |
+/// | none | `tensor![]`, `tensor![[], []]` | `f32` |
+/// | one with a suffix | `tensor![1.0f64, 2]` | the suffix |
+/// | any, after a prefix | `tensor![f16: 1, 2]`, `tensor![Complex<f64>: 1]` | the prefix |
+///
+/// **An annotation does not set the dtype**: `let x: Tensor<f64, _> = tensor![1.0]` is a type error. Write
+/// `tensor![f64: 1.0]`. Arithmetic on literals is Rust's, so `7 / 2` is 3 even among floats.
+///
+/// A prefix may be an alias or a type parameter. Integers need `T: Number`, and floats `T: Float`.
+///
+/// ```
+/// use tenshape::prelude::*;
+///
+/// fn smoothing<T: Float>() -> Tensor<T, shape![3]> {
+///     tensor![T: 0.25, 0.5, 0.25]
+/// }
+/// assert_eq!(smoothing::<f64>()[[1]], 0.5);
+/// ```
+///
+/// # Expressions and repeats
+///
+/// Any other expression may be an element. Each is evaluated once, in order, and none is converted. The
+/// defaults above then give way to Rust's rules for an array: `tensor![x, 1.0]` has the type of `x`, and
+/// only after a prefix may `1` stand for a float. Text must be a string literal or a `String`.
+///
+/// `[item; count]` repeats an element or a row, at any depth. The count is a constant.
+///
+/// ```
+/// use tenshape::prelude::*;
+///
+/// let (sin, cos) = 0.5f64.sin_cos();
+/// let rotation: Tensor<f64, shape![2, 2]> = tensor![[cos, -sin], [sin, cos]];
+/// assert_eq!(rotation[[0, 1]], -sin);
+///
+/// const ROWS: usize = 2;
+/// assert_eq!(tensor![[7; 3]; ROWS], tensor![[7, 7, 7], [7, 7, 7]]);
+/// ```
+///
+/// # Compile errors
+///
+/// A ragged row, a mix of kinds (`[true, 2]`), a number that the dtype cannot hold, or a rank above 6 is
+/// one error, on the token at fault:
+///
+/// ```compile_fail
+/// tenshape::tensor![[1, 2], [3]]; // element [1] should have 2 elements, but has 1
+/// ```
+///
+/// Whether a number fits a type parameter is known only once the function is instantiated, so that one
+/// error comes from `cargo build`, not `cargo check`:
+///
+/// ```compile_fail,E0080
+/// use tenshape::prelude::*;
+///
+/// fn limits<T: Number>() -> Tensor<T, shape![2]> {
+///     tensor![T: 0, 300]
+/// }
+/// limits::<u8>(); // `300` does not fit in `u8`, which holds 0 to 255
+/// ```
+///
+/// # Panics
+///
+/// If a repeat asks for more elements than memory can hold.
+#[macro_export]
+macro_rules! tensor {
+    ($($rows:tt)*) => { $crate::__private::tensor!($crate $($rows)*) };
+}
+
+/// `(written, axis)`: once `written` elements have been given, the last block along `axis` is the only one
+/// of its row, and stands for all of them. Inner repeats come first.
+type Repeat = (usize, usize);
+
+/// Builds a literal whose elements are all constants.
+#[must_use]
+#[inline]
+#[track_caller]
+pub fn from_table<T: Element, S: Shape, L: Table<T>>(table: L, repeats: &[Repeat]) -> Tensor<T, S> {
+    build(table.elements(), repeats)
+}
+
+/// Builds a literal that has an expression among its elements.
+#[must_use]
+#[inline]
+#[track_caller]
+pub fn from_values<T: Element, S: Shape, const N: usize>(values: [T; N], repeats: &[Repeat]) -> Tensor<T, S> {
+    build(values.into_iter(), repeats)
+}
+
+#[inline]
+#[track_caller]
+fn build<T: Element, S: Shape>(mut elements: impl Iterator<Item = T>, repeats: &[Repeat]) -> Tensor<T, S> {
+    if repeats.is_empty() {
+        let next = |_| elements.next().expect("the macro has counted the elements");
+        return Tensor::from_positions(S::DIMS, next).in_op("tensor!").or_panic();
+    }
+    let blank = count(S::DIMS).and_then(|_| Tensor::from_positions(S::DIMS, |_| T::default()));
+    let mut tensor = blank.in_op("tensor!").or_panic();
+    if !tensor.is_empty() {
+        fill(tensor.as_mut_slice(), S::DIMS, elements, repeats);
+    }
+    tensor
+}
+
+/// Writes `elements` and their repeats over the whole of `out`, which has the shape `dims` and is not empty.
+#[inline]
+fn fill<T: Clone>(out: &mut [T], dims: &[usize], mut elements: impl Iterator<Item = T>, repeats: &[Repeat]) {
+    let (mut end, mut taken) = (0, 0);
+    for &(written, axis) in repeats {
+        let fresh = &mut out[end..end + written - taken];
+        (end, taken) = (end + fresh.len(), written);
+        fresh.iter_mut().zip(&mut elements).for_each(|(slot, element)| *slot = element);
+
+        let block: usize = dims[axis + 1..].iter().product();
+        let row = &mut out[end - block..][..block * dims[axis]];
+        end += row.len() - block;
+        // Doubling what is there makes the copies long, however short the block.
+        let mut done = block;
+        while done < row.len() {
+            let (source, rest) = row.split_at_mut(done);
+            let len = done.min(rest.len());
+            rest[..len].clone_from_slice(&source[..len]);
+            done += len;
+        }
+    }
+    out[end..].iter_mut().zip(elements).for_each(|(slot, element)| *slot = element);
+}
+
+/// The element of a table of one: a constant among expressions, after a prefix.
+#[must_use]
+#[inline]
+pub fn only<T: Element, L: Table<T>>(table: L) -> T {
+    table.elements().next().expect("the macro writes one element")
+}
+
+/// A string literal among expressions.
+#[must_use]
+pub fn string(text: &str) -> String {
+    text.to_owned()
+}
+
+/// A complex literal among expressions.
+#[must_use]
+#[inline]
+pub fn complex<F>([re, im]: [F; 2]) -> Complex<F> {
+    Complex::new(re, im)
+}
+
+/// Whether `T` is made of `f32`.
+#[must_use]
+pub const fn is_single<T: Element>() -> bool {
+    matches!(T::DTYPE, DType::F32 | DType::C64)
+}

@@ -1,0 +1,7 @@
+//! What the tests share: the conformance data as tensors, and ways to compare tensors.
+
+mod cases;
+mod compare;
+
+pub(crate) use cases::{Case, Recorded, cases, dims, dtype_name, tensor_of, with_dtype};
+pub(crate) use compare::{assert_close, assert_same, assert_ulps, ulps};

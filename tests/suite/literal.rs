@@ -1,0 +1,214 @@
+//! `tensor!`: dtypes, shapes, expressions and hygiene.
+
+use std::cell::RefCell;
+
+use tenshape::prelude::*;
+
+/// Asserts the exact type of a tensor, and its elements.
+macro_rules! check {
+    ($tensor:expr => $dtype:ty, [$($dims:tt)*], $elements:expr) => {{
+        let built = $tensor;
+        let typed: &Tensor<$dtype, shape![$($dims)*]> = &built;
+        assert_eq!(typed.iter().cloned().collect::<Vec<$dtype>>(), $elements);
+    }};
+}
+
+#[test]
+fn literals_have_default_dtypes() {
+    check!(tensor![1, -2, 0x10, 1_000,] => i32, [4], [1, -2, 16, 1000]);
+    check!(tensor![[1.5], [-2e3],] => f32, [2, 1], [1.5, -2000.0]);
+    check!(tensor![1, 2.5, 3000000000] => f32, [3], [1.0, 2.5, 3e9]);
+    check!(tensor![-2147483648, 2147483647] => i32, [2], [i32::MIN, i32::MAX]);
+    check!(tensor![true, false] => bool, [2], [true, false]);
+    check!(tensor!["a\n", r#""b""#] => String, [2], ["a\n", "\"b\""]);
+    assert!(tensor![-0.0][[0]].is_sign_negative());
+}
+
+#[test]
+fn deep_and_empty_literals_keep_every_axis() {
+    check!(tensor![[[[[7, 8]], [[9, 6]], [[5, 4]]]]] => i32, [1, 1, 3, 1, 2], [7, 8, 9, 6, 5, 4]);
+    check!(tensor![] => f32, [0], [0.0; 0]);
+    check!(tensor![[], []] => f32, [2, 0], [0.0; 0]);
+    check!(tensor![u8:] => u8, [0], [0; 0]);
+    check!(tensor![String: []] => String, [1, 0], [""; 0]);
+}
+
+#[test]
+fn a_suffix_sets_the_dtype() {
+    check!(tensor![1, 0.1f64] => f64, [2], [1.0, 0.1]);
+    check!(tensor![2f64, 3] => f64, [2], [2.0, 3.0]);
+    check!(tensor![1u64, 18446744073709551615] => u64, [2], [1, u64::MAX]);
+    check!(tensor![-128i8, 1 + 2] => i8, [2], [-128, 3]);
+    check!(tensor![b'a', 0] => u8, [2], [97, 0]);
+    check!(tensor![0.5f16, f16::MAX] => f16, [2], [f16::from_f32(0.5), f16::MAX]);
+}
+
+#[test]
+fn a_prefix_sets_the_dtype() {
+    type Byte = u8;
+    check!(tensor![f64: 1, 2] => f64, [2], [1.0, 2.0]);
+    check!(tensor![i64: -9223372036854775808, 9007199254740993] => i64, [2], [i64::MIN, (1 << 53) + 1]);
+    check!(tensor![f16: 1, 0.1, 65519] => f16, [3], [f16::ONE, f16::from_f64(0.1), f16::MAX]);
+    check!(tensor![tenshape::bf16: [-1], [2]] => bf16, [2, 1], [-bf16::ONE, bf16::from_f32(2.0)]);
+    check!(tensor![Byte: 0, 255u8] => u8, [2], [0, 255]);
+    check!(tensor![std::primitive::u64: 18446744073709551615] => u64, [1], [u64::MAX]);
+    check!(tensor![std::primitive::f64: 100000000000000000000] => f64, [1], [1e20]);
+    check!(tensor![std::primitive::bool: true] => bool, [1], [true]);
+    check!(tensor![std::string::String: "a"] => String, [1], ["a"]);
+    check!(tensor![Complex<f64>: 1, 0.1j] => Complex<f64>, [2], [Complex::ONE, Complex::new(0.0, 0.1)]);
+}
+
+#[test]
+fn arithmetic_on_literals_is_rusts_own() {
+    check!(tensor![1.0 / 3.0, 1.1 * 1.1, -(2.5 % 2.0)] => f32, [3], [1.0 / 3.0, 1.1 * 1.1, -0.5]);
+    check!(tensor![f64: 0.1 + 0.2, 7 / 2] => f64, [2], [0.1 + 0.2, 3.0]);
+    check!(tensor![(1 + 2) * 3, -7 / 2, -7 % 2, 1 << 4 | 1, -8 >> 1] => i32, [5], [9, -3, -1, 17, -4]);
+    check!(tensor![1.0 / 0.0, -1.0 / 0.0] => f32, [2], [f32::INFINITY, f32::NEG_INFINITY]);
+    assert!(tensor![f16: 0.0 / 0.0][[0]].is_nan());
+}
+
+#[test]
+fn an_alias_of_f32_rounds_as_f32_does() {
+    type Single = f32;
+    type Double = f64;
+    assert_ne!("7.038531e-26".parse::<f64>().unwrap() as f32, 7.038531e-26);
+    check!(tensor![Single: 7.038531e-26, 1.1 * 1.1] => f32, [2], [7.038531e-26, 1.1 * 1.1]);
+    check!(tensor![Double: 7.038531e-26, 1.1 * 1.1] => f64, [2], [7.038531e-26, 1.1 * 1.1]);
+}
+
+#[test]
+fn complex_literals() {
+    let c = Complex::<f32>::new;
+    check!(tensor![1.0 + 2.0j, -3j, 4, 1 - 0.5j] => Complex<f32>, [4], [c(1., 2.), c(0., -3.), c(4., 0.), c(1., -0.5)]);
+    check!(tensor![(1 + 2j) * (3 + 4j), (-5 + 10j) / (3 + 4j), 1j / 2] => Complex<f32>, [3], [c(-5., 10.), c(1., 2.), c(0., 0.5)]);
+    check!(tensor![0.1f64 + 2j] => Complex<f64>, [1], [Complex::new(0.1, 2.0)]);
+    let z = Complex::new(0.1f64, 0.2);
+    check!(tensor![z, 0.1 + 0.2j] => Complex<f64>, [2], [z, z]);
+    let signs = tensor![-2j, -0.0 - 0.0j];
+    assert!(signs[[0]].re.is_sign_positive() && signs[[1]].re.is_sign_negative());
+    assert!(signs[[1]].im.is_sign_negative());
+}
+
+#[test]
+fn expressions_share_one_type_by_rusts_rules() {
+    let (x, n, name) = (0.1f64, 3u8, String::from("b"));
+    check!(tensor![x, 0.2, -x] => f64, [3], [0.1, 0.2, -0.1]);
+    check!(tensor![1, n, [4, 5][1], Result::<u8, ()>::Ok(6).unwrap_or(n)] => u8, [4], [1, 3, 5, 6]);
+    check!(tensor![n > 2, false] => bool, [2], [true, false]);
+    check!(tensor![f64: x, 1] => f64, [2], [0.1, 1.0]);
+    check!(tensor![f32: n.into()] => f32, [1], [3.0]);
+    check!(tensor!["a", format!("{n}"), name] => String, [3], ["a", "3", "b"]);
+}
+
+#[test]
+fn expressions_run_once_and_in_order() {
+    let calls = RefCell::new(Vec::new());
+    let note = |x: i32| {
+        calls.borrow_mut().push(x);
+        x
+    };
+    check!(tensor![[note(1), note(2)], [note(3); 2]] => i32, [2, 2], [1, 2, 3, 3]);
+    check!(tensor![note(4); 0] => i32, [0], [0; 0]);
+    assert_eq!(calls.into_inner(), [1, 2, 3, 4]);
+
+    let parse = |text: &str| Some(tensor![0, text.parse::<i32>().ok()?]);
+    assert!(parse("1").is_some() && parse("x").is_none());
+}
+
+#[test]
+fn repeats() {
+    const N: usize = 2;
+    check!(tensor![[0.5; 3]; 2] => f32, [2, 3], [0.5; 6]);
+    check!(tensor![7; 1] => i32, [1], [7]);
+    check!(tensor![[1, 2]; 3] => i32, [3, 2], [1, 2, 1, 2, 1, 2]);
+    check!(tensor![[[1; N], [2, 3]], [[4, 5]; N]] => i32, [2, 2, 2], [1, 1, 2, 3, 4, 5, 4, 5]);
+    check!(tensor![[1; N + 1], [2; 3], [3; N * 2 - 1]] => i32, [3, 3], [1, 1, 1, 2, 2, 2, 3, 3, 3]);
+    check!(tensor![["a"; 2], ["b", "c"]] => String, [2, 2], ["a", "a", "b", "c"]);
+    check!(tensor![[1, 2]; 0] => i32, [0, 2], [0; 0]);
+    check!(tensor![[[1; 7], [2; 7]]; 5] => i32, [5, 2, 7], [[1; 7], [2; 7]].concat().repeat(5));
+}
+
+#[test]
+fn a_large_repeat_stays_off_the_stack() {
+    let build = || tensor![[[2.0; 1500], [1.0; 1500]]; 750].iter().sum::<f32>();
+    let small_stack = std::thread::Builder::new().stack_size(128 << 10);
+    assert_eq!(small_stack.spawn(build).unwrap().join().unwrap(), 3_375_000.0);
+}
+
+#[test]
+fn in_generic_code() {
+    fn halves<T: Float>(x: T) -> Tensor<T, shape![2, 2]> {
+        tensor![T: [0.5, -1], [x, 1.0 / 4.0]]
+    }
+    fn counts<T: Number, const N: usize>() -> Tensor<T, shape![2, { N }]> {
+        tensor![T: [1; N], [200; N]]
+    }
+    check!(halves(3.0f64) => f64, [2, 2], [0.5, -1.0, 3.0, 0.25]);
+    check!(halves(f16::ONE) => f16, [2, 2], [0.5, -1.0, 1.0, 0.25].map(f16::from_f32));
+    check!(counts::<u8, 2>() => u8, [2, 2], [1, 1, 200, 200]);
+    check!(counts::<Complex<f32>, 2>() => Complex<f32>, [2, 2], [1., 1., 200., 200.].map(Complex::from));
+}
+
+#[test]
+fn inside_other_macros() {
+    macro_rules! doubled {
+        ($e:expr) => {
+            tensor![$e * 2, i32::abs(-$e), vec![$e * 2][0]]
+        };
+    }
+    macro_rules! rows {
+        ($dtype:ty; $($row:expr),+) => { tensor![$dtype: $($row),+] };
+    }
+    macro_rules! filled {
+        ($x:literal, $count:expr) => { tensor![[$x; $count]; $count * 2] };
+    }
+    const N: usize = 1;
+    let one = 1;
+    check!(doubled!(1 + 2) => i32, [3], [6, 3, 6]);
+    check!(doubled!(one + 2) => i32, [3], [6, 3, 6]);
+    check!(rows!(f64; [1, -2], [3; 2]) => f64, [2, 2], [1.0, -2.0, 3.0, 3.0]);
+    check!(filled!(-1.5, 1) => f32, [2, 1], [-1.5; 2]);
+    check!(filled!(-1, N + 1) => i32, [4, 2], [-1; 8]);
+    check!(tensor![tensor![1, 2][[1]], 3] => i32, [2], [2, 3]);
+}
+
+#[expect(dead_code, non_camel_case_types, unused_macros)]
+#[no_implicit_prelude]
+mod among_clashing_names {
+    struct f32;
+    struct f64;
+    struct i32;
+    struct usize;
+    struct Tensor;
+    struct String;
+    struct Complex;
+    struct Len;
+    mod core {}
+    mod std {}
+    mod tenshape {}
+    macro_rules! vec {
+        () => {};
+    }
+
+    #[::core::prelude::v1::test]
+    fn the_expansion_names_nothing_of_the_users() {
+        type Half = ::tenshape::f16;
+        ::core::assert_eq!(::tenshape::tensor![[1.5; 2], [1, 2]][[1, 1]], 2.0f32);
+        ::core::assert_eq!(::tenshape::tensor![1, 2][[1]], 2i32);
+        ::core::assert_eq!(::tenshape::tensor!["a"][[0]], "a");
+        ::core::assert_eq!(::tenshape::tensor![2j][[0]].im, 2.0f32);
+        ::core::assert_eq!(::tenshape::tensor![Half: 300][[0]].to_f32(), 300.0);
+    }
+}
+
+/// The lints bite when clippy checks the tests.
+#[test]
+#[deny(clippy::pedantic, clippy::nursery, unused_parens, unused_braces, unused_qualifications)]
+fn the_expansion_raises_no_lints() {
+    type Byte = u8;
+    const N: usize = 2;
+    let x = 1.0f32;
+    assert_eq!(tensor![3.1415927, 0.12345678912345, 100000000.0, 0.0 / 0.0].len(), 4);
+    assert_eq!(tensor![Byte: [200; N], [1, 2]].len(), 4);
+    assert_eq!(tensor![f32: x, 1, 2.5].len(), 3);
+}
