@@ -20,6 +20,8 @@ mod tensor;
 
 mod display;
 
+mod ops;
+
 pub mod bounds;
 
 pub use backend::{Backend, Cpu};
@@ -27,6 +29,7 @@ pub use dtype::{DType, Element, Float, Integer, Number, Real, Upcast};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
+pub use ops::UnaryKernel;
 pub use shape::{
     Axis, AxisOf, Broadcast, Dim, Dyn, DynShape, Keep, Len, Length, One, Ranked, Shape, ShapeOf,
 };
@@ -39,7 +42,7 @@ pub use typenum;
 pub mod prelude {
     pub use crate::{
         Axis, AxisOf, Backend, Broadcast, Complex, Cpu, DType, Dim, Dyn, DynShape, Element, Float, Integer,
-        Keep, Len, Number, Ranked, Real, Shape, Tensor, Upcast, bf16, f16,
+        Keep, Len, Number, Ranked, Real, Shape, Tensor, UnaryKernel, Upcast, bf16, f16,
     };
     pub use crate::{axes, s, shape, tensor, to};
 }

@@ -12,9 +12,9 @@ pub(crate) type Attributes<T> = [T; 2];
 
 /// Pads the attributes that a row has.
 #[inline(always)]
-pub(crate) fn pad<T: Copy, const N: usize>(given: [T; N], padding: T) -> Attributes<T> {
-    let mut attributes = [padding; 2];
-    attributes[..N].copy_from_slice(&given);
+pub(crate) fn pad<T: Clone, const N: usize>(given: [T; N], padding: T) -> Attributes<T> {
+    let mut attributes = [padding.clone(), padding];
+    attributes[..N].clone_from_slice(&given);
     attributes
 }
 

@@ -6,8 +6,9 @@ use crate::error::{Result, ensure};
 /// Hands the table to the macro `$then`, which generates [`UnaryOp`], the CPU's dispatch or the methods.
 ///
 /// A row is the method's docs, the variant, the method with its attributes, the dtype rule, and an example
-/// (`~` compares within 1e-5). `or try_..` names the twin of a method whose attributes can be refused, and
-/// `exact` marks a few correctly rounded operations, which inline tensors run without dispatch.
+/// (`~` compares within 1e-5); an operator's row has neither docs nor example. `or try_..` names the twin of a
+/// method whose attributes can be refused. `exact` marks a body of a few correctly rounded operations, which
+/// inline tensors run without dispatch.
 ///
 /// | rule | takes | gives | bodies of the row's name, in `math` and |
 /// |---|---|---|---|
@@ -17,7 +18,7 @@ use crate::error::{Result, ensure};
 /// | `Real` | real numbers | the same dtype | `integer` |
 /// | `ToReal` | numbers | the dtype of the parts | `integer`, `complex` |
 /// | `Predicate` | numbers | `bool` | `complex` alone |
-/// | `Bits` | `bool`, integers | the same dtype | the operator alone |
+/// | `Bits` | `bool`, integers | the same dtype | `integer` alone |
 macro_rules! unary_kernels {
     ($then:ident) => { $then! {
         // Signs and parts
@@ -210,6 +211,7 @@ macro_rules! define_op {
 
         impl UnaryOp {
             /// The name of the method.
+            #[inline]
             pub(crate) fn name(self) -> &'static str {
                 match self {
                     $(Self::$Op { .. } => stringify!($name),)+
@@ -253,7 +255,7 @@ impl UnaryOp {
 
     /// Refuses attributes that make no sense together.
     #[inline(always)]
-    pub(crate) fn checked(self) -> Result<Self> {
+    pub(crate) fn check(self) -> Result<()> {
         #[inline(always)]
         fn in_order<T: PartialOrd + std::fmt::Debug>(min: T, max: T) -> Result<()> {
             ensure!(min <= max, Value, "needs min <= max, but min is {min:?} and max is {max:?}");
@@ -266,6 +268,6 @@ impl UnaryOp {
                 _ => in_order(f64::from_scalar(min), f64::from_scalar(max))?,
             }
         }
-        Ok(self)
+        Ok(())
     }
 }

@@ -22,7 +22,7 @@ pub(crate) type Kernel<'a> = dyn Fn(&[Slice<'_>], &mut Output<'_>) + Sync + 'a;
 pub(crate) type KernelFn = fn(&[Slice<'_>], &mut Output<'_>);
 
 /// The elements that a kernel's wrapper holds on the stack at a time.
-pub(super) const BLOCK: usize = 512;
+pub(crate) const BLOCK: usize = 512;
 
 /// Applies `kernel` to one, two or three arrays of one shape, giving a new array of `dtype`.
 pub(crate) fn map(

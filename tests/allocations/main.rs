@@ -4,3 +4,4 @@ mod counter;
 mod display;
 mod inline;
 mod literal;
+mod unary;

@@ -138,8 +138,8 @@ fn landmarks<T: Float + Lane>() -> Vec<T> {
     ordinary.map(T::narrow).into_iter().chain(extreme).flat_map(|x| [x, -x]).collect()
 }
 
-fn sweep(op: UnaryOp, stride: usize) -> Worst {
-    let mut all = landmarks().into_iter().chain((0..=u32::MAX).step_by(stride).map(f32::from_bits));
+fn sweep(op: UnaryOp, first: u32, stride: usize) -> Worst {
+    let mut all = landmarks().into_iter().chain((first..=u32::MAX).step_by(stride).map(f32::from_bits));
     let (mut worst, (function, _)) = (Worst::default(), reference(op));
     loop {
         let input: Vec<f32> = all.by_ref().take(4096).collect();
@@ -152,17 +152,18 @@ fn sweep(op: UnaryOp, stride: usize) -> Worst {
 
 #[test]
 fn a_sample_of_f32_is_within_bounds() {
-    real_ops().into_iter().for_each(|op| _ = sweep(op, 1_000_003));
+    real_ops().into_iter().for_each(|op| _ = sweep(op, 0, 1_000_003));
 }
 
 #[test]
-#[ignore = "takes about a minute for each kernel, in a release build"]
+#[ignore = "takes about three minutes for each kernel, in a release build"]
 fn all_f32_are_within_bounds() {
     let stride = std::env::var("STRIDE").map_or(1, |stride| stride.parse().unwrap());
+    let first = std::env::var("FIRST").map_or(0, |first| first.parse().unwrap());
     let only = std::env::var("KERNELS").ok();
     for op in real_ops() {
         if only.as_ref().is_none_or(|names| names.split(',').any(|name| name == op.name())) {
-            println!("{}: {:?}", op.name(), sweep(op, stride));
+            println!("{}: {:?}", op.name(), sweep(op, first, stride));
         }
     }
 }
