@@ -1,11 +1,24 @@
 //! The CPU backend.
-#![allow(unused_variables)]
+//!
+//! Layout logic (`nest`, `tiles`, `reader`) and threads (`parallel`) are compiled once, for elements whose
+//! dtype is known at run time. They hand contiguous slices to small typed kernels, and only the kernels that
+//! gain from it are compiled again for each instruction set (`isa`).
 
+mod binary;
 pub(crate) mod cast;
 pub(crate) mod driver;
+mod horizontal;
+mod index;
 pub(crate) mod isa;
+mod matmul;
 mod nest;
+mod normalize;
 mod parallel;
+mod place;
+mod reader;
+mod reduce;
+mod scan;
+mod sort;
 mod strided;
 #[cfg(test)]
 mod tests;
@@ -43,7 +56,7 @@ impl Primitives for Cpu {
     }
 
     fn assign(target: &mut Array<Self>, region: &[Span], value: &Array<Self>) -> Result<()> {
-        todo!()
+        place::assign(target, region, value)
     }
 
     fn cast(x: &Array<Self>, dtype: DType) -> Result<Array<Self>> {
@@ -55,27 +68,31 @@ impl Primitives for Cpu {
     }
 
     fn binary(op: BinaryOp, a: Array<Self>, b: Array<Self>) -> Result<Array<Self>> {
-        todo!()
+        binary::binary(op, a, b)
+    }
+
+    fn binary_assign(op: BinaryOp, a: &mut Array<Self>, b: Array<Self>) -> Result<()> {
+        binary::binary_assign(op, a, &b)
     }
 
     fn compare(op: Comparison, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
-        todo!()
+        binary::compare(op, a, b)
     }
 
     fn select(mask: &Array<Self>, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
-        todo!()
+        binary::select(mask, a, b)
     }
 
     fn reduce(op: ReduceOp, x: &Array<Self>, axes: AxisSet) -> Result<Array<Self>> {
-        todo!()
+        reduce::reduce(op, x, axes)
     }
 
     fn scan(op: ScanOp, x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
-        todo!()
+        scan::scan(op, x, axis)
     }
 
     fn gather(x: &Array<Self>, axis: usize, indices: &Array<Self>) -> Result<Array<Self>> {
-        todo!()
+        index::gather(x, axis, indices)
     }
 
     fn scatter_add(
@@ -84,14 +101,30 @@ impl Primitives for Cpu {
         indices: &Array<Self>,
         values: &Array<Self>,
     ) -> Result<Array<Self>> {
-        todo!()
+        index::scatter_add(target, axis, indices, values)
     }
 
     fn argsort(x: &Array<Self>, axis: usize, order: SortOrder, keep: usize) -> Result<Array<Self>> {
-        todo!()
+        sort::argsort(x, axis, order, keep)
     }
 
     fn matmul(a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
-        todo!()
+        matmul::matmul(a, b)
+    }
+
+    fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>> {
+        place::concat(parts, axis)
+    }
+
+    fn softmax(x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
+        normalize::softmax(x, axis, false)
+    }
+
+    fn log_softmax(x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
+        normalize::softmax(x, axis, true)
+    }
+
+    fn layer_norm(x: &Array<Self>, gain: &Array<Self>, bias: &Array<Self>, eps: f64) -> Result<Array<Self>> {
+        normalize::layer_norm(x, gain, bias, eps)
     }
 }

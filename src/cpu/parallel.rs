@@ -1,7 +1,7 @@
-//! Sharing the writing of a result between threads.
+//! Sharing work between threads.
 //!
-//! Callers describe their result as units that are computed independently, so no value depends on where the
-//! cuts fall or on how many threads there are.
+//! Callers describe their work as units that are computed independently, so no value depends on which thread
+//! takes which, or on how many there are.
 
 use std::ops::Range;
 
@@ -26,64 +26,81 @@ impl Cost {
     }
 }
 
-/// The least work, in `f32` additions, that repays waking another thread.
-const THRESHOLD: usize = 1 << 19;
+/// How many threads `work`, counted in `f32` additions, repays. Small work never starts the pool.
+#[inline]
+fn threads_for(work: usize) -> usize {
+    /// The least share that is worth waking a thread for.
+    const SHARE: usize = 1 << 18;
+    match work / SHARE {
+        #[cfg(feature = "parallel")]
+        shares @ 2.. => shares.min(rayon::current_num_threads()),
+        _ => 1,
+    }
+}
 
 /// Writes the results of a range of units, in order.
-pub(crate) type Task<'a> = dyn Fn(Range<usize>, &mut Output<'_>) -> Result<()> + Sync + 'a;
+pub(super) type Task<'a> = dyn Fn(Range<usize>, &mut Output<'_>) -> Result<()> + Sync + 'a;
 
 /// `count` units of `len` results each, which take `work` in all.
 #[derive(Clone, Copy)]
-pub(crate) struct Units {
-    pub(crate) count: usize,
-    pub(crate) len: usize,
-    pub(crate) work: usize,
+pub(super) struct Units {
+    pub(super) count: usize,
+    pub(super) len: usize,
+    pub(super) work: usize,
 }
 
 impl Units {
     /// Runs `task` on every unit, and appends the results to `output`. Of several errors, returns the first.
     #[inline]
-    pub(crate) fn fill(self, output: &mut Output<'_>, task: &Task<'_>) -> Result<()> {
-        #[cfg(feature = "parallel")]
-        if self.work >= THRESHOLD && self.count > 1 && rayon::current_num_threads() > 1 {
-            return self.share(output, task);
+    pub(super) fn fill(self, output: &mut Output<'_>, task: &Task<'_>) -> Result<()> {
+        match if self.count > 1 { threads_for(self.work) } else { 1 } {
+            1 => task(0..self.count, output),
+            threads => self.fill_on(threads, output, task),
         }
-        task(0..self.count, output)
     }
 
-    /// The calling thread starts at once, and the pool's threads take parts as they wake.
-    #[cfg(feature = "parallel")]
-    fn share(self, output: &mut Output<'_>, task: &Task<'_>) -> Result<()> {
-        use std::sync::{Mutex, PoisonError};
-
-        let threads = rayon::current_num_threads().min(self.work / (THRESHOLD / 2));
+    fn fill_on(self, threads: usize, output: &mut Output<'_>, task: &Task<'_>) -> Result<()> {
         // Several parts for each thread even out a late start. Whole cache lines keep the parts aligned.
-        let mut step = self.count.div_ceil(4 * threads);
-        if step > 256 {
-            step = step.next_multiple_of(64);
-        }
+        let step = match self.count.div_ceil(4 * threads) {
+            step @ ..=256 => step,
+            step => step.next_multiple_of(64),
+        };
         output.split(self.count * self.len, step * self.len, &mut |parts| {
-            let helpers = threads.min(parts.len()) - 1;
-            let queue = Mutex::new((0..).step_by(step).zip(parts));
-            let failures = Mutex::new(Vec::new());
-            let take = || queue.lock().unwrap_or_else(PoisonError::into_inner).next();
-            let work = || {
-                while let Some((first, part)) = take() {
-                    if let Err(error) = task(first..self.count.min(first + step), part) {
-                        failures.lock().unwrap_or_else(PoisonError::into_inner).push((first, error));
-                    }
-                }
-            };
-            #[cfg(test)]
-            let (level, work) = (super::isa::level(), &work);
-            #[cfg(test)]
-            let work = || super::isa::with_level(level, work);
-            rayon::in_place_scope(|scope| {
-                (0..helpers).for_each(|_| scope.spawn(|_| work()));
-                work();
+            let mut jobs: Vec<_> = (0..).step_by(step).zip(parts).map(|job| (job, Ok(()))).collect();
+            share(threads, jobs.iter_mut(), &|((first, part), outcome)| {
+                *outcome = task(*first..self.count.min(*first + step), part);
             });
-            let failures = failures.into_inner().unwrap_or_else(PoisonError::into_inner);
-            failures.into_iter().min_by_key(|&(first, _)| first).map_or(Ok(()), |(_, error)| Err(error))
+            jobs.into_iter().try_for_each(|(_, outcome)| outcome)
         })
     }
+}
+
+/// Runs `task` once on each index below `count`, for a `work` in all.
+pub(super) fn for_each(count: usize, work: usize, task: &(dyn Fn(usize) + Sync)) {
+    match if count > 1 { threads_for(work) } else { 1 } {
+        1 => (0..count).for_each(task),
+        threads => share(threads, 0..count, task),
+    }
+}
+
+/// The calling thread starts on the jobs at once, and the current pool's threads join in as they wake.
+#[cfg(feature = "parallel")]
+fn share<J>(threads: usize, jobs: impl ExactSizeIterator<Item = J> + Send, run: &(dyn Fn(J) + Sync)) {
+    let helpers = threads.min(jobs.len()) - 1;
+    let queue = std::sync::Mutex::new(jobs);
+    let take = || queue.lock().expect("no job runs under the lock").next();
+    let work = &|| std::iter::from_fn(take).for_each(run);
+    #[cfg(test)]
+    let level = super::isa::level();
+    #[cfg(test)]
+    let work = &|| super::isa::with_level(level, work);
+    rayon::in_place_scope(|scope| {
+        (0..helpers).for_each(|_| scope.spawn(|_| work()));
+        work();
+    });
+}
+
+#[cfg(not(feature = "parallel"))]
+fn share<J>(_threads: usize, jobs: impl Iterator<Item = J>, run: &(dyn Fn(J) + Sync)) {
+    jobs.for_each(run);
 }

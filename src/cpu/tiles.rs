@@ -12,7 +12,7 @@ use crate::storage::{Output, Scratch, Slice, with_carrier};
 const CACHE_LINE: usize = 64;
 
 /// A contiguous row of this many elements repays a kernel call of its own.
-const LONG_ROW: usize = 256;
+pub(super) const LONG_ROW: usize = 256;
 
 /// The bytes of one operand in a tile that is not transposed. All the operands' fit the first-level cache.
 const TILE_BYTES: usize = 8 << 10;

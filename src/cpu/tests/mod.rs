@@ -1,6 +1,13 @@
 //! Seeded comparisons of every primitive with a naive reference, on random layouts and each instruction set.
 
+mod along;
 mod driver;
+mod elementwise;
+mod matmul;
+mod moves;
+mod reduce;
+#[cfg(feature = "parallel")]
+mod threads;
 
 use fastrand::Rng;
 
@@ -114,4 +121,19 @@ fn assert_holds<T: Element>(actual: &Host, dims: &[usize], expected: &[T], case:
         let same = a == b || format!("{a:?}") == format!("{b:?}");
         assert!(same, "element {index} is {a:?}, not {b:?}, in {} {case:?}", T::DTYPE);
     }
+}
+
+/// The lanes along `axis`, in the row-major order of the other axes.
+fn lanes<T: Element>(x: &Host, axis: usize) -> Vec<Vec<T>> {
+    let elements = values::<T>(&x.clone().move_axis(axis, x.rank() - 1));
+    elements.chunks(x.dims()[axis].max(1)).map(<[T]>::to_vec).collect()
+}
+
+/// The elements of `x` as `f64`.
+fn doubles(x: &Host) -> Vec<f64> {
+    with_dtype!(x.dtype, T in real => x.elements::<T>().map(crate::dtype::convert).collect())
+}
+
+fn is_numeric(dtype: DType) -> bool {
+    dtype != DType::String
 }

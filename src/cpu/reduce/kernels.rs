@@ -1,0 +1,176 @@
+//! The inner loops of the reductions.
+
+use crate::cpu::horizontal::{self, Itself, Scalar};
+use crate::cpu::isa::{dispatch_wide, vectorized};
+use crate::cpu::parallel::Cost;
+use crate::dtype::{Arithmetic, BinaryOp, DType, Element, with_dtype};
+use crate::storage::{Output, Slice, Writer};
+
+/// `count` rows of `width` elements, `stride` apart.
+#[derive(Clone, Copy)]
+pub(super) struct Rows<'a> {
+    pub(super) values: Slice<'a>,
+    pub(super) count: usize,
+    pub(super) stride: usize,
+    pub(super) width: usize,
+}
+
+impl<'a> Rows<'a> {
+    pub(super) fn packed(values: Slice<'a>, width: usize) -> Self {
+        Self { values, count: values.len() / width, stride: width, width }
+    }
+}
+
+type RowsFn = fn(Slice<'_>, usize, &mut Output<'_>);
+type ColumnsFn = fn(Rows<'_>, &mut Output<'_>);
+
+/// One associative op on one dtype.
+pub(super) struct Fold {
+    pub(super) op: BinaryOp,
+    pub(super) dtype: DType,
+    /// Appends one result for each row of the given length, which is at most [`horizontal::LEAF`].
+    pub(super) rows: RowsFn,
+    /// Appends one result for each column.
+    pub(super) columns: ColumnsFn,
+}
+
+/// An op as a type, so that it is a constant in each kernel.
+trait Op {
+    const OP: BinaryOp;
+
+    #[inline(always)]
+    fn of<T: Element>(a: &T, b: &T) -> T {
+        T::binary(Self::OP, a, b)
+    }
+}
+
+macro_rules! ops {
+    ($($name:ident = $op:ident),+) => {$(
+        struct $name;
+        impl Op for $name {
+            const OP: BinaryOp = BinaryOp::$op;
+        }
+    )+};
+}
+ops!(Sum = Add, Product = Mul, Greatest = Maximum, Least = Minimum);
+
+/// The two kernels of `$Op` for `$dtype`, one of `$class`. If `$wide`, each register width has its own.
+macro_rules! kernels {
+    ($Op:ident, $dtype:expr => $class:tt, $rows:ident $(::<$rows_wide:literal>)?, $wide:literal) => {
+        with_dtype!($dtype, T in $class => {
+            ($rows::<$($rows_wide,)? T, $Op> as RowsFn, columns::<$wide, T, $Op> as ColumnsFn)
+        })
+    };
+}
+
+impl Fold {
+    pub(super) fn new(op: BinaryOp, dtype: DType) -> Self {
+        use BinaryOp::{Add, Maximum, Minimum, Mul};
+        use DType::{C64, C128, F32, F64, I32, I64};
+
+        // Sums and products wrap, so they give the same bits whether or not the integer is signed.
+        let unsigned = if dtype.is_integer() { dtype.carrier() } else { dtype };
+        let (rows, columns) = match (op, dtype) {
+            (Add, F32 | F64) => kernels!(Sum, dtype => [F32 F64], in_registers, true),
+            (Maximum, F32 | F64) => kernels!(Greatest, dtype => [F32 F64], in_registers, true),
+            (Minimum, F32 | F64) => kernels!(Least, dtype => [F32 F64], in_registers, true),
+            (Add, C64 | C128) => kernels!(Sum, dtype => [C64 C128], pairwise, false),
+            (Add, _) => kernels!(Sum, unsigned => [U32 U64], in_order::<false>, false),
+            (Mul, _) => kernels!(Product, unsigned => [U32 U64 F32 F64 C64 C128], in_order::<false>, false),
+            // The baseline x86 instructions cannot compare these.
+            (Maximum, I32 | I64) => kernels!(Greatest, dtype => [I32 I64], in_order::<true>, true),
+            (Minimum, I32 | I64) => kernels!(Least, dtype => [I32 I64], in_order::<true>, true),
+            (Maximum, _) => {
+                kernels!(Greatest, dtype => [Bool I8 I16 U8 U16 U32 U64 String], in_order::<false>, false)
+            }
+            _ => kernels!(Least, dtype => [Bool I8 I16 U8 U16 U32 U64 String], in_order::<false>, false),
+        };
+        Self { op, dtype, rows, columns }
+    }
+
+    /// The work in folding `len` elements, which are read but never written.
+    pub(super) fn work(&self, len: usize) -> usize {
+        if self.dtype == DType::String { Cost::HEAVY.of(len) } else { len / 2 }
+    }
+}
+
+fn columns<const WIDE: bool, T: Element, O: Op>(x: Rows<'_>, output: &mut Output<'_>) {
+    let values = x.values.get::<T>();
+    let row = |index: usize| &values[index * x.stride..][..x.width];
+    let mut writer = output.writer();
+    writer.extend_from_slice(row(0));
+    let totals = writer.written();
+    vectorized::<WIDE, _>(
+        #[inline(always)]
+        || {
+            let mut next = 1;
+            while next + 4 <= x.count {
+                let pairs = row(next).iter().zip(row(next + 1)).zip(row(next + 2).iter().zip(row(next + 3)));
+                for (total, ((a, b), (c, d))) in totals.iter_mut().zip(pairs) {
+                    *total = O::of(total, &O::of(&O::of(a, b), &O::of(c, d)));
+                }
+                next += 4;
+            }
+            for index in next..x.count {
+                for (total, x) in totals.iter_mut().zip(row(index)) {
+                    *total = O::of(total, x);
+                }
+            }
+        },
+    );
+}
+
+#[inline(always)]
+fn left_to_right<T: Element, O: Op>(row: &[T]) -> T {
+    let mut total = row[0].clone();
+    for x in &row[1..] {
+        total = O::of(&total, x);
+    }
+    total
+}
+
+/// The compiler vectorises this for integers, whose ops it may regroup.
+fn in_order<const WIDE: bool, T: Element, O: Op>(x: Slice<'_>, len: usize, output: &mut Output<'_>) {
+    vectorized::<WIDE, _>(
+        #[inline(always)]
+        || {
+            let mut writer = output.writer();
+            for row in x.get().chunks_exact(len) {
+                writer.push(left_to_right::<T, O>(row));
+            }
+        },
+    );
+}
+
+fn pairwise<T: Element, O: Op>(x: Slice<'_>, len: usize, output: &mut Output<'_>) {
+    fn halve<T: Element, O: Op>(row: &[T]) -> T {
+        match row.split_at(row.len() / 2) {
+            _ if row.len() <= 16 => left_to_right::<T, O>(row),
+            (left, right) => O::of(&halve::<T, O>(left), &halve::<T, O>(right)),
+        }
+    }
+    output.writer().extend(x.get().chunks_exact(len).map(halve::<T, O>));
+}
+
+fn in_registers<T: Scalar, O: Op>(x: Slice<'_>, len: usize, output: &mut Output<'_>) {
+    /// With the length a constant, the vector loop runs across rows.
+    fn short<const LEN: usize, T: Scalar, O: Op>(x: &[T], output: &mut Output<'_>) {
+        output.writer().extend(x.as_chunks::<LEN>().0.iter().map(|row| left_to_right::<T, O>(row)));
+    }
+    let x = x.get();
+    match len {
+        2 => short::<2, T, O>(x, output),
+        3 => short::<3, T, O>(x, output),
+        4 => short::<4, T, O>(x, output),
+        _ => dispatch_wide!(simd => {
+            let mut writer = output.writer();
+            for row in x.chunks_exact(len) {
+                writer.push(match O::OP {
+                    BinaryOp::Add => horizontal::sum(simd, row, Itself),
+                    BinaryOp::Maximum => horizontal::extreme::<true, T, _>(simd, row),
+                    _ => horizontal::extreme::<false, T, _>(simd, row),
+                });
+            }
+        }),
+    }
+}

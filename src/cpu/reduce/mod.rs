@@ -1,0 +1,80 @@
+//! Reductions over any set of axes.
+//!
+//! A reduction is a tree whose shape depends only on the operand's layout: leaves of a fixed size, then their
+//! partial results in the same way. That makes float sums pairwise along every axis, and lets threads share
+//! the leaves without changing a bit.
+
+mod columns;
+mod kernels;
+mod position;
+mod rows;
+
+use std::cmp::Reverse;
+
+use self::kernels::Fold;
+use super::nest::{Axis, Nest};
+use super::reader::Reader;
+use crate::backend::{Array, Cpu, ReduceOp};
+use crate::dtype::{BinaryOp, Scalar};
+use crate::error::Result;
+use crate::storage::{AxisSet, Dims, Output};
+
+/// With fewer elements than this behind a row of results, gathering each result's own elements is faster.
+const SMALL_SLAB: usize = 128;
+
+pub(super) fn reduce(op: ReduceOp, x: &Array<Cpu>, axes: AxisSet) -> Result<Array<Cpu>> {
+    let (dtype, dims) = (op.output(x.dtype), axes.collapse(x.dims()));
+    if dims.contains(&0) {
+        return Array::build(dtype, &dims, |_| Ok(()));
+    }
+    if x.len() == 0 {
+        let identity = Scalar::Signed(matches!(op, ReduceOp::Prod | ReduceOp::All).into());
+        return Array::from_scalar(identity, dtype).broadcast(&dims)?.contiguous();
+    }
+    // Results are found in the order in which their elements lie in memory.
+    let mut order: Dims = (0..x.rank()).collect();
+    order.sort_by_key(|&axis| Reverse(gap(x.layout.strides[axis])));
+    let kept = order.iter().copied().filter(|&axis| dims[axis] > 1);
+    if !kept.clone().is_sorted() {
+        let axes = (0..x.rank()).filter(|&axis| axes.contains(order[axis])).collect();
+        let mut inverse = order.clone();
+        order.iter().enumerate().for_each(|(place, &axis)| inverse[axis] = place);
+        return reduce(op, &x.clone().permute(&order), axes)?.permute(&inverse).contiguous();
+    }
+    let kept = Reader::new(x, kept);
+    let reduced = Nest::new(&[&x.layout], order.iter().copied().filter(|&axis| axes.contains(axis)));
+    let fold = match op {
+        ReduceOp::Sum => Fold::new(BinaryOp::Add, dtype),
+        ReduceOp::Prod => Fold::new(BinaryOp::Mul, dtype),
+        ReduceOp::Max | ReduceOp::ArgMax | ReduceOp::Any => Fold::new(BinaryOp::Maximum, x.dtype.working()),
+        ReduceOp::Min | ReduceOp::ArgMin | ReduceOp::All => Fold::new(BinaryOp::Minimum, x.dtype.working()),
+    };
+    if matches!(op, ReduceOp::ArgMax | ReduceOp::ArgMin) {
+        let lanes = followed_by(kept, &reduced.axes);
+        return Array::build(dtype, &dims, |output| position::find(&fold, &lanes, reduced.len(), output));
+    }
+    Array::build(fold.dtype, &dims, |output| fold_axes(&fold, kept, &reduced, output))?.cast(dtype)
+}
+
+/// How far apart an axis's elements are. A broadcast axis is best walked last, so it counts as the widest.
+fn gap(stride: isize) -> usize {
+    stride.unsigned_abs().wrapping_sub(1)
+}
+
+fn followed_by<'a>(mut reader: Reader<'a>, axes: &[Axis]) -> Reader<'a> {
+    axes.iter().for_each(|&axis| reader.nest.push(axis));
+    reader
+}
+
+/// Runs the vector loop along whichever axis is densest: across results, or within each.
+fn fold_axes(fold: &Fold, kept: Reader<'_>, reduced: &Nest, output: &mut Output<'_>) -> Result<()> {
+    match (kept.nest.axes.last(), reduced.axes.last()) {
+        (_, None) => Ok(kept.append(0..kept.nest.len(), output)),
+        (Some(row), Some(inner))
+            if gap(row.strides[0]) < gap(inner.strides[0]) && row.len * reduced.len() >= SMALL_SLAB =>
+        {
+            columns::fold(fold, &kept, &reduced.axes, output)
+        }
+        _ => rows::fold(fold, &followed_by(kept, &reduced.axes), reduced.len(), output),
+    }
+}

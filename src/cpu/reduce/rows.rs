@@ -1,0 +1,47 @@
+//! Reducing each run of consecutive elements to one result.
+
+use std::ops::Range;
+
+use super::kernels::Fold;
+use crate::cpu::horizontal::LEAF;
+use crate::cpu::parallel::Units;
+use crate::cpu::reader::{Block, Reader};
+use crate::error::Result;
+use crate::storage::Output;
+
+/// Folds each `len` elements of `reader`.
+pub(super) fn fold(fold: &Fold, reader: &Reader<'_>, len: usize, output: &mut Output<'_>) -> Result<()> {
+    let total = reader.nest.len();
+    Units { count: total / len, len: 1, work: fold.work(total) }.fill(output, &|mut rows, output| {
+        if len > LEAF {
+            return rows.try_for_each(|row| fold_range(fold, reader, row * len..(row + 1) * len, output));
+        }
+        reader.read_rows(rows, len, fold.dtype, &|rows, output| Ok((fold.rows)(rows, len, output)), output)
+    })
+}
+
+/// Appends the one result of a range of any length.
+fn fold_range(fold: &Fold, reader: &Reader<'_>, range: Range<usize>, output: &mut Output<'_>) -> Result<()> {
+    if range.len() <= LEAF {
+        return reader.read(range, fold.dtype, &mut |leaf| Ok((fold.rows)(leaf, leaf.len(), output)));
+    }
+    let (partials, _) = partials(fold, reader, range)?;
+    (fold.rows)(partials.values(), partials.values().len(), output);
+    Ok(())
+}
+
+/// Cuts a range into at most [`LEAF`] parts, and returns their results and their length.
+pub(super) fn partials(fold: &Fold, reader: &Reader<'_>, range: Range<usize>) -> Result<(Block, usize)> {
+    let mut step = LEAF;
+    while range.len().div_ceil(step) > LEAF {
+        step *= LEAF;
+    }
+    let units = Units { count: range.len().div_ceil(step), len: 1, work: fold.work(range.len()) };
+    let partials = Block::new(fold.dtype, units.count, &mut |output| {
+        units.fill(output, &|parts, output| {
+            let mut starts = parts.map(|part| range.start + part * step);
+            starts.try_for_each(|start| fold_range(fold, reader, start..range.end.min(start + step), output))
+        })
+    })?;
+    Ok((partials, step))
+}

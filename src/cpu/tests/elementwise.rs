@@ -1,0 +1,106 @@
+//! `binary`, `compare` and `select`.
+
+use super::*;
+use crate::dtype::BinaryOp::{self, *};
+use crate::dtype::{Arithmetic, Comparison};
+use crate::error::ErrorKind;
+
+fn ops_of(dtype: DType) -> &'static [BinaryOp] {
+    match dtype {
+        DType::String => &[Maximum, Minimum],
+        DType::Bool => &[Add, Mul, Maximum, Minimum, And, Or, Xor],
+        _ if dtype.is_complex() => &[Add, Sub, Mul, Div, Pow],
+        _ if dtype.is_float() => &[Add, Sub, Mul, Div, Rem, RemEuclid, Pow, Maximum, Minimum, Atan2, Hypot],
+        _ => &[Add, Sub, Mul, Div, Rem, RemEuclid, Pow, Maximum, Minimum, And, Or, Xor],
+    }
+}
+
+/// Each operand is passed shared or not, so that either buffer may be reused.
+fn check_binary(rng: &mut Rng, op: BinaryOp, dtype: DType, dims: &[usize]) {
+    let right = |rng: &mut Rng| match op {
+        Div | Rem | RemEuclid if dtype.is_integer() => Scalar::Signed(rng.i64(-100..100) | 1),
+        Pow if dtype.is_integer() => Scalar::Signed(rng.i64(0..9)),
+        _ => wild(rng),
+    };
+    let (mut a, b) = (strided(rng, dtype, dims, wild), strided(rng, dtype, dims, right));
+    let case = (op, a.layout.clone(), b.layout.clone());
+    let _shared = [&a, &b].map(|x| rng.bool().then(|| x.clone()));
+    with_dtype!(dtype, T => {
+        let expected: Vec<T> = a.elements().zip(b.elements()).map(|(a, b)| T::binary(op, a, b)).collect();
+        if rng.bool() {
+            a = Cpu::binary(op, a, b).unwrap();
+        } else {
+            Cpu::binary_assign(op, &mut a, b).unwrap();
+        }
+        assert_holds(&a, dims, &expected, case);
+    });
+}
+
+#[test]
+fn every_op_agrees_with_the_scalar_one() {
+    for_each_case(1, |rng| {
+        for dtype in DTYPES {
+            ops_of(dtype).iter().for_each(|&op| check_binary(rng, op, dtype, &[3, 67]));
+        }
+    });
+}
+
+#[test]
+fn binary_takes_any_layout() {
+    for_each_case(120, |rng| {
+        let (dtype, dims) = (any_dtype(rng, |_| true), any_dims(rng, 0, 12_000));
+        let op = *rng.choice(ops_of(dtype)).unwrap();
+        check_binary(rng, op, dtype, &dims);
+    });
+}
+
+#[test]
+fn either_unshared_operand_is_reused() {
+    let fresh = || Host::from_iter(&[40], (0..).map(f64::from)).unwrap();
+    let start = |x: &Host| x.as_slice::<f64>().unwrap().as_ptr();
+    let (kept, left, right) = (fresh(), fresh(), fresh());
+    let starts = [start(&left), start(&right)];
+    let results =
+        [Cpu::binary(Sub, left, kept.clone()).unwrap(), Cpu::binary(Sub, kept.clone(), right).unwrap()];
+    assert_eq!(results.each_ref().map(start), starts);
+    assert_eq!(values::<f64>(&kept), values::<f64>(&fresh()));
+}
+
+#[test]
+fn a_refused_operand_leaves_the_target_as_it_was() {
+    for (op, bad) in [(Div, 0), (Rem, 0), (RemEuclid, 0), (Pow, -1)] {
+        let mut a = Host::from_iter(&[2, 900], 5..).unwrap();
+        let b = Host::from_iter(&[900], (0..).map(|k| if k == 899 { bad } else { 2 })).unwrap();
+        let error = Cpu::binary_assign(op, &mut a, b.broadcast(&[2, 900]).unwrap()).unwrap_err();
+        assert_eq!(error.kind(), ErrorKind::Value);
+        assert_eq!(values::<i32>(&a), Vec::from_iter(5..1805));
+    }
+}
+
+#[test]
+fn comparisons_agree_with_the_scalar_ones() {
+    let ops = [Comparison::Equal, Comparison::NotEqual, Comparison::Less, Comparison::LessEqual];
+    for_each_case(1, |rng| {
+        for dtype in DTYPES {
+            for &op in &ops[..if dtype.is_complex() { 2 } else { 4 }] {
+                let [a, b] = [(); 2].map(|()| strided(rng, dtype, &[5, 131], wild));
+                let expected: Vec<bool> = with_dtype!(dtype, T => a.elements().zip(b.elements()).map(|(a, b)| T::compare(op, a, b)).collect());
+                assert_holds(&Cpu::compare(op, &a, &b).unwrap(), a.dims(), &expected, (op, dtype));
+            }
+        }
+    });
+}
+
+#[test]
+fn select_takes_any_layout() {
+    for_each_case(60, |rng| {
+        let (dtype, dims) = (any_dtype(rng, |_| true), any_dims(rng, 0, 9000));
+        let mask = strided(rng, DType::Bool, &dims, |rng| Scalar::Signed(rng.i64(0..2)));
+        let [a, b] = [(); 2].map(|()| strided(rng, dtype, &dims, wild));
+        with_dtype!(dtype, T => {
+            let triples = mask.elements().zip(a.elements::<T>().zip(b.elements()));
+            let expected: Vec<T> = triples.map(|(&first, (a, b))| if first { a } else { b }).cloned().collect();
+            assert_holds(&Cpu::select(&mask, &a, &b).unwrap(), &dims, &expected, [&mask.layout, &a.layout, &b.layout]);
+        });
+    });
+}

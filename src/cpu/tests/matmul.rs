@@ -1,0 +1,70 @@
+//! Matrix products.
+
+use super::*;
+use crate::dtype::{Arithmetic, BinaryOp};
+
+fn check(a: &Host, b: &Host) {
+    let (last, working) = (a.rank() - 1, a.dtype.working());
+    let ([m, k], n) = ([last - 1, last].map(|axis| a.dims()[axis]), b.dims()[last]);
+    let dims = [&a.dims()[..last], &[n]].concat();
+    let expected = with_dtype!(working, T in numeric => {
+        let [left, right] = [a, b].map(|x| values::<T>(&x.clone().cast(working).unwrap()));
+        let element = |index: usize| {
+            let term = |p| T::binary(BinaryOp::Mul, &left[index / n * k + p], &right[(index / n / m * k + p) * n + index % n]);
+            (0..k).fold(T::default(), |total, p| T::binary(BinaryOp::Add, &total, &term(p)))
+        };
+        Host::from_iter(&dims, (0..).map(element)).unwrap().cast(a.dtype).unwrap()
+    });
+    let actual = Cpu::matmul(a, b).unwrap();
+    with_dtype!(a.dtype, T in numeric => assert_holds(&actual, &dims, &values::<T>(&expected), [&a.layout, &b.layout]));
+}
+
+/// Operands whose product takes up to `budget` multiplications.
+fn operands(rng: &mut Rng, dtype: DType, budget: usize, value: fn(&mut Rng) -> Scalar) -> [Host; 2] {
+    let mut dims = any_dims(rng, 3, budget);
+    let [m, k, n] = [(); 3].map(|()| dims.pop().unwrap());
+    let a = strided(rng, dtype, &[&dims[..], &[m, k]].concat(), value);
+    let b = match rng.u8(..3) {
+        0 => dense(rng, dtype, &[n, k], value).transpose().broadcast(&[&dims[..], &[k, n]].concat()).unwrap(),
+        _ => strided(rng, dtype, &[&dims[..], &[k, n]].concat(), value),
+    };
+    [a, b]
+}
+
+#[test]
+fn products_take_any_dtype_batch_and_layout() {
+    for_each_case(100, |rng| {
+        let dtype = any_dtype(rng, is_numeric);
+        let [a, b] = operands(rng, dtype, 20_000, small);
+        check(&a, &b);
+    });
+}
+
+#[test]
+fn each_kernel_covers_its_edges() {
+    let sizes =
+        [[1, 300, 37], [3, 67, 70], [17, 70, 131], [37, 300, 1], [23, 9, 33], [530, 3, 5], [2, 5, 600]];
+    for_each_case(2, |rng| {
+        for ([m, k, n], dtype) in sizes.into_iter().flat_map(|size| [(size, DType::F32), (size, DType::F64)])
+        {
+            let [a, b] = [[m, k], [k, n]].map(|[rows, columns]| match rng.bool() {
+                true => dense(rng, dtype, &[rows, columns], small),
+                false => dense(rng, dtype, &[columns, rows], small).transpose(),
+            });
+            check(&a, &b);
+        }
+    });
+}
+
+#[test]
+fn nan_and_zero_times_infinity_propagate() {
+    let value = |rng: &mut Rng| match rng.u8(..60) {
+        0 => Scalar::Float(rng.choice([f64::NAN, f64::INFINITY]).unwrap()),
+        _ => Scalar::Signed(rng.i64(0..2)),
+    };
+    for_each_case(50, |rng| {
+        let dtype = any_dtype(rng, DType::is_float);
+        let [a, b] = operands(rng, dtype, 8000, value);
+        check(&a, &b);
+    });
+}
