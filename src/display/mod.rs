@@ -65,3 +65,29 @@ fn numpy_name(dtype: DType) -> &'static str {
         DType::String => "string",
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::storage::Span;
+
+    fn printed(x: &Array<Cpu>) -> String {
+        fmt::from_fn(|f| display(x, f)).to_string()
+    }
+
+    #[test]
+    fn a_view_prints_as_its_copy_does() {
+        let x = Array::from_iter(&[25, 2, 23], (0..1150).map(|i| i * i * i % 9973 / (i % 97 + 1))).unwrap();
+        let every_third = Span { start: 1, len: 8, step: 3 };
+        for view in [x.clone().move_axis(0, 2), x.clone().flip(0).flip(2), x.slice_axis(2, every_third)] {
+            assert_eq!(printed(&view), printed(&view.clone().contiguous().unwrap()));
+        }
+    }
+
+    #[test]
+    fn a_broadcast_prints_without_visiting_its_repeats() {
+        let column = Array::from_vec(&[2, 1], vec![1, 22]).unwrap();
+        let huge = column.clone().broadcast(&[isize::MAX as usize / 64, 2, 21]).unwrap();
+        assert_eq!(printed(&huge), printed(&column.broadcast(&[21, 2, 21]).unwrap().contiguous().unwrap()));
+    }
+}

@@ -91,12 +91,20 @@ fn complex_literals() {
 
 #[test]
 fn expressions_share_one_type_by_rusts_rules() {
+    fn first<A, B>(a: A, _: B) -> A {
+        a
+    }
     let (x, n, name) = (0.1f64, 3u8, String::from("b"));
     check!(tensor![x, 0.2, -x] => f64, [3], [0.1, 0.2, -0.1]);
-    check!(tensor![1, n, [4, 5][1], Result::<u8, ()>::Ok(6).unwrap_or(n)] => u8, [4], [1, 3, 5, 6]);
+    check!(tensor![1, n, [4, 5][1], first::<u8, bool>(6, true)] => u8, [4], [1, 3, 5, 6]);
     check!(tensor![n > 2, false] => bool, [2], [true, false]);
     check!(tensor![f64: x, 1] => f64, [2], [0.1, 1.0]);
     check!(tensor![f32: n.into()] => f32, [1], [3.0]);
+    let open = 0.5;
+    let settled: Tensor<f32, _> = tensor![open, 1.0];
+    assert_eq!(settled[0] + open, 1.0);
+    let widened: Tensor<i64, _> = tensor![n.into()];
+    assert_eq!(widened[0], 3);
     check!(tensor!["a", format!("{n}"), name] => String, [3], ["a", "3", "b"]);
 }
 
@@ -129,6 +137,15 @@ fn repeats() {
 }
 
 #[test]
+fn the_ends_of_each_range_survive() {
+    check!(tensor![u8: 0, 34, 92, 128, 255] => u8, [5], [0, 34, 92, 128, 255]);
+    check!(tensor![i16: -32768, -1, 256, 32767] => i16, [4], [i16::MIN, -1, 256, i16::MAX]);
+    check!(tensor![u32: 65536, 4294967295] => u32, [2], [65536, u32::MAX]);
+    check!(tensor![1e-45, 3.4028235e38, 7.038531e-26] => f32, [3], [1e-45, f32::MAX, 7.038531e-26]);
+    check!(tensor![f64: 5e-324, -1.7976931348623157e308] => f64, [2], [5e-324, f64::MIN]);
+}
+
+#[test]
 fn a_large_repeat_stays_off_the_stack() {
     let build = || tensor![[[2.0; 1500], [1.0; 1500]]; 750].iter().sum::<f32>();
     let small_stack = std::thread::Builder::new().stack_size(128 << 10);
@@ -143,6 +160,10 @@ fn in_generic_code() {
     fn counts<T: Number, const N: usize>() -> Tensor<T, shape![2, { N }]> {
         tensor![T: [1; N], [200; N]]
     }
+    fn pair<T: Element>(x: T) -> T {
+        tensor![x.clone(), x][1].clone()
+    }
+    assert!(pair(true));
     check!(halves(3.0f64) => f64, [2, 2], [0.5, -1.0, 3.0, 0.25]);
     check!(halves(f16::ONE) => f16, [2, 2], [0.5, -1.0, 1.0, 0.25].map(f16::from_f32));
     check!(counts::<u8, 2>() => u8, [2, 2], [1, 1, 200, 200]);
@@ -209,6 +230,7 @@ fn the_expansion_raises_no_lints() {
     const N: usize = 2;
     let x = 1.0f32;
     assert_eq!(tensor![3.1415927, 0.12345678912345, 100000000.0, 0.0 / 0.0].len(), 4);
+    assert_eq!(tensor![Complex<f64>: 3.1415927, 0.7071j, 0.0 / 0.0].len(), 3);
     assert_eq!(tensor![Byte: [200; N], [1, 2]].len(), 4);
     assert_eq!(tensor![f32: x, 1, 2.5].len(), 3);
 }

@@ -112,7 +112,18 @@ impl DType {
 
     /// Whether Rust has literals of this type.
     pub fn is_primitive(self) -> bool {
-        !matches!(self, Self::F16 | Self::BF16 | Self::C64 | Self::C128 | Self::String)
+        self == Self::Bool || self.primitive_size().is_some()
+    }
+
+    /// The size in bytes of one of Rust's own number types.
+    pub fn primitive_size(self) -> Option<usize> {
+        match self {
+            Self::I8 | Self::U8 => Some(1),
+            Self::I16 | Self::U16 => Some(2),
+            Self::I32 | Self::U32 | Self::F32 => Some(4),
+            Self::I64 | Self::U64 | Self::F64 => Some(8),
+            _ => None,
+        }
     }
 
     /// The dtype of a complex number's parts; any other dtype itself.

@@ -9,7 +9,7 @@ use super::constant::{Constant, Float, Value};
 use super::dtype::{DType, Kind};
 use super::parse::Element;
 use super::shape::{Comparison, Flat, Length};
-use super::tokens::{carried, double, parenthesise, single, widened_single};
+use super::tokens::{carried, double, double_bits, packed, parenthesise, single_bits};
 use super::typing::{Typing, constants, misfit};
 
 pub fn expand(krate: &TokenTree, flat: &Flat<'_>, typing: &Typing<'_>) -> TokenStream {
@@ -56,14 +56,21 @@ impl Expansion<'_> {
         }
     }
 
-    fn call(&self, constructor: &str, ty: &TokenStream, elements: &TokenStream) -> TokenStream {
+    /// `inferred` stands for the constructor's parameters after the dtype and the shape.
+    fn call(
+        &self,
+        constructor: &str,
+        ty: &TokenStream,
+        inferred: &TokenStream,
+        elements: &TokenStream,
+    ) -> TokenStream {
         let (krate, constructor) = (self.krate, format_ident!("{constructor}"));
         let dims = self.flat.dims.iter().map(|&length| match length {
             Length::Known(1) => quote!(#krate::One),
             _ => quote!(#krate::Len<#length>),
         });
         let repeats = self.flat.repeats.iter().map(|(written, axis)| quote!((#written, #axis)));
-        quote!(#krate::__private::literal::#constructor::<#ty, (#(#dims,)*), _>(#elements, &[#(#repeats),*]))
+        quote!(#krate::__private::literal::#constructor::<#ty, (#(#dims,)*), #inferred>(#elements, &[#(#repeats),*]))
     }
 
     /// Evaluates the elements in order, into an array.
@@ -72,7 +79,7 @@ impl Expansion<'_> {
             Some(value) => constant(element, value),
             None => parenthesise(element.stream()),
         });
-        self.call("from_values", ty, &quote!([#(#elements),*]))
+        self.call("from_values", ty, &quote!(_, _), &quote!([#(#elements),*]))
     }
 
     /// A constant among expressions: as it was written, if Rust has such a literal.
@@ -96,32 +103,23 @@ impl Expansion<'_> {
             return self.moved(ty, |element, _| {
                 let (support, span) = self.support_at(element.span());
                 let table = self.table(ty, dtype, &[element]);
-                quote_spanned!(span=> #support::only::<#ty, _>(#table))
+                quote_spanned!(span=> #support::only::<#ty>(#table))
             });
         }
-        self.call("from_table", ty, &self.table(ty, dtype, elements))
+        self.call("from_table", ty, &quote!(), &self.table(ty, dtype, elements))
     }
 
-    /// Constants as a static slice, in a wrapper that says how they become `ty`. The slice's type is
-    /// written out, because inferring that of each element takes the compiler far longer.
+    /// Constants as static data, in a wrapper that says how they become `ty`. One byte string costs the
+    /// compiler next to nothing, and a slice of a known type far less than one whose type it must infer.
     fn table(&self, ty: &TokenStream, dtype: Option<DType>, elements: &[&Element]) -> TokenStream {
         let (kind, widest) = (constants(elements).map(|(element, x)| (x.value.kind(), element)))
             .min_by_key(|&(kind, _)| Reverse(kind))
             .expect("a table has a constant");
         let (support, span) = self.support_at(widest.span());
-        let table = |wrapper: TokenStream, kind: Kind, float: fn(Float) -> TokenTree| {
-            let comma = TokenTree::from(Punct::new(',', Spacing::Alone));
-            let values =
-                constants(elements).flat_map(|(_, x)| [carried(kind, &x.value, float), comma.clone()]);
-            let values: TokenStream = values.collect();
-            quote_spanned!(span=> const { #support::#wrapper(&[#values]) })
-        };
-        if let Some(dtype) = dtype.filter(|dtype| dtype.is_primitive()) {
-            return table(
-                quote!(Exact::<#ty>),
-                dtype.kind(),
-                if dtype == DType::F32 { single } else { double },
-            );
+        let values = || constants(elements).map(|(_, constant)| &constant.value);
+        if let Some((dtype, size)) = dtype.zip(dtype.and_then(DType::primitive_size)) {
+            let bytes = packed(dtype, size, values());
+            return quote_spanned!(span=> #support::Packed::<#size>(#bytes));
         }
         let wrapper = match kind {
             Kind::Bool => quote_spanned!(span=> Bools),
@@ -130,17 +128,22 @@ impl Expansion<'_> {
             Kind::Float => quote_spanned!(span=> Floats),
             Kind::Complex => quote_spanned!(span=> Complexes),
         };
-        let doubles = table(wrapper.clone(), kind, double);
+        let table = |float: fn(Float) -> TokenTree| {
+            let comma = TokenTree::from(Punct::new(',', Spacing::Alone));
+            let list: TokenStream = values().flat_map(|x| [carried(kind, x, float), comma.clone()]).collect();
+            quote_spanned!(span=> const { #support::#wrapper(&[#list]) })
+        };
+        let doubles = table(double_bits);
         // Narrowing an `f64` now and then misses the `f32` that the same text gives.
         let narrows = |part: &Float| {
             part.single
                 .zip(part.double)
                 .is_none_or(|(single, double)| single.is_nan() || single == double as f32)
         };
-        if kind < Kind::Float || constants(elements).all(|(_, x)| x.value.parts().iter().all(narrows)) {
+        if kind < Kind::Float || values().all(|x| x.parts().iter().all(narrows)) {
             return doubles;
         }
-        let singles = table(wrapper, kind, widened_single);
+        let singles = table(single_bits);
         quote_spanned!(span=> if #support::is_single::<#ty>() { #singles } else { #doubles })
     }
 

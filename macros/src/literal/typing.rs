@@ -72,6 +72,9 @@ fn dtype_of(prefix: &Type) -> Result<Option<DType>> {
         Some(name @ ("usize" | "isize" | "u128" | "i128")) => {
             Err(Error::new_spanned(prefix, format!("a tensor cannot hold `{name}`; use `i64` or `u64`")))
         }
+        Some(name @ ("char" | "str")) => {
+            Err(Error::new_spanned(prefix, format!("a tensor cannot hold `{name}`; use `String`")))
+        }
         name => Ok(name.and_then(DType::named)),
     }
 }

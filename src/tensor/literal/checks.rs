@@ -7,6 +7,33 @@ use num_complex::Complex;
 
 use crate::dtype::Element;
 
+/// Makes the dtype `T` equal to the elements' type `X`, but only once `X` has proved to be a dtype. Otherwise
+/// `T` stays unknown, so that later uses of the tensor raise no more errors.
+#[diagnostic::on_unimplemented(
+    message = "a tensor cannot hold `{X}`",
+    label = "the elements are not of a dtype",
+    note = "elements are never converted: write `n as i64` for a `usize`, or `text.to_owned()` for a `&str`"
+)]
+pub trait Holds<X, T> {
+    fn element(value: X) -> T;
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element> Holds<T, T> for () {
+    #[inline(always)]
+    fn element(value: T) -> T {
+        value
+    }
+}
+
+/// With a single impl, the compiler would commit to it before looking at its bound.
+#[diagnostic::do_not_recommend]
+impl<X: Fits> Holds<X, Different> for () {
+    fn element(_: X) -> Different {
+        Different
+    }
+}
+
 /// A row of `N` elements.
 pub struct Row<const N: usize>;
 
@@ -53,6 +80,7 @@ pub struct Differ<T, D>(PhantomData<(T, D)>);
 
 pub struct Different;
 
+/// Nothing implements this.
 #[diagnostic::on_unimplemented(message = "this number does not fit in `{Self}`", label = "out of range")]
 pub trait Fits {}
 

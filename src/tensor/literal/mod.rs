@@ -7,8 +7,9 @@ pub use std::string::String;
 
 use num_complex::Complex;
 
+use self::checks::Holds;
 pub use self::checks::{Differ, Row, Suffix, assert_differ, check_row, check_suffix};
-pub use self::table::{Bools, Complexes, Exact, Floats, Integers, Strings, Table};
+pub use self::table::{Bools, Complexes, Floats, Integers, Packed, Strings, Table};
 use super::Tensor;
 use crate::dtype::{DType, Element};
 use crate::error::Report;
@@ -109,7 +110,7 @@ type Repeat = (usize, usize);
 #[must_use]
 #[inline]
 #[track_caller]
-pub fn from_table<T: Element, S: Shape, L: Table<T>>(table: L, repeats: &[Repeat]) -> Tensor<T, S> {
+pub fn from_table<T: Element, S: Shape>(table: impl Table<T>, repeats: &[Repeat]) -> Tensor<T, S> {
     build(table.elements(), repeats)
 }
 
@@ -117,8 +118,11 @@ pub fn from_table<T: Element, S: Shape, L: Table<T>>(table: L, repeats: &[Repeat
 #[must_use]
 #[inline]
 #[track_caller]
-pub fn from_values<T: Element, S: Shape, const N: usize>(values: [T; N], repeats: &[Repeat]) -> Tensor<T, S> {
-    build(values.into_iter(), repeats)
+pub fn from_values<X, S: Shape, T: Element, const N: usize>(all: [X; N], repeats: &[Repeat]) -> Tensor<T, S>
+where
+    (): Holds<X, T>,
+{
+    build(all.into_iter().map(<()>::element), repeats)
 }
 
 #[inline]
@@ -163,7 +167,7 @@ fn fill<T: Clone>(out: &mut [T], dims: &[usize], mut elements: impl Iterator<Ite
 /// The element of a table of one: a constant among expressions, after a prefix.
 #[must_use]
 #[inline]
-pub fn only<T: Element, L: Table<T>>(table: L) -> T {
+pub fn only<T>(table: impl Table<T>) -> T {
     table.elements().next().expect("the macro writes one element")
 }
 

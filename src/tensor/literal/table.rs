@@ -1,6 +1,7 @@
 //! A literal's constants, and how they become elements. The macro has checked that each is in range.
 
 use num_complex::Complex;
+use num_traits::FromBytes;
 
 use crate::dtype::{Inexact, Number, Scalar};
 
@@ -15,13 +16,14 @@ pub trait Table<T> {
     fn elements(self) -> impl Iterator<Item = T>;
 }
 
-/// Constants that already have the dtype.
-pub struct Exact<T: 'static>(pub &'static [T]);
+/// Numbers that already have the dtype, as little-endian bytes.
+pub struct Packed<const SIZE: usize>(pub &'static [u8]);
 
-impl<T: Copy> Table<T> for Exact<T> {
+#[diagnostic::do_not_recommend]
+impl<T: FromBytes<Bytes = [u8; SIZE]>, const SIZE: usize> Table<T> for Packed<SIZE> {
     #[inline]
     fn elements(self) -> impl Iterator<Item = T> {
-        self.0.iter().copied()
+        self.0.as_chunks().0.iter().map(T::from_le_bytes)
     }
 }
 
@@ -44,10 +46,13 @@ tables! {
     Bools(bool) for [] bool: std::convert::identity;
     Strings(&'static str) for [] String: str::to_owned;
     Integers(i128) for [T: Number] T: from_integer;
-    Floats(f64) for [T: Inexact] T: |x| T::from_scalar(Scalar::Float(x));
-    Complexes([f64; 2]) for [F: Inexact] Complex<F>: |parts: [f64; 2]| {
-        super::complex(parts.map(|x| F::from_scalar(Scalar::Float(x))))
-    };
+    Floats(u64) for [T: Inexact] T: from_bits;
+    Complexes([u64; 2]) for [F: Inexact] Complex<F>: |parts: [u64; 2]| super::complex(parts.map(from_bits));
+}
+
+#[inline]
+fn from_bits<T: Inexact>(bits: u64) -> T {
+    T::from_scalar(Scalar::Float(f64::from_bits(bits)))
 }
 
 #[inline]

@@ -1,0 +1,7 @@
+use tenshape::prelude::*;
+
+fn main() {
+    let x = tensor![true, 2, 3];
+    println!("{x}");
+    let _: Vec<_> = x.iter().collect();
+}
