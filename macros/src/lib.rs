@@ -4,6 +4,7 @@
 //! that expansions work under any name for the crate.
 
 mod axis;
+mod bounds;
 mod literal;
 mod reshape;
 mod shape;
@@ -34,4 +35,11 @@ pub fn to(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn s(input: TokenStream) -> TokenStream {
     syntax::run(input, slice::expand)
+}
+
+/// For the library's own generated methods, and so not wrapped.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn bounds_at(arguments: TokenStream, method: TokenStream) -> TokenStream {
+    bounds::relocate(arguments, method)
 }

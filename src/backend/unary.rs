@@ -3,7 +3,8 @@
 use crate::dtype::{Convert, DType, Scalar};
 use crate::error::{Result, ensure};
 
-/// Hands the table to the macro `$then`, which generates [`UnaryOp`], the CPU's dispatch or the methods.
+/// Hands the table, after the token `$first` if there is one, to the macro `$then`, which generates
+/// [`UnaryOp`], the CPU's dispatch or the methods.
 ///
 /// A row is the method's docs, the variant, the method with its attributes, the dtype rule, and an example
 /// (`~` compares within 1e-5); an operator's row has neither docs nor example. `or try_..` names the twin of a
@@ -20,7 +21,9 @@ use crate::error::{Result, ensure};
 /// | `Predicate` | numbers | `bool` | `complex` alone |
 /// | `Bits` | `bool`, integers | the same dtype | `integer` alone |
 macro_rules! unary_kernels {
-    ($then:ident) => { $then! {
+    ($then:ident $(, $first:tt)?) => { $then! {
+        $($first)?
+
         // Signs and parts
 
         Neg: neg() for Number, exact;

@@ -2,7 +2,7 @@
 
 use super::exp::{Exponential, exp, exp_m1};
 use super::log::ln_1p_of_sum;
-use super::vector::Vector;
+use super::vector::{Mask, Vector};
 
 /// `-|x|`, whose exponential cannot overflow.
 #[inline(always)]
@@ -12,8 +12,13 @@ fn negative<V: Vector>(x: V) -> V {
 
 #[inline(always)]
 pub(crate) fn sigmoid<V: Vector>(x: V) -> V {
-    let decay = exp(negative(x));
-    decay.when(x.below(0.0), x.constant(1.0)) / (decay + 1.0)
+    let (decay, one) = (Exponential::new(-x), x.constant(1.0));
+    let result = one / decay.significand().mul_add(decay.power(), one);
+    if decay.ordinary().all() {
+        return result;
+    }
+    // So far out, the smaller term of the denominator is lost in rounding.
+    result.when(decay.ordinary(), one.when(x.above(0.0), exp(x)))
 }
 
 #[inline(always)]

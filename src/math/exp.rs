@@ -61,8 +61,14 @@ impl<V: Vector> Exponential<V> {
 
     /// Holds where `2^n` is a normal number.
     #[inline(always)]
-    fn ordinary(self) -> V::Mask {
+    pub(super) fn ordinary(self) -> V::Mask {
         self.x.abs().lt(self.x.either(87.0, 708.0))
+    }
+
+    /// `2^n`, where [`Self::ordinary`] holds.
+    #[inline(always)]
+    pub(super) fn power(self) -> V {
+        power_of_two(self.rounded)
     }
 
     /// `value * 2^n`, rounded once. Far out of range it is `+0` or `+inf` whatever `value` is.
@@ -70,7 +76,7 @@ impl<V: Vector> Exponential<V> {
     pub(super) fn scale(self, value: V) -> V {
         let Self { x, rounded, .. } = self;
         let ordinary = self.ordinary();
-        let scaled = value * power_of_two(rounded);
+        let scaled = value * self.power();
         if ordinary.all() {
             return scaled;
         }
@@ -92,9 +98,9 @@ pub(crate) fn exp<V: Vector>(x: V) -> V {
 pub(crate) fn exp_m1<V: Vector>(x: V) -> V {
     // Below -40 the result rounds to -1.
     let exponential = Exponential::new(x.at_least(x.constant(-40.0)));
-    let Exponential { rounded, high, low, r, .. } = exponential;
+    let Exponential { high, low, r, .. } = exponential;
     let tail = (r * r).mul_add(r.polynomial(&EXP_M1), low);
-    let power = power_of_two(rounded);
+    let power = exponential.power();
     // The terms that cancel are exact, and are added first.
     let mut result = power.mul_add(tail, power.mul_add(high, power - 1.0));
     if !exponential.ordinary().all() {

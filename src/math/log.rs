@@ -66,9 +66,11 @@ pub(crate) fn ln<V: Vector>(x: V) -> V {
 pub(super) fn ln_1p_of_sum<V: Vector>(x: V, error: V, doublings: V) -> V {
     let sum = x + 1.0;
     let (k, f) = split(sum);
-    // Past 2^60 the correction is nothing, and would be a slow subnormal.
-    let correction = ((x - (sum - 1.0)) + error).only(k.abs().below(60.0)) / sum;
-    join(k + doublings, f, correction.only(k.abs().below(60.0)))
+    // Where the logarithm is not finite the correction is NaN. Past 2^60 it is nothing, and could be a slow
+    // subnormal.
+    let matters = k.abs().below(60.0);
+    let correction = ((x - (sum - 1.0)) + error).only(matters) / sum;
+    join(k + doublings, f, correction.only(matters))
 }
 
 #[inline(always)]

@@ -34,8 +34,7 @@ use crate::tensor::Tensor;
 /// ```
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a kernel for `{T}` elements",
-    label = "this needs `impl UnaryKernel<{T}>`",
-    note = "`cast` the tensor to the kernel's dtype; for a closure, use `map`"
+    label = "this needs `impl UnaryKernel<{T}>`; for a closure, use `map`"
 )]
 pub trait UnaryKernel<T: Element>: Sync {
     /// The result's dtype.
@@ -113,10 +112,7 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     #[must_use]
     #[inline]
     #[track_caller]
-    pub fn apply<K, U: Element>(&self, kernel: &K) -> Tensor<U, S>
-    where
-        K: UnaryKernel<T, Output = U> + ?Sized,
-    {
+    pub fn apply<K: UnaryKernel<T, Output = U> + ?Sized, U: Element>(&self, kernel: &K) -> Tensor<U, S> {
         if const { Self::INLINE && Tensor::<U, S>::INLINE } {
             let mut result = Tensor::inline_from_fn(|_| U::default());
             if !self.is_empty() {

@@ -2,6 +2,8 @@
 
 use std::ops::{Neg, Not};
 
+use tenshape_macros::bounds_at;
+
 use crate::backend::builtin::{self, Attributes, Builtin};
 use crate::backend::{Backend, UnaryOp, unary_kernels};
 use crate::cpu;
@@ -63,11 +65,12 @@ macro_rules! method {
     ($row:tt Predicate $docs:tt) => { method!($row $docs [] bool, Number); };
     ($row:tt $Class:ident $docs:tt) => { method!($row $docs [] T, $Class); };
     (
-        [$(#[$doc:meta])* $Op:ident $name:ident($($attribute:ident: $V:ident),*) $($twin:ident)?]
+        [$here:ident $(#[$doc:meta])* $Op:ident $name:ident($($attribute:ident: $V:ident),*) $($twin:ident)?]
         [$($example:tt)+] [$($generics:tt)*] $U:ty, $Bound:path
     ) => {
         $(#[$doc])*
         #[doc = example!($($example)+)]
+        #[bounds_at($here $name)]
         #[must_use]
         #[inline]
         #[track_caller]
@@ -80,11 +83,15 @@ macro_rules! method {
             run().or_panic()
         }
 
-        method!(@twin $($twin)? [$Op $name($($attribute: $V),*)] [$($generics)*] $U, $Bound);
+        method!(@twin $($twin)? [$here $Op $name($($attribute: $V),*)] [$($generics)*] $U, $Bound);
     };
     (@twin [$($row:tt)+] $($signature:tt)+) => {};
-    (@twin $twin:ident [$Op:ident $name:ident($($attribute:ident: $V:ident),*)] [$($generics:tt)*] $U:ty, $Bound:path) => {
+    (
+        @twin $twin:ident [$here:ident $Op:ident $name:ident($($attribute:ident: $V:ident),*)]
+        [$($generics:tt)*] $U:ty, $Bound:path
+    ) => {
         #[doc = concat!("As [`Self::", stringify!($name), "`], but returns its failure as an error.")]
+        #[bounds_at($here $twin)]
         #[inline]
         pub fn $twin<$($generics)* $($V),*>(&self $(, $attribute: $V)*) -> Result<Tensor<$U, S, B>>
         where
@@ -97,7 +104,7 @@ macro_rules! method {
 }
 
 macro_rules! define_methods {
-    ($(
+    ($here:ident $(
         $(#[$doc:meta])*
         $Op:ident: $name:ident $attributes:tt $(or $twin:ident)?
         for $Rule:ident $(, $exact:ident)? $({ $($example:tt)+ })?;
@@ -108,11 +115,11 @@ macro_rules! define_methods {
         /// rounded once more. An error bound is the distance from the correctly rounded real result, in units
         /// in the last place (ULP); complex functions follow NumPy's branch cuts.
         impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
-            $(method!([$(#[$doc])* $Op $name $attributes $($twin)?] $Rule [$($($example)+)?]);)+
+            $(method!([$here $(#[$doc])* $Op $name $attributes $($twin)?] $Rule [$($($example)+)?]);)+
         }
     };
 }
-unary_kernels!(define_methods);
+unary_kernels!(define_methods, here);
 
 macro_rules! operator {
     ($(#[$doc:meta])* $Op:ident $name:ident for $Class:ident) => {
