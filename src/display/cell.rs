@@ -5,7 +5,7 @@ use std::fmt::{self, Write};
 use half::{bf16, f16};
 use num_complex::Complex;
 
-use super::number::{Decimal, digit_count, non_finite};
+use super::number::{Decimal, digit_count, non_finite, rounded_width_at_most};
 use crate::dtype::Element;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,6 +27,11 @@ pub(crate) trait Cell: Element {
     /// row, hidden or not, so numbers answer by arithmetic.
     fn width(&self, style: Style) -> usize {
         measure(self, style)
+    }
+
+    /// A bound on the width that costs less to find. Once a column is this wide, the element is settled.
+    fn width_at_most(&self, _: Style) -> usize {
+        usize::MAX
     }
 }
 
@@ -120,6 +125,11 @@ macro_rules! floats {
             #[inline]
             fn width(&self, style: Style) -> usize {
                 float_width(f64::from(*self), style).unwrap_or_else(|| measure(self, style))
+            }
+
+            #[inline]
+            fn width_at_most(&self, style: Style) -> usize {
+                if style == Style::Rounded { rounded_width_at_most(f64::from(*self)) } else { usize::MAX }
             }
         }
     )+};

@@ -65,7 +65,10 @@ impl<'a> Grid<'a> {
         let mut columns: Vec<_> = self.shown(last).flatten().map(|j| (self.step(0, last, j), 0)).collect();
         for row in (Layout { dims, strides, offset: layout.offset }).offsets() {
             for (distance, width) in &mut columns {
-                *width = elements[row.wrapping_add(*distance)].width(self.style).max(*width);
+                let cell = &elements[row.wrapping_add(*distance)];
+                if cell.width_at_most(self.style) > *width {
+                    *width = cell.width(self.style).max(*width);
+                }
             }
         }
         columns.into_iter().map(|(_, width)| width).collect()

@@ -126,6 +126,16 @@ pub(super) fn digit_count(n: u64) -> usize {
     n.checked_ilog10().map_or(1, |log| log as usize + 1)
 }
 
+/// The width of [`Decimal::rounded`] if `x` needs every decimal, as most floats do.
+#[inline]
+pub(super) fn rounded_width_at_most(x: f64) -> usize {
+    if x.abs() < 1e9 {
+        usize::from(x < 0.0) + digit_count((x.abs() as u32).into()) + 1 + DECIMALS as usize
+    } else {
+        usize::MAX
+    }
+}
+
 /// JavaScript's name for a float that is not finite.
 #[inline]
 pub(super) fn non_finite(x: f64) -> Option<&'static str> {
@@ -182,6 +192,13 @@ mod tests {
     fn the_width_is_the_length_of_the_text() {
         for decimal in samples().flat_map(|x| [Decimal::shortest(x), Decimal::rounded(x)]) {
             assert_eq!(decimal.width(), decimal.to_string().len(), "{decimal}");
+        }
+    }
+
+    #[test]
+    fn no_rounded_number_is_wider_than_its_bound() {
+        for x in samples() {
+            assert!(Decimal::rounded(x).width() <= rounded_width_at_most(x), "{x:e}");
         }
     }
 
