@@ -3,10 +3,12 @@
 
 pub use crate::backend::JoinBackend;
 pub use crate::dtype::{
-    Absorb, Bits, CastTo, Inexact, Numeric, Ordered, Plain, RealToFloat, ToFloat, ToReal, ToTotal,
+    Absorb, Bits, CastTo, Inexact, Logical, Numeric, Ordered, Plain, RealToFloat, Stays, ToFloat, ToReal,
+    ToTotal,
 };
+pub use crate::ops::{Branches, Operand, PartLengths};
 pub use crate::shape::{
-    AddLen, AxesOf, BroadcastTo, Concat, CutRange, Flatten, IntoLength, IntoShape, MatMul, Matrix, Named,
-    NewAxisOf, OrderOf, Position, SameDim, SameShape,
+    AddLen, AxesOf, BroadcastTo, Concat, CutRange, Flatten, IntoLength, IntoShape, MatMul, Matrix, MayBeOne,
+    Named, NewAxisOf, OrderOf, Position, SameDim, SameShape, Vector,
 };
 pub use crate::tensor::{IndexOf, Nested};

@@ -117,6 +117,16 @@ macro_rules! ensure {
 
 pub(crate) use {ensure, error};
 
+/// Makes two methods of one that returns a `Result`: `try_op`, which names the op in its errors, and `op`,
+/// which panics with them at the caller's line.
+pub(crate) use tenshape_macros::fallible;
+
+/// Runs the body of a [`fallible`] op.
+#[inline(always)]
+pub(crate) fn attempt<T>(op: &str, body: impl FnOnce() -> Result<T>) -> Result<T> {
+    body().in_op(op)
+}
+
 /// How an op reports a failure: by name in its `try_` form, by a panic in the plain one.
 pub(crate) trait Report<T> {
     fn in_op(self, op: &str) -> Result<T>;

@@ -29,7 +29,7 @@ pub use dtype::{DType, Element, Float, Integer, Number, Real, Upcast};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
 pub use num_complex::Complex;
-pub use ops::UnaryKernel;
+pub use ops::{Pad, UnaryKernel};
 pub use shape::{
     Axis, AxisOf, Broadcast, Dim, Dyn, DynShape, Keep, Len, Length, One, Ranked, Shape, ShapeOf,
 };
@@ -42,9 +42,9 @@ pub use typenum;
 pub mod prelude {
     pub use crate::{
         Axis, AxisOf, Backend, Broadcast, Complex, Cpu, DType, Dim, Dyn, DynShape, Element, Float, Integer,
-        Keep, Len, Number, Ranked, Real, Shape, Tensor, UnaryKernel, Upcast, bf16, f16,
+        Keep, Len, Number, Pad, Ranked, Real, Shape, Tensor, UnaryKernel, Upcast, bf16, f16,
     };
-    pub use crate::{axes, s, shape, tensor, to};
+    pub use crate::{assert_close, axes, s, shape, tensor, to};
 }
 
 /// What the macros expand to. None of it is public API.
@@ -52,6 +52,7 @@ pub mod prelude {
 pub mod __private {
     pub use tenshape_macros::{s, shape, tensor, to};
 
+    pub use crate::ops::assert_close;
     pub use crate::shape::{
         AnyCut, CountLater, Cursor, Cut, CutRange, Inferred, MeasureLater, Position, ReshapeProbe,
     };

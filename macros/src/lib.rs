@@ -5,6 +5,10 @@
 
 mod axis;
 mod bounds;
+}
+
+/// For the library's own ops, and so not wrapped.
+mod fallible;
 mod literal;
 mod reshape;
 mod shape;
@@ -42,4 +46,11 @@ pub fn s(input: TokenStream) -> TokenStream {
 #[proc_macro_attribute]
 pub fn bounds_at(arguments: TokenStream, method: TokenStream) -> TokenStream {
     bounds::relocate(arguments, method)
+}
+
+/// For the library's own ops, and so not wrapped.
+#[doc(hidden)]
+#[proc_macro_attribute]
+pub fn fallible(_: TokenStream, function: TokenStream) -> TokenStream {
+    syn::parse(function).and_then(fallible::expand).unwrap_or_else(syn::Error::into_compile_error).into()
 }

@@ -108,6 +108,11 @@ impl<B: Primitives> Array<B> {
         self.constant(Array::from_scalar(scalar, self.dtype))
     }
 
+    /// The `i64` vector `0..len`, on this array's backend.
+    pub(crate) fn positions(&self, len: usize) -> Result<Self> {
+        self.constant(Array::from_iter(&[len], (0..len).map(|position| position as i64))?)
+    }
+
     /// A broadcast zero, in this array's dtype and on its backend.
     pub(crate) fn zeros(&self, dims: &[usize]) -> Result<Self> {
         self.constant(Array::default_of(self.dtype))?.broadcast(dims)

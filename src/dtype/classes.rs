@@ -32,6 +32,14 @@ pub trait Ordered: Element + PartialOrd {}
 )]
 pub trait Bits: Numeric + Ordered {}
 
+/// The dtype of masks: `bool` alone.
+#[diagnostic::on_unimplemented(
+    message = "this op needs `bool`, but the dtype is `{Self}`",
+    label = "not a mask",
+    note = "a comparison such as `not_equal(0)` gives a `bool` tensor"
+)]
+pub trait Logical: Bits {}
+
 /// The integer, float and complex dtypes.
 ///
 /// # Examples
@@ -139,7 +147,7 @@ macro_rules! classes {
 }
 
 classes! {
-    [bool]: [Numeric Ordered Bits];
+    [bool]: [Numeric Ordered Bits Logical];
     [i8, i16, i32, i64, u8, u16, u32, u64]: [Numeric Ordered Bits Number Real Integer];
     [f16, bf16, f32, f64]: [Numeric Ordered Number Real Inexact Float];
     [Complex<f32>, Complex<f64>]: [Numeric Number Inexact];

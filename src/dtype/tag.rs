@@ -61,6 +61,10 @@ impl DType {
         matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
     }
 
+    pub(crate) const fn is_half(self) -> bool {
+        matches!(self, Self::F16 | Self::BF16)
+    }
+
     pub(crate) const fn is_complex(self) -> bool {
         matches!(self, Self::C64 | Self::C128)
     }

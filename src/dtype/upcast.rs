@@ -34,6 +34,17 @@ impl<T: Element> Upcast<T> for T {
     type Output = T;
 }
 
+/// A common dtype that is the left operand's own, `T`, so that the result can be stored there.
+#[diagnostic::on_unimplemented(
+    message = "cannot store `{Self}` results in a tensor of `{T}`",
+    label = "the left's dtype stays as it is",
+    note = "`.cast::<{T}>()` the right side, or build a new tensor"
+)]
+pub trait Stays<T> {}
+
+#[diagnostic::do_not_recommend]
+impl<T> Stays<T> for T {}
+
 macro_rules! both_ways {
     ([$($generics:tt)*] $left:ty, $right:ty => $output:ty) => {
         #[diagnostic::do_not_recommend]

@@ -3,7 +3,7 @@
 use typenum::{U1, U2, U4, U8, U16, U32};
 
 use super::rank::{Structure, Then};
-use super::{Dim, Dyn, DynShape, Named, One, Push, Shape};
+use super::{Dim, Dyn, DynShape, Len, Named, One, Push, Shape};
 use crate::error::{Result, error};
 
 /// An axis by its position, checked at compile time. Negative positions count from the end.
@@ -82,10 +82,9 @@ pub trait AxisOf<S, At = ()>: Copy + Sealed {
     /// The shape after a reduction along this axis.
     type Output: Shape;
 
-    #[doc(hidden)]
+    /// The axis itself.
     type Dim: Dim;
     /// The shape with the axes of `With` in the place of this one.
-    #[doc(hidden)]
     type Splice<With: Shape>: Shape;
     /// An argument that picks the same position in another shape.
     #[doc(hidden)]
@@ -100,8 +99,22 @@ pub trait AxisOf<S, At = ()>: Copy + Sealed {
     fn resolve(self, dims: &[usize]) -> Result<usize>;
 }
 
-pub type Splice<A, S, At, With> = <A as AxisOf<S, At>>::Splice<With>;
-pub type With<A, S, At, D> = Splice<A, S, At, (D,)>;
+/// An axis that `squeeze` can remove.
+#[diagnostic::on_unimplemented(
+    message = "cannot squeeze an axis of `{Self}`",
+    label = "this axis is not known to have length 1",
+    note = "to check a generic axis at run time, give it as a `usize`"
+)]
+pub trait MayBeOne {}
+
+#[diagnostic::do_not_recommend]
+impl MayBeOne for One {}
+#[diagnostic::do_not_recommend]
+impl MayBeOne for Len<1> {}
+#[diagnostic::do_not_recommend]
+impl MayBeOne for Dyn {}
+#[diagnostic::do_not_recommend]
+impl<A: Named> MayBeOne for A {}
 
 /// An argument that says where a new axis goes in shape `S`: an [`Axis`] or an integer, which is the
 /// position that the axis will have in the result.

@@ -32,13 +32,14 @@ where
     type Right = <Along as AxisOf<Rhs>>::Dim;
 }
 
-/// The run-time part of [`Concat`].
-pub fn concat_dims(a: &[usize], b: &[usize], axis: usize) -> Result<Dims> {
-    let agree = a.len() == b.len() && (0..a.len()).all(|k| k == axis || a[k] == b[k]);
-    ensure!(agree, Shape, "shapes {a:?} and {b:?} differ other than along axis {axis}");
-    let mut dims = Dims::from_slice(a);
-    // Each length is within `isize`, so their sum is within `usize`.
-    dims[axis] += b[axis];
-    count(&dims)?;
-    Ok(dims)
+/// The run-time part of [`Concat`], for one or more shapes of which the first has the axis.
+pub fn check_concat<'a>(mut shapes: impl Iterator<Item = &'a [usize]>, axis: usize) -> Result<()> {
+    let first = shapes.next().unwrap_or_default();
+    let mut joined = Dims::from_slice(first);
+    for other in shapes {
+        let agree = first.len() == other.len() && (0..first.len()).all(|k| k == axis || first[k] == other[k]);
+        ensure!(agree, Shape, "shapes {first:?} and {other:?} differ other than along axis {axis}");
+        joined[axis] = joined[axis].saturating_add(other[axis]);
+    }
+    count(&joined).map(drop)
 }

@@ -3,6 +3,27 @@
 use super::rank::Then;
 use super::{Broadcast, Dim, Dyn, DynShape, Push, SameDim, Shape};
 
+/// A shape of rank 1.
+#[diagnostic::on_unimplemented(
+    message = "this op needs exactly one axis, but the shape is `{Self}`",
+    label = "not a vector",
+    note = "`flatten()` makes any tensor a vector"
+)]
+pub trait Vector: Shape {
+    /// The one axis.
+    type Dim: Dim;
+}
+
+#[diagnostic::do_not_recommend]
+impl<N: Dim> Vector for (N,) {
+    type Dim = N;
+}
+
+#[diagnostic::do_not_recommend]
+impl Vector for DynShape {
+    type Dim = Dyn;
+}
+
 /// A shape of rank 2 or more: a matrix, or a stack of them.
 #[diagnostic::on_unimplemented(
     message = "this op needs at least two axes, but the shape is `{Self}`",

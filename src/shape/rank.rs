@@ -6,7 +6,7 @@ use std::ops::Deref;
 use generic_array::{ArrayLength, GenericArray};
 use typenum::{U0, U1, U2, U3, U4, U5, U6};
 
-use super::{AxisKind, Broadcast, BroadcastTo, Dim, Dyn, SameShape};
+use super::{AxisKind, Broadcast, BroadcastTo, Dim, Dyn, Len, SameShape};
 use crate::error::{Result, ensure};
 use crate::storage::{Dims, Strides};
 
@@ -92,6 +92,9 @@ pub trait Structure: Copy + Debug + Default + Send + Sync + Unpin + 'static {
     #[doc(hidden)]
     type Index<'a>;
 
+    /// An axis as long as the rank.
+    #[doc(hidden)]
+    type RankAxis: Dim;
     /// As many axes, all `Dyn`.
     #[doc(hidden)]
     type Loose: Shape;
@@ -201,6 +204,7 @@ macro_rules! shapes {
             type Dims = GenericArray<usize, $number>;
             type Strides = GenericArray<isize, $number>;
             type Index<'a> = [usize; $rank];
+            type RankAxis = Len<$rank>;
             type Loose = ($(shapes!(@dyn $axis),)*);
             type Lower = shapes!(@lower $($axis)*);
             type Push<Last: Dim> = $pushed;
@@ -233,6 +237,7 @@ impl Structure for DynShape {
     type Dims = Dims;
     type Strides = Strides;
     type Index<'a> = &'a [usize];
+    type RankAxis = Dyn;
     type Loose = Self;
     type Lower = Self;
     type Push<Last: Dim> = Self;

@@ -6,8 +6,8 @@ use super::Tensor;
 use super::repr::Held;
 use crate::backend::{Array, Backend, Cpu, Primitives};
 use crate::dtype::{DType, Element};
-use crate::error::{Report, Result, error};
-use crate::shape::{AxisOf, Length, SameShape, Shape, ShapeOf};
+use crate::error::{Report, Result, error, fallible};
+use crate::shape::{AxisOf, Dim, Length, SameShape, Shape, ShapeOf};
 use crate::storage::{Layout, Offsets};
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
@@ -57,15 +57,10 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(columns.get(), 3);
     /// let row: Tensor<f32, shape![3]> = Tensor::zeros(shape![columns]);
     /// ```
-    #[must_use]
-    #[track_caller]
-    pub fn dim<At, D: crate::shape::Dim>(&self, axis: impl AxisOf<S, At, Dim = D>) -> Length<D> {
-        self.try_dim(axis).or_panic()
-    }
-
-    /// As [`Self::dim`], but returns its failure as an error.
-    pub fn try_dim<At, D: crate::shape::Dim>(&self, axis: impl AxisOf<S, At, Dim = D>) -> Result<Length<D>> {
-        Ok(Length::of(self.dims()[axis.resolve(self.dims()).in_op("dim")?]))
+    #[fallible]
+    #[inline]
+    pub fn dim<At, D: Dim>(&self, axis: impl AxisOf<S, At, Dim = D>) -> Result<Length<D>> {
+        Ok(Length::of(self.dims()[axis.resolve(self.dims())?]))
     }
 
     /// Returns the number of axes.
@@ -158,20 +153,12 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// # use tenshape::prelude::*;
     /// assert_eq!(tensor![1, 2, 3].sum().item(), 6);
     /// ```
-    #[must_use]
+    #[fallible]
     #[inline]
-    #[track_caller]
-    pub fn item(&self) -> T {
-        self.try_item().or_panic()
-    }
-
-    /// As [`Self::item`], but returns its failure as an error.
-    #[inline]
-    pub fn try_item(&self) -> Result<T> {
+    pub fn item(&self) -> Result<T> {
         match self.as_slice() {
             Some([item]) => Ok(item.clone()),
-            _ => Err(error!(Shape, "expected one element, but shape {:?} has {}", self.dims(), self.len())
-                .in_op("item")),
+            _ => Err(error!(Shape, "expected one element, but shape {:?} has {}", self.dims(), self.len())),
         }
     }
 

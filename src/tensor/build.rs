@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::Tensor;
 use crate::backend::{Array, Backend, Cpu, Primitives};
 use crate::dtype::{Element, Numeric, convert};
-use crate::error::{Report, Result};
+use crate::error::{Report, Result, fallible};
 use crate::shape::{Dim, Dyn, IntoLength, IntoShape, Shape};
 use crate::storage::{Buffer, Dims, Layout, count};
 
@@ -33,12 +33,12 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     }
 
     #[inline]
-    fn filled(op: &str, shape: &impl IntoShape<Output = S>, value: T) -> Result<Self> {
-        let dims = checked_dims(shape).in_op(op)?;
+    fn filled(shape: &impl IntoShape<Output = S>, value: T) -> Result<Self> {
+        let dims = checked_dims(shape)?;
         if Self::INLINE {
             return Ok(Self::inline_from_fn(|_| value.clone()));
         }
-        Self::finish(op, Array::from_element(value).broadcast(&dims).and_then(|all| Cpu::copy(&all)))
+        Self::typed(Cpu::copy(&Array::from_element(value).broadcast(&dims)?)?)
     }
 
     /// Returns a tensor with `value` in every place.
@@ -54,17 +54,10 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// # use tenshape::prelude::*;
     /// assert_eq!(Tensor::full(shape![2, 2], 7), tensor![[7, 7], [7, 7]]);
     /// ```
-    #[must_use]
+    #[fallible]
     #[inline]
-    #[track_caller]
-    pub fn full(shape: impl IntoShape<Output = S>, value: T) -> Self {
-        Self::try_full(shape, value).or_panic()
-    }
-
-    /// As [`Self::full`], but returns its failure as an error.
-    #[inline]
-    pub fn try_full(shape: impl IntoShape<Output = S>, value: T) -> Result<Self> {
-        Self::filled("full", &shape, value)
+    pub fn full(shape: impl IntoShape<Output = S>, value: T) -> Result<Self> {
+        Self::filled(&shape, value)
     }
 
     /// Returns a tensor of zeros: `false` for `bool`, and empty strings for `String`.
@@ -75,17 +68,10 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// # use tenshape::prelude::*;
     /// assert_eq!(Tensor::<f32, _>::zeros(shape![3]), tensor![0.0, 0.0, 0.0]);
     /// ```
-    #[must_use]
+    #[fallible]
     #[inline]
-    #[track_caller]
-    pub fn zeros(shape: impl IntoShape<Output = S>) -> Self {
-        Self::try_zeros(shape).or_panic()
-    }
-
-    /// As [`Self::zeros`], but returns its failure as an error.
-    #[inline]
-    pub fn try_zeros(shape: impl IntoShape<Output = S>) -> Result<Self> {
-        Self::filled("zeros", &shape, T::default())
+    pub fn zeros(shape: impl IntoShape<Output = S>) -> Result<Self> {
+        Self::filled(&shape, T::default())
     }
 
     /// Returns a tensor of ones.
@@ -96,23 +82,13 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// # use tenshape::prelude::*;
     /// assert_eq!(Tensor::<i32, _>::ones([1, 2]), tensor![[1, 1]]);
     /// ```
-    #[must_use]
+    #[fallible]
     #[inline]
-    #[track_caller]
-    pub fn ones(shape: impl IntoShape<Output = S>) -> Self
+    pub fn ones(shape: impl IntoShape<Output = S>) -> Result<Self>
     where
         T: Numeric,
     {
-        Self::try_ones(shape).or_panic()
-    }
-
-    /// As [`Self::ones`], but returns its failure as an error.
-    #[inline]
-    pub fn try_ones(shape: impl IntoShape<Output = S>) -> Result<Self>
-    where
-        T: Numeric,
-    {
-        Self::filled("ones", &shape, convert(&true))
+        Self::filled(&shape, convert(&true))
     }
 
     /// Calls `element` with each index, in row-major order: a `[usize; R]`, or for `DynShape` a `&[usize]`.
@@ -124,20 +100,13 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// let table = Tensor::from_fn(shape![2, 3], |[i, j]| (10 * i + j) as i32);
     /// assert_eq!(table, tensor![[0, 1, 2], [10, 11, 12]]);
     /// ```
-    #[must_use]
+    #[fallible]
     #[inline]
-    #[track_caller]
-    pub fn from_fn(shape: impl IntoShape<Output = S>, element: impl FnMut(S::Index<'_>) -> T) -> Self {
-        Self::try_from_fn(shape, element).or_panic()
-    }
-
-    /// As [`Self::from_fn`], but returns its failure as an error.
-    #[inline]
-    pub fn try_from_fn(
+    pub fn from_fn(
         shape: impl IntoShape<Output = S>,
         mut element: impl FnMut(S::Index<'_>) -> T,
     ) -> Result<Self> {
-        let dims = checked_dims(&shape).in_op("from_fn")?;
+        let dims = checked_dims(&shape)?;
         let mut index: Dims = smallvec![0; dims.len()];
         // At a known rank the slices have a constant length, so the odometer unrolls.
         let rank = S::PATTERN.0.map_or(dims.len(), <[_]>::len);
@@ -153,7 +122,6 @@ impl<T: Element, S: Shape> Tensor<T, S> {
             }
             value
         })
-        .in_op("from_fn")
     }
 
     /// Takes over the row-major `elements`, without a copy.
@@ -315,23 +283,13 @@ impl<T: Element, N: Dim> Tensor<T, (N, N)> {
     /// assert_eq!(identity, tensor![[1.0, 0.0], [0.0, 1.0]]);
     /// assert_eq!(Tensor::<f32, _>::eye(5).dims(), [5, 5]);
     /// ```
-    #[must_use]
+    #[fallible]
     #[inline]
-    #[track_caller]
-    pub fn eye(len: impl IntoLength<Output = N>) -> Self
+    pub fn eye(len: impl IntoLength<Output = N>) -> Result<Self>
     where
         T: Numeric,
     {
-        Self::try_eye(len).or_panic()
-    }
-
-    /// As [`Self::eye`], but returns its failure as an error.
-    #[inline]
-    pub fn try_eye(len: impl IntoLength<Output = N>) -> Result<Self>
-    where
-        T: Numeric,
-    {
-        Self::try_from_fn((len, len), |[i, j]| convert(&(i == j))).in_op("eye")
+        Self::try_from_fn((len, len), |[i, j]| convert(&(i == j)))
     }
 }
 

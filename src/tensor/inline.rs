@@ -1,1 +1,170 @@
 //! Straight-line arithmetic on inline tensors: the only code that bypasses the backend.
+//!
+//! Every length and position here is a constant, so the loops unroll to what one would write by hand. The
+//! constants are also evaluated for tensors that are not inline, so they give zeros there and never panic.
+
+use super::Tensor;
+use super::repr::INLINE_LEN;
+use crate::backend::Backend;
+use crate::dtype::{BinaryOp, Comparison, Element, Scalar, convert};
+use crate::shape::Shape;
+
+/// For each row-major position in `target`, the position that it reads in a `source` broadcast to it.
+pub const fn broadcast_positions(source: &[usize], target: &[usize]) -> [usize; INLINE_LEN] {
+    let mut positions = [0; INLINE_LEN];
+    let mut position = 0;
+    while position < INLINE_LEN {
+        let (mut source, mut target, mut rest, mut stride) = (source, target, position, 1usize);
+        while let ([outer @ .., own], [outer_target @ .., len @ 1..=INLINE_LEN]) = (source, target) {
+            if *own == *len {
+                positions[position] += rest % *len * stride;
+                stride *= *len;
+            }
+            (source, target, rest) = (outer, outer_target, rest / *len);
+        }
+        position += 1;
+    }
+    positions
+}
+
+/// Splits a shape into its leading axes, rows and columns. A vector is a row, or else a column.
+const fn matrix(dims: &[usize], vector_is_row: bool) -> (&[usize], usize, usize) {
+    match dims {
+        [batch @ .., rows, columns] => (batch, *rows, *columns),
+        [len] if vector_is_row => (&[], 1, *len),
+        [len] => (&[], *len, 1),
+        [] => (&[], 1, 1),
+    }
+}
+
+#[inline(always)]
+pub fn transpose<T: Element, S: Shape, O: Shape, B: Backend>(x: &Tensor<T, S, B>) -> Tensor<T, O, B> {
+    let (_, rows, columns) = const { matrix(S::DIMS, true) };
+    Tensor::inline_from_fn(
+        #[inline(always)]
+        |position| {
+            let within = position % (rows * columns);
+            x.inline_elements()[position - within + within % rows * columns + within / rows].clone()
+        },
+    )
+}
+
+/// The product of inline operands of shapes `L` and `R`, accumulated in `U`'s working dtype.
+#[inline(always)]
+pub fn matmul<L: Shape, R: Shape, U: Element, O: Shape, B: Backend>(
+    a: &[impl Element],
+    b: &[impl Element],
+) -> Tensor<U, O, B> {
+    #[inline(always)]
+    fn entry<W: Element>(k: usize, operands: impl Fn(usize) -> [W; 2]) -> W {
+        let product = |step| {
+            let [a, b] = operands(step);
+            W::binary(BinaryOp::Mul, &a, &b)
+        };
+        let first = if k == 0 { W::default() } else { product(0) };
+        (1..k).fold(first, |total, step| W::binary(BinaryOp::Add, &total, &product(step)))
+    }
+
+    let ((_, m, k), (_, _, n)) = const { (matrix(L::DIMS, true), matrix(R::DIMS, false)) };
+    let (a_matrix, b_matrix) = const {
+        let (a, b) = (matrix(L::DIMS, true).0, matrix(R::DIMS, false).0);
+        let rank = if a.len() > b.len() { a.len() } else { b.len() };
+        let batch = if rank <= O::DIMS.len() { O::DIMS.split_at(rank).0 } else { &[] };
+        (broadcast_positions(a, batch), broadcast_positions(b, batch))
+    };
+    Tensor::inline_from_fn(
+        #[inline(always)]
+        |position| {
+            let (batch, row, column) = (position / (m * n), position / n % m, position % n);
+            let operands = |step: usize| -> [U; 2] {
+                let a = &a[(a_matrix[batch] * m + row) * k + step];
+                [convert(a), convert(&b[(b_matrix[batch] * k + step) * n + column])]
+            };
+            if const { U::DTYPE.is_half() } {
+                convert(&entry::<f32>(k, |step| operands(step).map(|x| convert(&x))))
+            } else {
+                entry(k, operands)
+            }
+        },
+    )
+}
+
+/// Combines up to 16 values pairwise.
+#[inline(always)]
+fn pairwise<W: Element>(op: BinaryOp, identity: W, mut len: usize, value: impl Fn(usize) -> W) -> W {
+    let mut values: [W; INLINE_LEN] =
+        std::array::from_fn(|k| if k < len { value(k) } else { identity.clone() });
+    // Four halvings, as a counted loop so that it unrolls.
+    for _ in 0..INLINE_LEN.ilog2() {
+        let upper = len.div_ceil(2);
+        for k in 0..len / 2 {
+            values[k] = W::binary(op, &values[k], &values[upper + k]);
+        }
+        len = upper;
+    }
+    values[0].clone()
+}
+
+/// The sum or the product, accumulated in `U`'s working dtype.
+#[inline(always)]
+pub fn total<T: Element, U: Element>(op: BinaryOp, elements: &[T]) -> U {
+    let identity = op == BinaryOp::Mul;
+    if const { U::DTYPE.is_half() } {
+        convert(&pairwise::<f32>(op, convert(&identity), elements.len(), |k| convert(&elements[k])))
+    } else {
+        pairwise(op, convert(&identity), elements.len(), |k| convert(&elements[k]))
+    }
+}
+
+/// The position of the first greatest or least of one or more elements, or of the first NaN.
+#[inline(always)]
+pub fn extreme<T: Element>(greatest: bool, elements: &[T]) -> usize {
+    let is_nan = |x: &T| T::compare(Comparison::NotEqual, x, x);
+    (1..elements.len()).fold(0, |best, position| {
+        let (held, new) = (&elements[best], &elements[position]);
+        let (low, high) = if greatest { (new, held) } else { (held, new) };
+        if is_nan(held) || T::compare(Comparison::LessEqual, low, high) { best } else { position }
+    })
+}
+
+/// The real and imaginary parts of a number. The statistics below work in `f64` and round once.
+#[inline(always)]
+fn parts<T: Element>(x: &T) -> [f64; 2] {
+    if let Scalar::Complex(re, im) = T::to_scalar(x) { [re, im] } else { [convert(x), 0.0] }
+}
+
+#[inline(always)]
+fn sum_of<T>(elements: &[T], term: impl Fn(&T) -> f64) -> f64 {
+    pairwise(BinaryOp::Add, 0.0, elements.len(), |k| term(&elements[k]))
+}
+
+#[inline(always)]
+pub fn mean<T: Element>(elements: &[T]) -> Scalar {
+    let part = |part: usize| sum_of(elements, |x| parts(x)[part]) / elements.len() as f64;
+    if T::DTYPE.is_complex() { Scalar::Complex(part(0), part(1)) } else { Scalar::Float(part(0)) }
+}
+
+#[inline(always)]
+pub fn variance<T: Element>(elements: &[T], ddof: usize) -> f64 {
+    let mean = sum_of(elements, convert) / elements.len() as f64;
+    sum_of(elements, |x| (convert::<T, f64>(x) - mean).powi(2)) / elements.len().saturating_sub(ddof) as f64
+}
+
+#[inline(always)]
+pub fn norm<T: Element>(elements: &[T]) -> f64 {
+    let squares = sum_of(elements, |x| {
+        let [re, im] = parts(x);
+        if T::DTYPE.is_complex() { re * re + im * im } else { re * re }
+    });
+    if (f64::MIN_POSITIVE / f64::EPSILON..f64::MAX).contains(&squares) || squares.is_nan() {
+        squares.sqrt()
+    } else {
+        elements.iter().flat_map(parts).fold(0.0, f64::hypot)
+    }
+}
+
+pub fn logsumexp<T: Element>(elements: &[T]) -> f64 {
+    let top = elements.iter().map(convert::<T, f64>).fold(f64::NEG_INFINITY, f64::max);
+    let shift = if top.is_finite() { top } else { 0.0 };
+    sum_of(elements, |x| (convert::<T, f64>(x) - shift).exp()).ln() + shift
+}

@@ -12,6 +12,7 @@ mod repr;
 mod retype;
 
 pub use access::Iter;
+pub(crate) use build::checked_dims;
 pub use index::IndexOf;
 pub use nested::Nested;
 pub use repr::Tensor;

@@ -3,7 +3,7 @@
 use super::Tensor;
 use super::build::checked_dims;
 use crate::dtype::{Float, Real, Scalar, convert};
-use crate::error::{Report, Result, ensure, error};
+use crate::error::{Report, Result, ensure, error, fallible};
 use crate::shape::{Dim, Dyn, IntoLength};
 
 impl<T: Real> Tensor<T, (Dyn,)> {
@@ -21,15 +21,10 @@ impl<T: Real> Tensor<T, (Dyn,)> {
     /// assert_eq!(Tensor::arange(5, 0, -2), tensor![5, 3, 1]);
     /// assert_eq!(Tensor::arange(2.0, 2.6, 0.1).len(), 6);
     /// ```
-    #[must_use]
-    #[track_caller]
-    pub fn arange(start: T, end: T, step: T) -> Self {
-        Self::try_arange(start, end, step).or_panic()
-    }
-
-    /// As [`Self::arange`], but returns its failure as an error.
-    pub fn try_arange(start: T, end: T, step: T) -> Result<Self> {
-        arange(start, end, step).in_op("arange")
+    #[fallible]
+    #[inline]
+    pub fn arange(start: T, end: T, step: T) -> Result<Self> {
+        arange(start, end, step)
     }
 }
 
@@ -79,15 +74,10 @@ impl<T: Float, N: Dim> Tensor<T, (N,)> {
     /// # use tenshape::prelude::*;
     /// assert_eq!(Tensor::linspace(0.0, 1.0, 5), tensor![0.0, 0.25, 0.5, 0.75, 1.0]);
     /// ```
-    #[must_use]
-    #[track_caller]
-    pub fn linspace(start: T, end: T, len: impl IntoLength<Output = N>) -> Self {
-        Self::try_linspace(start, end, len).or_panic()
-    }
-
-    /// As [`Self::linspace`], but returns its failure as an error.
-    pub fn try_linspace(start: T, end: T, len: impl IntoLength<Output = N>) -> Result<Self> {
-        let dims = checked_dims(&(len,)).in_op("linspace")?;
+    #[fallible]
+    #[inline]
+    pub fn linspace(start: T, end: T, len: impl IntoLength<Output = N>) -> Result<Self> {
+        let dims = checked_dims(&(len,))?;
         let last = dims[0].saturating_sub(1);
         let [from, to] = [start, end].map(|value| convert::<T, f64>(&value));
         // Halving is exact, and keeps the distance between the ends of the range of `f64` finite.
@@ -98,6 +88,6 @@ impl<T: Float, N: Dim> Tensor<T, (N,)> {
             _ if k == last => end,
             _ => convert(&((from / scale + k as f64 * step) * scale)),
         };
-        Self::from_positions(&dims, value).in_op("linspace")
+        Self::from_positions(&dims, value)
     }
 }

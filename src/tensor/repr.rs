@@ -153,9 +153,18 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         }
     }
 
+    /// As `from_array`, for an op that may have raised the rank past the limit.
+    #[inline]
+    pub(crate) fn typed(array: Array<B>) -> Result<Self> {
+        if S::PATTERN.0.is_none() {
+            Layout::check_rank(array.rank())?;
+        }
+        Ok(Self::from_array(array))
+    }
+
     /// Ends an op: types its result, or names it in the error.
     pub(crate) fn finish(op: &str, result: Result<Array<B>>) -> Result<Self> {
-        within_rank_limit(op, result).map(Self::from_array)
+        result.and_then(Self::typed).in_op(op)
     }
 
     /// This tensor without its static types. The buffer is shared, so no op will reuse it.
@@ -222,10 +231,6 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
             Held::Shared(shared) => B::owner(&shared.buffer),
         }
     }
-}
-
-fn within_rank_limit<B: Backend>(op: &str, result: Result<Array<B>>) -> Result<Array<B>> {
-    result.and_then(|array| Layout::check_rank(array.rank()).map(|()| array)).in_op(op)
 }
 
 fn read_host<T: Element, B: Backend>(array: &Array<B>, into: &mut [T]) {

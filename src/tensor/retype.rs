@@ -3,7 +3,7 @@
 use super::Tensor;
 use crate::backend::{Backend, Cpu};
 use crate::dtype::{CastTo, Element, Upcast, convert};
-use crate::error::{Report, Result};
+use crate::error::{Report, Result, fallible};
 use crate::shape::{DynShape, Shape};
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
@@ -86,17 +86,10 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(x.sum_axis(Batch), tensor![4, 6]);
     /// assert!(x.try_into_shape::<shape![3, 2]>().is_err());
     /// ```
-    #[must_use]
+    #[fallible]
     #[inline]
-    #[track_caller]
-    pub fn into_shape<R: Shape>(self) -> Tensor<T, R, B> {
-        self.try_into_shape().or_panic()
-    }
-
-    /// As [`Self::into_shape`], but returns its failure as an error.
-    #[inline]
-    pub fn try_into_shape<R: Shape>(self) -> Result<Tensor<T, R, B>> {
-        R::PATTERN.check(self.dims()).in_op("into_shape")?;
+    pub fn into_shape<R: Shape>(self) -> Result<Tensor<T, R, B>> {
+        R::PATTERN.check(self.dims())?;
         if const { Self::INLINE && Tensor::<T, R, B>::INLINE } {
             return Ok(Tensor::inline_from_fn(|position| self.inline_elements()[position].clone()));
         }
@@ -118,19 +111,13 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// }
     /// assert_eq!(identity_beside(&tensor![1.0, 2.0]).to_cpu().sum().item(), 2.0);
     /// ```
-    #[must_use]
-    #[track_caller]
-    pub fn to<C: Backend>(&self, backend: &C) -> Tensor<T, S, C> {
-        self.try_to(backend).or_panic()
-    }
-
-    /// As [`Self::to`], but returns its failure as an error.
+    #[fallible]
     #[inline]
-    pub fn try_to<C: Backend>(&self, backend: &C) -> Result<Tensor<T, S, C>> {
+    pub fn to<C: Backend>(&self, backend: &C) -> Result<Tensor<T, S, C>> {
         if const { Self::INLINE && Tensor::<T, S, C>::INLINE } {
             return Ok(Tensor::inline_from_fn(|position| self.inline_elements()[position].clone()));
         }
-        Tensor::finish("to", C::receive(backend, &self.array()))
+        Tensor::typed(C::receive(backend, &self.array())?)
     }
 
     /// Returns this tensor on the CPU, where its elements can be read. It is `to(&Cpu)`.
@@ -144,16 +131,9 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// }
     /// assert_eq!(total(&tensor![1.0, 2.0]), 3.0);
     /// ```
-    #[must_use]
+    #[fallible]
     #[inline]
-    #[track_caller]
-    pub fn to_cpu(&self) -> Tensor<T, S> {
-        self.try_to_cpu().or_panic()
-    }
-
-    /// As [`Self::to_cpu`], but returns a device's failure as an error.
-    #[inline]
-    pub fn try_to_cpu(&self) -> Result<Tensor<T, S>> {
-        self.try_to(&Cpu).in_op("to_cpu")
+    pub fn to_cpu(&self) -> Result<Tensor<T, S>> {
+        self.try_to(&Cpu)
     }
 }

@@ -1,0 +1,208 @@
+//! Reading and writing at positions that a tensor of integers gives. Negative ones count from the end.
+
+use super::elementwise::fitted;
+use super::operand::{Operand, Side};
+use crate::backend::{Array, Backend, JoinBackend, resolve_index};
+use crate::dtype::{BinaryOp, Comparison, DType, Element, Integer, Number, Scalar, Stays};
+use crate::error::{Result, ensure, error, fallible};
+use crate::shape::{
+    AxisOf, Broadcast, BroadcastTo, IntoLength, One, Pattern, Shape, Structure, broadcast_dims,
+};
+use crate::storage::{AxisSet, Dims};
+use crate::tensor::{Tensor, checked_dims};
+
+fn as_i64<B: Backend>(indices: Array<B>) -> Result<Array<B>> {
+    if indices.dtype == DType::U64 {
+        // Otherwise the largest would wrap to negative, and so into range.
+        return indices.binary_scalar(BinaryOp::Minimum, Scalar::Signed(i64::MAX))?.cast(DType::I64);
+    }
+    indices.cast(DType::I64)
+}
+
+/// Lays indices of any shape along `axis` of `dims`, and repeats them over the other axes. Also returns
+/// `dims` with the indices' own shape in the place of `axis`.
+fn spread<B: Backend>(indices: Array<B>, axis: usize, dims: &[usize]) -> Result<(Array<B>, Dims)> {
+    let spliced = dims[..axis].iter().chain(indices.dims()).chain(&dims[axis + 1..]).copied().collect();
+    let (mut along, mut all) = (Dims::from_elem(1, dims.len()), Dims::from_slice(dims));
+    (along[axis], all[axis]) = (indices.len(), indices.len());
+    let indices = as_i64(indices)?;
+    if dims.iter().enumerate().any(|(other, &len)| other != axis && len == 0) {
+        // Repeating them zero times would hide those that are out of range.
+        indices.to_cpu()?.elements().try_for_each(|&index| resolve_index(index, dims[axis]).map(drop))?;
+    }
+    Ok((indices.reshape(&along)?.broadcast(&all)?, spliced))
+}
+
+pub fn take<B: Backend>(x: &Array<B>, axis: usize, indices: Array<B>) -> Result<Array<B>> {
+    let (indices, dims) = spread(indices, axis, x.dims())?;
+    B::gather(x, axis, &indices)?.reshape(&dims)
+}
+
+fn take_along<B: Backend>(
+    [x, indices]: [Array<B>; 2],
+    axis: usize,
+    [pattern, indices_pattern]: [Pattern; 2],
+) -> Result<Array<B>> {
+    let unfit = || {
+        error!(
+            Shape,
+            "indices of shape {:?} do not match {:?} apart from axis {axis}",
+            indices.dims(),
+            x.dims()
+        )
+    };
+    if indices.rank() != x.rank() {
+        return Err(unfit());
+    }
+    let [others, indices_others] = [&x, &indices].map(|side| AxisSet::one(axis).collapse(side.dims()));
+    let mut dims =
+        broadcast_dims((&others, pattern), (&indices_others, indices_pattern)).map_err(|_| unfit())?;
+    dims[axis] = x.dims()[axis];
+    let x = x.broadcast(&dims)?;
+    dims[axis] = indices.dims()[axis];
+    B::gather(&x, axis, &as_i64(indices)?.broadcast(&dims)?)
+}
+
+fn index_add<B: Backend + JoinBackend<R, Output = B>, R: Backend>(
+    [x, indices]: [Array<B>; 2],
+    axis: usize,
+    values: (Array<R>, Pattern),
+) -> Result<Array<B>> {
+    let (indices, dims) = spread(indices, axis, x.dims())?;
+    let values = fitted(&x, &dims, values)?.reshape(indices.dims())?;
+    B::scatter_add(x, axis, &indices, &values)
+}
+
+fn one_hot<B: Backend>(labels: Array<B>, classes: usize) -> Result<Array<B>> {
+    let all = labels.positions(classes)?;
+    // Looking the labels up checks their range, and counts the negative ones from the end.
+    let (last, labels) = (labels.rank(), take(&all, 0, labels)?);
+    labels.unsqueeze(last).compare(Comparison::Equal, all)
+}
+
+impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
+    /// Picks positions along an axis. The whole shape of `indices` takes the place of that axis, so a matrix
+    /// of token ids looks up rows of an embedding.
+    ///
+    /// # Panics
+    ///
+    /// If an index is out of range, or an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let table = tensor![[0.0, 0.5], [1.0, 1.5], [2.0, 2.5]];
+    /// assert_eq!(table.take(Axis::<0>, &tensor![[-1, 0]]), tensor![[[2.0, 2.5], [0.0, 0.5]]]);
+    /// ```
+    #[fallible]
+    pub fn take<At, I: Integer, Z: Shape, D: Backend, O: Shape, C: Backend>(
+        &self,
+        axis: impl AxisOf<S, At, Splice<Z> = O>,
+        indices: &Tensor<I, Z, D>,
+    ) -> Result<Tensor<T, O, C>>
+    where
+        B: JoinBackend<D, Output = C>,
+    {
+        let [x, indices] = <B as JoinBackend<D>>::join(self.array(), indices.array())?;
+        Tensor::typed(take(&x, axis.resolve(self.dims())?, indices)?)
+    }
+
+    /// Picks, in each lane along an axis, the positions that the same lane of `indices` gives: NumPy's
+    /// `take_along_axis` and PyTorch's `gather`. The ranks are equal, and the other axes broadcast.
+    ///
+    /// # Panics
+    ///
+    /// If an index is out of range, the shapes turn out not to match, or an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let scores = tensor![[0.1, 0.9], [0.6, 0.4]];
+    /// assert_eq!(scores.take_along(Axis::<1>, &tensor![[1], [1]]), tensor![[0.9], [0.4]]);
+    /// ```
+    #[fallible]
+    pub fn take_along<At, Others, I: Integer, Z: Shape, D: Backend, O: Shape, C: Backend>(
+        &self,
+        axis: impl AxisOf<S, At, Splice<(One,)> = Others>,
+        indices: &Tensor<I, Z, D>,
+    ) -> Result<Tensor<T, O, C>>
+    where
+        Others: Broadcast<Z, Output = O>,
+        B: JoinBackend<D, Output = C>,
+    {
+        let operands = <B as JoinBackend<D>>::join(self.array(), indices.array())?;
+        Tensor::typed(take_along(operands, axis.resolve(self.dims())?, [S::PATTERN, Z::PATTERN])?)
+    }
+
+    /// Returns a copy with `values` added at the positions that [`Self::take`] would read; they broadcast to
+    /// the shape that it would give. A position that is repeated gets all of its values.
+    ///
+    /// # Panics
+    ///
+    /// If an index is out of range, the values do not fit, or an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let counts = tensor![0, 0, 0].index_add(Axis::<0>, &tensor![2, 0, 2], 1);
+    /// assert_eq!(counts, tensor![1, 0, 2]);
+    /// ```
+    #[fallible]
+    pub fn index_add<
+        At,
+        Taken,
+        I: Integer,
+        Z: Shape,
+        D: Backend,
+        R,
+        U,
+        W,
+        E: Backend,
+        J: Backend,
+        C: Backend,
+    >(
+        &self,
+        axis: impl AxisOf<S, At, Splice<Z> = Taken>,
+        indices: &Tensor<I, Z, D>,
+        values: R,
+    ) -> Result<Tensor<T, S, C>>
+    where
+        T: Number,
+        R: Operand<T, Output = U, Shape = W, Backend = E>,
+        U: Stays<T>,
+        W: Shape + BroadcastTo<Taken>,
+        B: JoinBackend<D, Output = J>,
+        J: JoinBackend<E, Output = C>,
+    {
+        let [x, indices] = <B as JoinBackend<D>>::join(self.array(), indices.array())?;
+        let [x, values] = <J as JoinBackend<E>>::join(x, values.into_side().into_array()?)?;
+        let indices = C::receive(x.backend(), &indices)?;
+        Tensor::typed(index_add::<C, C>([x, indices], axis.resolve(self.dims())?, (values, W::PATTERN))?)
+    }
+
+    /// Adds a last axis of length `classes`, true at each element's value and false elsewhere. `bool` meets
+    /// any numbers as 0 and 1. `classes` is a `usize`, or `Len::<10>` for a static length.
+    ///
+    /// # Panics
+    ///
+    /// If an element is out of range.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let targets: Tensor<bool, shape![2, 3]> = tensor![2, 0].one_hot(Len::<3>);
+    /// assert_eq!(targets.cast::<i32>(), tensor![[0, 0, 1], [1, 0, 0]]);
+    /// ```
+    #[fallible]
+    pub fn one_hot<L: IntoLength, O: Shape>(&self, classes: L) -> Result<Tensor<bool, O, B>>
+    where
+        T: Integer,
+        S: Shape<Push<L::Output> = O>,
+    {
+        Tensor::typed(one_hot(self.array(), checked_dims(&(classes,))?[0])?)
+    }
+}

@@ -1,0 +1,175 @@
+//! The other side of an elementwise op: a tensor, a reference to one, or a plain value.
+//!
+//! Each operator has a single impl, over [`Operand`], which has a single impl too. Were there a second, rustc
+//! would report that neither applies, and drop the message of the rule that was really broken.
+
+use crate::backend::{Array, Backend, Cpu};
+use crate::dtype::{Absorb, Element, Upcast, convert};
+use crate::error::Result;
+use crate::shape::Shape;
+use crate::tensor::Tensor;
+
+/// What a tensor of dtype `T` can meet in an elementwise op: a tensor, by value or by reference, with which
+/// it [upcasts](Upcast), or a plain value, which [takes its dtype](Absorb). The trait is sealed.
+pub trait Operand<T> {
+    /// The common dtype.
+    type Output: Element;
+    /// The operand's own shape; that of a plain value is `()`.
+    type Shape: Shape;
+    /// The operand's own backend; that of a plain value is `Cpu`.
+    type Backend: Backend;
+
+    #[doc(hidden)]
+    type Side: Side<T, Shape = Self::Shape, Backend = Self::Backend>;
+
+    #[doc(hidden)]
+    fn into_side(self) -> Self::Side;
+}
+
+impl<T, R: Classify<Side: Side<T>>> Operand<T> for R {
+    type Output = <R::Side as Side<T>>::Common;
+    type Shape = <R::Side as Side<T>>::Shape;
+    type Backend = <R::Side as Side<T>>::Backend;
+    type Side = R::Side;
+
+    #[inline(always)]
+    fn into_side(self) -> R::Side {
+        self.classify()
+    }
+}
+
+/// A plain value, wrapped so that it has impls of its own even while a literal's type is still open.
+pub struct Value<V>(pub V);
+
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is neither a tensor nor a plain number",
+    label = "expected a tensor, a reference to one, or a number"
+)]
+pub trait IsValue: Clone {}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element> IsValue for T {}
+#[diagnostic::do_not_recommend]
+impl IsValue for usize {}
+#[diagnostic::do_not_recommend]
+impl IsValue for isize {}
+#[diagnostic::do_not_recommend]
+impl IsValue for &str {}
+
+/// Tells plain values from tensors.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is neither a tensor nor a plain number",
+    label = "expected a tensor, a reference to one, or a number"
+)]
+pub trait Classify {
+    type Side;
+
+    fn classify(self) -> Self::Side;
+}
+
+#[diagnostic::do_not_recommend]
+impl<V: IsValue> Classify for V {
+    type Side = Value<V>;
+
+    #[inline(always)]
+    fn classify(self) -> Value<V> {
+        Value(self)
+    }
+}
+
+/// An operand as the elementwise ops read it, when the other side has dtype `T`.
+pub trait Side<T> {
+    type Common: Element;
+    type Shape: Shape;
+    type Backend: Backend;
+    /// Whether `element` may be called.
+    const INLINE: bool;
+
+    /// The element at a row-major position, converted to the dtype in which the op runs.
+    fn element<U: Element>(&self, position: usize) -> Result<U>;
+
+    fn into_array(self) -> Result<Array<Self::Backend>>;
+}
+
+impl<T: Element + Absorb<V>, V: Clone> Side<T> for Value<V> {
+    type Common = T;
+    type Shape = ();
+    type Backend = Cpu;
+    const INLINE: bool = Tensor::<T, ()>::INLINE;
+
+    #[inline(always)]
+    fn element<U: Element>(&self, _: usize) -> Result<U> {
+        <T as Absorb<V>>::absorb(self.0.clone()).map(|value| convert(&value))
+    }
+
+    fn into_array(self) -> Result<Array<Cpu>> {
+        <T as Absorb<V>>::absorb(self.0).map(Array::from_element)
+    }
+}
+
+/// The dtype that the two branches of `select` meet: a tensor's if there is one.
+#[diagnostic::on_unimplemented(
+    message = "the two plain values of `select` must have one type",
+    note = "write both as floats, or both as integers"
+)]
+pub trait Branches<Other> {
+    /// That dtype.
+    type Output;
+}
+
+#[diagnostic::do_not_recommend]
+impl<A: Classify<Side: Anchor<B::Side>>, B: Classify> Branches<B> for A {
+    type Output = <A::Side as Anchor<B::Side>>::Output;
+}
+
+pub trait Anchor<Other> {
+    type Output;
+}
+
+impl<V> Anchor<Self> for Value<V> {
+    type Output = V;
+}
+
+macro_rules! tensor_sides {
+    ($($tensor:ty => $into_array:ident;)+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<U: Element, S: Shape, B: Backend> Classify for $tensor {
+            type Side = Self;
+
+            #[inline(always)]
+            fn classify(self) -> Self {
+                self
+            }
+        }
+
+        impl<T: Upcast<U>, U: Element, S: Shape, B: Backend> Side<T> for $tensor {
+            type Common = T::Output;
+            type Shape = S;
+            type Backend = B;
+            const INLINE: bool = Tensor::<U, S, B>::INLINE;
+
+            #[inline(always)]
+            fn element<W: Element>(&self, position: usize) -> Result<W> {
+                Ok(convert(&self.inline_elements()[position]))
+            }
+
+            #[inline]
+            fn into_array(self) -> Result<Array<B>> {
+                Ok(Tensor::$into_array(self))
+            }
+        }
+
+        impl<Other, U: Element, S: Shape, B: Backend> Anchor<Other> for $tensor {
+            type Output = U;
+        }
+
+        impl<V, U: Element, S: Shape, B: Backend> Anchor<$tensor> for Value<V> {
+            type Output = U;
+        }
+    )+};
+}
+
+tensor_sides! {
+    Tensor<U, S, B> => into_array;
+    &Tensor<U, S, B> => array;
+}
