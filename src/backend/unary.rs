@@ -256,9 +256,9 @@ impl UnaryOp {
         }
     }
 
-    /// Refuses attributes that make no sense together.
+    /// Refuses attributes that make no sense together. `dtype` is theirs, so that the error shows them as written.
     #[inline(always)]
-    pub(crate) fn check(self) -> Result<()> {
+    pub(crate) fn check(self, dtype: DType) -> Result<()> {
         #[inline(always)]
         fn in_order<T: PartialOrd + std::fmt::Debug>(min: T, max: T) -> Result<()> {
             ensure!(min <= max, Value, "needs min <= max, but min is {min:?} and max is {max:?}");
@@ -268,7 +268,8 @@ impl UnaryOp {
             match (min, max) {
                 (Scalar::Signed(min), Scalar::Signed(max)) => in_order(min, max)?,
                 (Scalar::Unsigned(min), Scalar::Unsigned(max)) => in_order(min, max)?,
-                _ => in_order(f64::from_scalar(min), f64::from_scalar(max))?,
+                (Scalar::Float(min), Scalar::Float(max)) if dtype == DType::F64 => in_order(min, max)?,
+                _ => in_order(f32::from_scalar(min), f32::from_scalar(max))?,
             }
         }
         Ok(())

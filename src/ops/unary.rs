@@ -18,7 +18,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[inline]
     fn builtin<K: Builtin, U: Element>(&self, attributes: Attributes<U>) -> Result<Tensor<U, S, B>> {
         let op = K::op(attributes.each_ref().map(U::to_scalar));
-        op.check().in_op(op.name())?;
+        op.check(U::DTYPE).in_op(op.name())?;
         if const { !Self::INLINE } {
             return Tensor::finish(op.name(), self.array().unary(op));
         }

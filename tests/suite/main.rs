@@ -5,5 +5,7 @@ mod common;
 
 mod build;
 mod display;
+mod kernel;
 mod literal;
 mod literal_conformance;
+mod unary;
