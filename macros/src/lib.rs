@@ -5,9 +5,6 @@
 
 mod axis;
 mod bounds;
-}
-
-/// For the library's own ops, and so not wrapped.
 mod fallible;
 mod literal;
 mod reshape;
