@@ -9,3 +9,4 @@ mod kernel;
 mod literal;
 mod literal_conformance;
 mod unary;
+mod unary_layouts;
