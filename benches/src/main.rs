@@ -1,0 +1,49 @@
+//! Times tenshape beside its peers. `docs/performance.md` gives the method.
+//!
+//! A suite is a module with its `Options` and a `run`, and a variant of [`Suite`].
+
+use anyhow::Result;
+use clap::{Parser, Subcommand};
+
+mod memory;
+mod python;
+mod settings;
+mod table;
+mod timing;
+
+mod compile;
+mod kernels;
+
+/// Times tenshape beside its peers, and prints Markdown.
+#[derive(Parser)]
+struct Arguments {
+    #[command(subcommand)]
+    suite: Suite,
+    #[command(flatten)]
+    settings: settings::Settings,
+}
+
+#[derive(Subcommand)]
+enum Suite {
+    /// Single ops, beside NumPy, PyTorch, ndarray, candle and nalgebra
+    Kernels(kernels::Options),
+    /// The check time and binary size of programs with many distinct shapes
+    Compile(compile::Options),
+}
+
+fn main() -> Result<()> {
+    let Arguments { suite, settings } = Arguments::parse();
+    anyhow::ensure!(!cfg!(debug_assertions), "the times of a debug build mislead: add `--release`");
+    for (name, value) in settings.variables() {
+        // SAFETY: no other thread has been started.
+        #[allow(unsafe_code)]
+        unsafe {
+            std::env::set_var(name, value);
+        }
+    }
+    memory::warm_allocator();
+    match suite {
+        Suite::Kernels(options) => kernels::run(&options, &settings),
+        Suite::Compile(options) => compile::run(&options, &settings),
+    }
+}
