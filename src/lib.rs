@@ -34,7 +34,6 @@ pub use shape::{
     Axis, AxisOf, Broadcast, Dim, Dyn, DynShape, Keep, Len, Length, One, Ranked, Shape, ShapeOf,
 };
 pub use tensor::{Iter, Tensor};
-pub use typenum;
 
 /// Everything that most programs need: `use tenshape::prelude::*;`.
 ///
@@ -51,6 +50,9 @@ pub mod prelude {
 #[doc(hidden)]
 pub mod __private {
     pub use tenshape_macros::{s, shape, tensor, to};
+
+    // Not all of typenum: with its `Len` in sight, rustc would print ours with its path.
+    pub use typenum::{B0, B1, UInt, UTerm};
 
     pub use crate::ops::assert_close;
     pub use crate::shape::{

@@ -1,30 +1,37 @@
-//! Makes the bounds of a generated method appear to be written at its name.
+//! Makes the bounds of a method appear to be written at its name.
 //!
 //! When a bound fails, rustc quotes it, and then every macro that it came through. This leaves one quoted line.
 
-use proc_macro::{Delimiter, Group, Span, TokenStream, TokenTree};
+use proc_macro2::{Group, Span, TokenStream, TokenTree};
+use quote::ToTokens;
+use syn::{FnArg, ImplItemFn, Signature};
 
 /// `arguments` are a token written outside any macro, and the method's name.
-pub fn relocate(arguments: TokenStream, method: TokenStream) -> TokenStream {
+pub fn expand(arguments: TokenStream, mut method: ImplItemFn) -> syn::Result<TokenStream> {
     let spans: Vec<Span> = arguments.into_iter().map(|token| token.span()).collect();
-    let span = spans[0].located_at(spans[1]);
-    let mut in_bounds = false;
-    let relocated = method.into_iter().map(|token| {
-        match &token {
-            TokenTree::Ident(word) if word.to_string() == "where" => in_bounds = true,
-            TokenTree::Group(body) if body.delimiter() == Delimiter::Brace => in_bounds = false,
-            _ => {}
-        }
-        if in_bounds { with_span(token, span) } else { token }
-    });
-    relocated.collect()
+    relocate(&mut method.sig, spans[0].located_at(spans[1]))?;
+    Ok(method.into_token_stream())
 }
 
-fn with_span(mut token: TokenTree, span: Span) -> TokenTree {
-    if let TokenTree::Group(group) = &token {
-        let inner = group.stream().into_iter().map(|token| with_span(token, span));
-        token = Group::new(group.delimiter(), inner.collect()).into();
+pub fn relocate(signature: &mut Signature, span: Span) -> syn::Result<()> {
+    let clause = syn::parse2(with_span(&signature.generics.where_clause, span))?;
+    signature.generics = syn::parse2(with_span(&signature.generics, span))?;
+    signature.generics.where_clause = clause;
+    for input in &mut signature.inputs {
+        if let FnArg::Typed(input) = input {
+            input.ty = syn::parse2(with_span(&input.ty, span))?;
+        }
     }
-    token.set_span(span);
-    token
+    Ok(())
+}
+
+fn with_span(tokens: &impl ToTokens, span: Span) -> TokenStream {
+    let moved = tokens.to_token_stream().into_iter().map(|mut token| {
+        if let TokenTree::Group(group) = &token {
+            token = Group::new(group.delimiter(), with_span(&group.stream(), span)).into();
+        }
+        token.set_span(span);
+        token
+    });
+    moved.collect()
 }

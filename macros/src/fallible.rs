@@ -15,10 +15,12 @@ fn success_type(output: &ReturnType) -> Option<&Type> {
 }
 
 /// Turns `fn op(..) -> Result<T>` into `try_op`, whose errors name the op, and `op`, which panics with them.
-pub fn expand(ImplItemFn { attrs, vis, sig, block, .. }: ImplItemFn) -> syn::Result<TokenStream> {
+pub fn expand(ImplItemFn { attrs, vis, mut sig, block, .. }: ImplItemFn) -> syn::Result<TokenStream> {
+    let at_name = sig.ident.span();
+    crate::bounds::relocate(&mut sig, at_name)?;
     let success =
         success_type(&sig.output).ok_or_else(|| syn::Error::new_spanned(&sig, "expected a `Result`"))?;
-    let (name, twin_name) = (sig.ident.to_string(), format_ident!("try_{}", sig.ident));
+    let (name, twin_name) = (sig.ident.to_string(), format_ident!("try_{}", sig.ident, span = at_name));
     let (mut plain, mut twin) = (sig.clone(), sig.clone());
     twin.ident = twin_name.clone();
     let returns_nothing = matches!(success, Type::Tuple(tuple) if tuple.elems.is_empty());

@@ -42,12 +42,12 @@ pub fn s(input: TokenStream) -> TokenStream {
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn bounds_at(arguments: TokenStream, method: TokenStream) -> TokenStream {
-    bounds::relocate(arguments, method)
+    syntax::report(syn::parse(method).and_then(|method| bounds::expand(arguments.into(), method)))
 }
 
 /// For the library's own ops, and so not wrapped.
 #[doc(hidden)]
 #[proc_macro_attribute]
 pub fn fallible(_: TokenStream, function: TokenStream) -> TokenStream {
-    syn::parse(function).and_then(fallible::expand).unwrap_or_else(syn::Error::into_compile_error).into()
+    syntax::report(syn::parse(function).and_then(fallible::expand))
 }

@@ -155,10 +155,10 @@ impl Entry {
 
 fn type_number(krate: &TokenTree, number: u128) -> TokenStream {
     if number == 0 {
-        return quote!(#krate::typenum::UTerm);
+        return quote!(#krate::__private::UTerm);
     }
     let (high, bit) = (type_number(krate, number / 2), if number % 2 == 1 { quote!(B1) } else { quote!(B0) });
-    quote!(#krate::typenum::UInt<#high, #krate::typenum::#bit>)
+    quote!(#krate::__private::UInt<#high, #krate::__private::#bit>)
 }
 
 pub fn expand(krate: &TokenTree, input: ParseStream<'_>) -> syn::Result<TokenStream> {

@@ -11,7 +11,11 @@ pub fn run(
     expand: fn(&TokenTree, ParseStream<'_>) -> syn::Result<TokenStream>,
 ) -> proc_macro::TokenStream {
     let parser = |input: ParseStream<'_>| expand(&input.parse()?, input);
-    parser.parse(input).unwrap_or_else(syn::Error::into_compile_error).into()
+    report(parser.parse(input))
+}
+
+pub fn report(expansion: syn::Result<TokenStream>) -> proc_macro::TokenStream {
+    expansion.unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// A variable that the user's tokens cannot see.

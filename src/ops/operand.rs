@@ -1,7 +1,7 @@
 //! The other side of an elementwise op: a tensor, a reference to one, or a plain value.
 //!
-//! Each operator has a single impl, over [`Operand`], which has a single impl too. Were there a second, rustc
-//! would report that neither applies, and drop the message of the rule that was really broken.
+//! Each operator has a single impl, over [`Operand`]. Were there a second, rustc would report that neither
+//! applies, and drop the message of the rule that was really broken.
 
 use crate::backend::{Array, Backend, Cpu};
 use crate::dtype::{Absorb, Element, Upcast, convert};
@@ -11,6 +11,11 @@ use crate::tensor::Tensor;
 
 /// What a tensor of dtype `T` can meet in an elementwise op: a tensor, by value or by reference, with which
 /// it [upcasts](Upcast), or a plain value, which [takes its dtype](Absorb). The trait is sealed.
+#[diagnostic::on_unimplemented(
+    message = "a tensor of `{T}` has no common dtype with `{Self}`",
+    label = "expected a tensor that upcasts with `{T}`, or a plain value that fits `{T}`",
+    note = "a plain number takes the tensor's dtype; pick another with `.cast::<f32>()` or the like"
+)]
 pub trait Operand<T> {
     /// The common dtype.
     type Output: Element;
@@ -26,14 +31,19 @@ pub trait Operand<T> {
     fn into_side(self) -> Self::Side;
 }
 
-impl<T, R: Classify<Side: Side<T>>> Operand<T> for R {
-    type Output = <R::Side as Side<T>>::Common;
-    type Shape = <R::Side as Side<T>>::Shape;
-    type Backend = <R::Side as Side<T>>::Backend;
-    type Side = R::Side;
+#[diagnostic::do_not_recommend]
+impl<T, R, K, U: Element, S: Shape, B: Backend> Operand<T> for R
+where
+    R: Classify<Side = K>,
+    K: Side<T, Common = U, Shape = S, Backend = B>,
+{
+    type Output = U;
+    type Shape = S;
+    type Backend = B;
+    type Side = K;
 
     #[inline(always)]
-    fn into_side(self) -> R::Side {
+    fn into_side(self) -> K {
         self.classify()
     }
 }
@@ -41,33 +51,20 @@ impl<T, R: Classify<Side: Side<T>>> Operand<T> for R {
 /// A plain value, wrapped so that it has impls of its own even while a literal's type is still open.
 pub struct Value<V>(pub V);
 
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is neither a tensor nor a plain number",
-    label = "expected a tensor, a reference to one, or a number"
-)]
 pub trait IsValue: Clone {}
 
-#[diagnostic::do_not_recommend]
 impl<T: Element> IsValue for T {}
-#[diagnostic::do_not_recommend]
 impl IsValue for usize {}
-#[diagnostic::do_not_recommend]
 impl IsValue for isize {}
-#[diagnostic::do_not_recommend]
 impl IsValue for &str {}
 
 /// Tells plain values from tensors.
-#[diagnostic::on_unimplemented(
-    message = "`{Self}` is neither a tensor nor a plain number",
-    label = "expected a tensor, a reference to one, or a number"
-)]
 pub trait Classify {
     type Side;
 
     fn classify(self) -> Self::Side;
 }
 
-#[diagnostic::do_not_recommend]
 impl<V: IsValue> Classify for V {
     type Side = Value<V>;
 
@@ -118,8 +115,8 @@ pub trait Branches<Other> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<A: Classify<Side: Anchor<B::Side>>, B: Classify> Branches<B> for A {
-    type Output = <A::Side as Anchor<B::Side>>::Output;
+impl<A: Classify<Side: Anchor<K, Output = T>>, B: Classify<Side = K>, K, T> Branches<B> for A {
+    type Output = T;
 }
 
 pub trait Anchor<Other> {
@@ -132,7 +129,6 @@ impl<V> Anchor<Self> for Value<V> {
 
 macro_rules! tensor_sides {
     ($($tensor:ty => $into_array:ident;)+) => {$(
-        #[diagnostic::do_not_recommend]
         impl<U: Element, S: Shape, B: Backend> Classify for $tensor {
             type Side = Self;
 

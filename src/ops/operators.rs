@@ -7,11 +7,12 @@ use std::ops::{
 
 use half::{bf16, f16};
 use num_complex::Complex;
+use tenshape_macros::bounds_at;
 
 use super::elementwise::{binary, binary_assign};
 use super::operand::{Operand, Value};
 use crate::backend::{Backend, JoinBackend};
-use crate::dtype::{BinaryOp, Bits, Element, Float, Number, Numeric, Real, Stays};
+use crate::dtype::{Absorb, BinaryOp, Bits, Element, Float, Integer, Number, Numeric, Real, Stays};
 use crate::error::{Report, Result};
 use crate::shape::{Broadcast, BroadcastTo, Shape};
 use crate::tensor::Tensor;
@@ -37,6 +38,7 @@ macro_rules! operators {
 
         impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
             #[doc = concat!("As `&self ", $symbol, " other`, but returns an error where that panics.")]
+            #[bounds_at($twin $twin)]
             #[inline]
             pub fn $twin<R, Z, D, U, O, C>(&self, other: R) -> Result<Tensor<U, O, C>>
             where
@@ -53,6 +55,7 @@ macro_rules! operators {
 
             #[doc = concat!("As `self ", $symbol, "= other`, but returns an error where that panics. ")]
             #[doc = "Either way, a failure leaves this tensor as it was."]
+            #[bounds_at($assign_twin $assign_twin)]
             #[inline]
             pub fn $assign_twin<R, Z, D, U>(&mut self, other: R) -> Result<()>
             where
@@ -142,3 +145,24 @@ number_on_the_left! {
         [] Complex<f64> => Complex<f64>, [] f64 => Complex<f64>, [] i32 => Complex<f64>
     ]: [Add Add add, Sub Sub sub, Mul Mul mul, Div Div div];
 }
+
+/// A float literal on the left of integers. The bound never holds: the impl is there so that the error is
+/// [`Absorb`]'s, which suggests `cast`, and not a list of every other impl of the operator.
+macro_rules! float_before_integers {
+    ($($Trait:ident $method:ident),+) => {$(
+        float_before_integers!(@impl Tensor<T, S, B>, $Trait $method);
+        float_before_integers!(@impl &Tensor<T, S, B>, $Trait $method);
+    )+};
+    (@impl $tensor:ty, $Trait:ident $method:ident) => {
+        #[doc(hidden)]
+        impl<T: Integer + Absorb<f64>, S: Shape, B: Backend> $Trait<$tensor> for f64 {
+            type Output = Tensor<T, S, B>;
+
+            fn $method(self, other: $tensor) -> Self::Output {
+                binary::<T, _, _, _, _, _>(BinaryOp::$Trait, Value(self), other).or_panic()
+            }
+        }
+    };
+}
+
+float_before_integers!(Add add, Sub sub, Mul mul, Div div, Rem rem);

@@ -1,5 +1,7 @@
 //! The reducing methods: `sum()` gives rank 0, and `sum_axis(axes)` keeps the other axes.
 
+use tenshape_macros::bounds_at;
+
 use super::reduction::Reduction::{self, LogSumExp, Mean, Norm, Primitive, Std, Var};
 use crate::backend::{Backend, ReduceOp};
 use crate::dtype::{
@@ -71,6 +73,7 @@ macro_rules! reductions {
         $name:ident [$($generic:ident),*] ($($argument:ident)?) [$($bounds:tt)+] $dtype:ty, $reduction:expr) => {
         $($docs)+
         #[doc = concat!("\n# Examples\n\n```\n# use tenshape::prelude::*;\n", $example, "\n```")]
+        #[bounds_at($name $name)]
         #[must_use]
         #[inline]
         #[track_caller]

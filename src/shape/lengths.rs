@@ -119,8 +119,8 @@ pub trait AddLen<Rhs> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<D: Compute<Plus, Rhs>, Rhs> AddLen<Rhs> for D {
-    type Output = D::Output;
+impl<D: Compute<Plus, Rhs, Output = Sum>, Rhs, Sum: Dim> AddLen<Rhs> for D {
+    type Output = Sum;
 }
 
 /// The length of a shape's elements in one row. It is `Dyn` if an axis is known only at run time, or if the

@@ -48,7 +48,7 @@ pub trait Shape:
 ///
 /// ```
 /// use tenshape::prelude::*;
-/// use tenshape::typenum::Unsigned;
+/// use typenum::Unsigned;
 ///
 /// assert_eq!(<shape![2, Dyn, 4] as Ranked>::Rank::USIZE, 3);
 /// ```

@@ -71,24 +71,34 @@ pub trait BeginsWith<Kept> {
 }
 
 #[diagnostic::do_not_recommend]
-impl<S: Shape> BeginsWith<()> for S {
+impl<S: Strip<Names, Kept = Kept, Rest = Rest>, Names, Kept: Shape, Rest: Shape> BeginsWith<Names> for S {
+    type Kept = Kept;
+    type Rest = Rest;
+}
+
+/// The recursion behind [`BeginsWith`], apart from it so that a failure is reported once, for whole shapes.
+pub trait Strip<Names> {
+    type Kept: Shape;
+    type Rest: Shape;
+}
+
+impl<S: Shape> Strip<()> for S {
     type Kept = ();
     type Rest = S;
 }
 
-macro_rules! begins_with {
+macro_rules! strips {
     ($rank:literal [$first:tt $(($axis:ident $other:ident $position:tt))*]) => {
-        #[diagnostic::do_not_recommend]
-        impl<S, A, $($axis),*> BeginsWith<(A, $($axis,)*)> for S
+        impl<S, A, $($axis),*> Strip<(A, $($axis,)*)> for S
         where
-            S: HasFirst<First: SameDim<A>, Rest: BeginsWith<($($axis,)*)>>,
+            S: HasFirst<First: SameDim<A>, Rest: Strip<($($axis,)*)>>,
         {
-            type Kept = Then<(<S::First as SameDim<A>>::Output,), <S::Rest as BeginsWith<($($axis,)*)>>::Kept>;
-            type Rest = <S::Rest as BeginsWith<($($axis,)*)>>::Rest;
+            type Kept = Then<(<S::First as SameDim<A>>::Output,), <S::Rest as Strip<($($axis,)*)>>::Kept>;
+            type Rest = <S::Rest as Strip<($($axis,)*)>>::Rest;
         }
     };
 }
-for_each_rank!(begins_with);
+for_each_rank!(strips);
 
 /// The closure's argument, which carries the source's shape.
 pub struct ReshapeProbe<S>(pub(crate) PhantomData<S>);

@@ -63,13 +63,13 @@ impl<S> Cursor<S, (), S> {
     label = "more entries than the shape is known to have axes"
 )]
 pub trait HasNext<S, const POSITION: usize> {
-    type Axis;
+    type Dim;
     type Rest;
 }
 
 #[diagnostic::do_not_recommend]
 impl<S, const POSITION: usize, Rest: HasFirst> HasNext<S, POSITION> for Rest {
-    type Axis = Rest::First;
+    type Dim = Rest::First;
     type Rest = Rest::Rest;
 }
 
@@ -86,7 +86,7 @@ impl<S, const POSITION: usize, const AT: i128> InRange<S, POSITION, AT> for True
 impl<S, Done: Shape, Rest> Cursor<S, Done, Rest> {
     pub fn enter<const POSITION: usize, D, After>(self) -> (AxisProbe<D>, Cursor<S, Done, After>)
     where
-        Rest: HasNext<S, POSITION, Axis = D, Rest = After>,
+        Rest: HasNext<S, POSITION, Dim = D, Rest = After>,
     {
         (AxisProbe(PhantomData), Cursor(PhantomData))
     }

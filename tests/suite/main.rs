@@ -8,5 +8,6 @@ mod display;
 mod kernel;
 mod literal;
 mod literal_conformance;
+mod typing;
 mod unary;
 mod unary_layouts;

@@ -1,0 +1,5 @@
+use tenshape::prelude::*;
+
+fn main() {
+    let _ = tensor!["a"].maximum(&tensor![1, 2]);
+}

@@ -1,0 +1,7 @@
+use tenshape::prelude::*;
+
+axes!(Batch);
+
+fn main() {
+    let _ = Tensor::<f32, _>::zeros(shape![Batch, 3]);
+}
