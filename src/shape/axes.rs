@@ -14,8 +14,7 @@ use crate::storage::{AxisSet, Dims};
 /// `&[usize]`, with or without [`Keep`] around it. The compiler infers `At`.
 #[diagnostic::on_unimplemented(
     message = "shape `{S}` has no axis `{Self}`",
-    label = "no such axis",
-    note = "in a tuple, each axis must be in the shape, and none may be repeated"
+    label = "no such axis, or one repeated in a tuple"
 )]
 pub trait AxesOf<S, At>: Copy + Sealed {
     /// The shape after the reduction.
