@@ -1,5 +1,15 @@
-//! Tensors whose shapes and dtypes are checked at compile time.
-#![allow(dead_code, unused_imports)]
+//! Tensors in which a wrong shape or dtype is a short compile error, with vectorised kernels.
+//!
+//! ```
+//! use tenshape::prelude::*;
+//!
+//! let a = tensor![[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]];
+//! let centred: Tensor<f32, shape![2, 3]> = &a - a.mean_axis(Axis::<0>);
+//! assert_eq!(centred.matmul(&tensor![1, 1, 1]), tensor![-4.5, 4.5]);
+//! ```
+//!
+//! Every op is a method of [`Tensor`]. [`tensor!`] writes a literal, [`shape!`] a shape, and [`axes!`] declares
+//! names for axes. The [manual] has the rules for [shapes](manual::shapes) and [dtypes](manual::dtypes).
 
 // Each module imports only from those above it.
 mod error;
@@ -23,6 +33,7 @@ mod display;
 mod ops;
 
 pub mod bounds;
+pub mod manual;
 
 pub use backend::{Backend, Cpu};
 pub use dtype::{DType, Element, Float, Integer, Number, Real, Upcast};

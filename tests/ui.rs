@@ -29,3 +29,19 @@ fn each_mistake_is_one_short_error_on_the_users_line() {
         assert!(!lines[0].contains("UInt") && !lines[0].contains("UTerm"), "{path:?} shows typenum");
     }
 }
+
+#[test]
+fn the_docs_quote_real_errors() {
+    let recorded: String = files("stderr").iter().map(|path| fs::read_to_string(path).unwrap()).collect();
+    let pages = fs::read_dir("docs").unwrap().map(|page| page.unwrap().path()).chain(["README.md".into()]);
+    let mut quotes = 0;
+    for page in pages.filter(|page| page.extension().is_some_and(|extension| extension == "md")) {
+        let text = fs::read_to_string(&page).unwrap();
+        let blocks = text.split("```text\n").skip(1).map(|rest| rest.split("```").next().unwrap());
+        for quote in blocks.filter(|block| block.starts_with("error")) {
+            assert!(recorded.contains(quote), "{page:?} quotes an error that no case gives:\n{quote}");
+            quotes += 1;
+        }
+    }
+    assert!(quotes > 1);
+}

@@ -1,0 +1,24 @@
+//! The rules that all ops share. These pages, and the others of the manual, are in the repository's `docs/`.
+
+#[doc = include_str!("../docs/shapes.md")]
+pub mod shapes {}
+
+#[doc = include_str!("../docs/dtypes.md")]
+pub mod dtypes {}
+
+/// Has `cargo test` compile and run the examples of the other pages.
+macro_rules! tested_pages {
+    ($($name:ident $path:literal,)+) => {$(
+        #[cfg(doctest)]
+        #[doc = include_str!($path)]
+        mod $name {}
+    )+};
+}
+
+tested_pages! {
+    readme "../README.md",
+    accuracy "../docs/accuracy.md",
+    architecture "../docs/architecture.md",
+    errors "../docs/errors.md",
+    performance "../docs/performance.md",
+}
