@@ -28,7 +28,8 @@ fn spread<B: Backend>(indices: Array<B>, axis: usize, dims: &[usize]) -> Result<
     let indices = as_i64(indices)?;
     if dims.iter().enumerate().any(|(other, &len)| other != axis && len == 0) {
         // Repeating them zero times would hide those that are out of range.
-        indices.to_cpu()?.elements().try_for_each(|&index| resolve_index(index, dims[axis]).map(drop))?;
+        let host = indices.to_cpu()?.contiguous()?;
+        host.elements().try_for_each(|&index| resolve_index(index, dims[axis]).map(drop))?;
     }
     Ok((indices.reshape(&along)?.broadcast(&all)?, spliced))
 }

@@ -1,12 +1,14 @@
 //! Ops that lay a tensor's elements out again, more often or shifted: padding, tiling, repeating and rolling.
 
+use std::iter::repeat_n;
+
 use super::gather::take;
 use super::join::concat;
 use crate::backend::{Array, Backend};
 use crate::dtype::Element;
-use crate::error::{Result, ensure, fallible};
+use crate::error::{Result, ensure, error, fallible};
 use crate::shape::{AxisOf, Dyn, Position, Shape};
-use crate::storage::{Dims, Layout, count};
+use crate::storage::{Dims, Layout, Span, count};
 use crate::tensor::Tensor;
 
 /// What [`Tensor::pad`] puts around a tensor.
@@ -48,53 +50,76 @@ fn with_len(dims: &[usize], axis: usize, len: usize) -> Dims {
     dims
 }
 
-fn pad<B: Backend>(
-    x: Array<B>,
-    axis: usize,
-    (before, after): (usize, usize),
-    fill: &Pad<Array<B>>,
-) -> Result<Array<B>> {
-    if (before, after) == (0, 0) {
+/// Allocates the result once, so that a size that cannot be had is refused before any work.
+fn pad<B: Backend>(x: Array<B>, widths: &[(usize, usize)], fill: Pad<Array<B>>) -> Result<Array<B>> {
+    let own = || x.dims().iter().copied().zip(widths);
+    let dims: Dims =
+        own().map(|(len, &(before, after))| len.saturating_add(before).saturating_add(after)).collect();
+    if &dims[..] == x.dims() {
         return Ok(x);
     }
-    let len = x.dims()[axis];
-    let padded = len.saturating_add(before).saturating_add(after);
-    count(&with_len(x.dims(), axis, padded))?;
-    let [first, last] = match fill {
-        Pad::Constant(value) => [value.clone(), value.clone()],
-        Pad::Edge | Pad::Reflect => {
-            ensure!(len != 0, Shape, "axis {axis} of shape {:?} has no edge to pad from", x.dims());
-            [0, len - 1].map(|at| x.clone().narrow(axis, at, 1))
-        }
+    let (background, grown_axes) = match &fill {
+        Pad::Constant(value) => (value.clone(), 0..0),
+        Pad::Edge | Pad::Reflect => (x.zeros(&[])?, 0..x.rank()),
     };
-    if let (Pad::Reflect, 2..) = (fill, len) {
-        let period = 2 * (len - 1);
-        let phases = (0..padded).map(|position| position.abs_diff(before) % period);
-        let sources = Array::from_iter(&[padded], phases.map(|phase| phase.min(period - phase) as i64))?;
-        return take(&x, axis, x.constant(sources)?);
+    if let Some(axis) = grown_axes.clone().find(|&axis| x.dims()[axis] == 0 && dims[axis] != 0) {
+        return Err(error!(Shape, "axis {axis} of shape {:?} has no edge to pad from", x.dims()));
     }
-    let band = |edge: Array<B>, width| edge.broadcast(&with_len(x.dims(), axis, width));
-    concat(&[band(first, before)?, x.clone(), band(last, after)?], axis)
+    let mut padded = B::copy(&background.broadcast(&dims)?)?;
+    if x.len() == 0 {
+        return Ok(padded);
+    }
+    let mut filled: Vec<Span> = own().map(|(len, &(before, _))| Span::new(before, len)).collect();
+    B::assign(&mut padded, &filled, &x)?;
+    for axis in grown_axes {
+        let Span { start, len, .. } = filled[axis];
+        for (from, width, edge) in [(0, start, 0), (start + len, widths[axis].1, len - 1)] {
+            if width == 0 {
+                continue;
+            }
+            let band = {
+                let inside = padded.clone().slice(&filled);
+                if let (Pad::Reflect, 2..) = (&fill, len) {
+                    let period = 2 * (len - 1);
+                    let phases = (from..from + width).map(|position| position.abs_diff(start) % period);
+                    let sources = phases.map(|phase| phase.min(period - phase) as i64);
+                    take(&inside, axis, x.constant(Array::from_iter(&[width], sources)?)?)?
+                } else {
+                    // A view of `padded` would make the write below copy all of it.
+                    let dims = with_len(inside.dims(), axis, width);
+                    B::copy(&inside.narrow(axis, edge, 1))?.broadcast(&dims)?
+                }
+            };
+            let mut region = filled.clone();
+            region[axis] = Span::new(from, width);
+            B::assign(&mut padded, &region, &band)?;
+        }
+        filled[axis] = Span::new(0, dims[axis]);
+    }
+    Ok(padded)
 }
 
-/// Stretches a new axis at `new`, just before or just after `axis`, and merges the two.
-fn stretch<B: Backend>(x: Array<B>, axis: usize, new: usize, times: usize) -> Result<Array<B>> {
-    let merged = with_len(x.dims(), axis, x.dims()[axis].saturating_mul(times));
-    count(&merged)?;
-    let x = x.unsqueeze(new);
-    let dims = with_len(x.dims(), new, times);
-    x.broadcast(&dims)?.reshape(&merged)
+/// Repeats along each axis as often as `times` says, in one copy: each element in a row, or else the whole axis.
+fn stretch<B: Backend>(x: Array<B>, times: &[usize], in_a_row: bool) -> Result<Array<B>> {
+    let pairs = || x.dims().iter().copied().zip(times.iter().copied());
+    let merged: Dims = pairs().map(|(len, times)| len.saturating_mul(times)).collect();
+    if count(&merged)? == 0 {
+        return x.zeros(&merged);
+    }
+    let ordered = |len, times| if in_a_row { [len, times] } else { [times, len] };
+    let spaced: Dims = pairs().flat_map(|(len, _)| ordered(len, 1)).collect();
+    let stretched: Dims = pairs().flat_map(|(len, times)| ordered(len, times)).collect();
+    x.reshape(&spaced)?.broadcast(&stretched)?.reshape(&merged)
 }
 
-fn tile<B: Backend>(mut x: Array<B>, reps: &[usize], may_add_axes: bool) -> Result<Array<B>> {
+fn tile<B: Backend>(x: Array<B>, reps: &[usize], may_add_axes: bool) -> Result<Array<B>> {
     let fits = reps.len() <= x.rank() || may_add_axes;
     ensure!(fits, Shape, "{reps:?} has more entries than shape {:?} has axes", x.dims());
     Layout::check_rank(reps.len())?;
-    while x.rank() < reps.len() {
-        x = x.unsqueeze(0);
-    }
-    let mut axes = (0..x.rank()).rev().zip(reps.iter().rev());
-    axes.try_fold(x, |x, (axis, &times)| stretch(x, axis, axis, times))
+    let rank = x.rank().max(reps.len());
+    let [dims, reps]: [Dims; 2] =
+        [x.dims(), reps].map(|list| repeat_n(1, rank - list.len()).chain(list.iter().copied()).collect());
+    stretch(x.reshape(&dims)?, &reps, false)
 }
 
 fn roll<B: Backend>(x: Array<B>, axis: usize, shift: i128) -> Result<Array<B>> {
@@ -128,9 +153,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
             x.dims()
         );
         let fill = fill.on(&x)?;
-        Tensor::typed(
-            widths.iter().enumerate().try_fold(x, |x, (axis, &widths)| pad(x, axis, widths, &fill))?,
-        )
+        Tensor::typed(pad(x, widths, fill)?)
     }
 
     /// As [`Self::pad`], around one axis. The others keep their types.
@@ -152,9 +175,10 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         widths: (usize, usize),
         fill: Pad<T>,
     ) -> Result<Tensor<T, O, B>> {
-        let x = self.array();
+        let (x, mut all) = (self.array(), vec![(0, 0); self.rank()]);
+        all[axis.resolve(self.dims())?] = widths;
         let fill = fill.on(&x)?;
-        Tensor::typed(pad(x, axis.resolve(self.dims())?, widths, &fill)?)
+        Tensor::typed(pad(x, &all, fill)?)
     }
 
     /// Repeats the whole tensor `reps[k]` times along each axis. As in NumPy, `reps` is aligned with the last
@@ -193,8 +217,9 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         axis: impl AxisOf<S, At, Splice<(Dyn,)> = O>,
         times: usize,
     ) -> Result<Tensor<T, O, B>> {
-        let axis = axis.resolve(self.dims())?;
-        Tensor::typed(stretch(self.array(), axis, axis + 1, times)?)
+        let mut all = Dims::from_elem(1, self.rank());
+        all[axis.resolve(self.dims())?] = times;
+        Tensor::typed(stretch(self.array(), &all, true)?)
     }
 
     /// Moves the elements `shift` places towards the end of an axis; those that fall off come back at the

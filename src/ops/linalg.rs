@@ -16,9 +16,12 @@ pub fn check_vector(dims: &[usize]) -> Result<()> {
 }
 
 /// Returns the leading axes, and the numbers of rows and columns.
+fn as_matrix(dims: &[usize]) -> Option<(&[usize], [usize; 2])> {
+    dims.split_last_chunk().map(|(batch, &matrix)| (batch, matrix))
+}
+
 pub fn check_matrix(dims: &[usize]) -> Result<(&[usize], [usize; 2])> {
-    let matrix = dims.split_last_chunk().map(|(batch, &matrix)| (batch, matrix));
-    matrix.ok_or_else(|| error!(Shape, "expected at least two axes, but the shape is {dims:?}"))
+    as_matrix(dims).ok_or_else(|| error!(Shape, "expected at least two axes, but the shape is {dims:?}"))
 }
 
 fn with_matrix(batch: &[usize], rows: usize, columns: usize) -> Dims {
@@ -29,10 +32,9 @@ pub fn matmul<B: Backend>([a, b]: [Array<B>; 2], [of_a, of_b]: [Pattern; 2]) -> 
     let unfit = |why: &str| error!(Shape, "cannot multiply shapes {:?} and {:?}: {why}", a.dims(), b.dims());
     let ((a_batch, [m, k]), (b_batch, [rows, n])) = match (a.dims(), b.dims()) {
         ([], _) | (_, []) => return Err(unfit("one has no axis")),
-        (left, right) => (
-            check_matrix(left).unwrap_or((&[], [1, left[0]])),
-            check_matrix(right).unwrap_or((&[], [right[0], 1])),
-        ),
+        (left, right) => {
+            (as_matrix(left).unwrap_or((&[], [1, left[0]])), as_matrix(right).unwrap_or((&[], [right[0], 1])))
+        }
     };
     if k != rows {
         return Err(unfit(&format!("the inner lengths are {k} and {rows}")));

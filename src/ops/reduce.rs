@@ -15,7 +15,10 @@ use crate::tensor::Tensor;
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[inline(always)]
     fn reduce_all<U: Element>(&self, reduction: Reduction) -> Result<Tensor<U, (), B>> {
-        if const { Self::INLINE && Self::STATIC_LEN != 0 } {
+        if Self::INLINE {
+            if const { Self::STATIC_LEN == 0 } {
+                reduction.check(self.dims(), AxisSet::all(self.rank()))?;
+            }
             return Ok(Tensor::inline_from_fn(|_| reduction.run_inline(self.inline_elements())));
         }
         reduction.run(self.array(), AxisSet::all(self.rank()), false, U::DTYPE).map(Tensor::from_array)

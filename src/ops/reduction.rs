@@ -44,7 +44,7 @@ impl Reduction {
         Ok(if keep { kept } else { kept.squeeze(axes) })
     }
 
-    /// Reduces all the elements of an inline tensor, of which there is at least one.
+    /// Reduces all the elements of an inline tensor that has passed `check`.
     #[inline(always)]
     pub fn run_inline<T: Element, U: Element>(self, elements: &[T]) -> U {
         let extreme = |op| inline::extreme(matches!(op, ReduceOp::Max | ReduceOp::ArgMax), elements);

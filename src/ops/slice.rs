@@ -213,9 +213,11 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         axis: impl AxisOf<S, At, Splice<()> = O>,
     ) -> Result<Vec<Tensor<T, O, B>>> {
         let (x, axis) = (self.array(), axis.resolve(self.dims())?);
-        (0..x.dims()[axis])
-            .map(|at| Tensor::typed(x.clone().narrow(axis, at, 1).squeeze(AxisSet::one(axis))))
-            .collect()
+        let (len, mut parts) = (x.dims()[axis], Vec::new());
+        ensure!(parts.try_reserve_exact(len).is_ok(), Memory, "not enough memory for {len} tensors");
+        let part = |at| Tensor::from_array(x.clone().narrow(axis, at, 1).squeeze(AxisSet::one(axis)));
+        parts.extend((0..len).map(part));
+        Ok(parts)
     }
 
     /// Returns the windows of `size` elements along an axis, `step` apart, as PyTorch's `unfold` does: the
@@ -245,8 +247,9 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         let (axis, dims, size) = (axis.resolve(self.dims())?, self.dims(), checked_dims(&(size,))?[0]);
         ensure!(step != 0, Value, "the step must be positive");
         ensure!(size <= dims[axis], Shape, "a window of {size} does not fit axis {axis} of shape {dims:?}");
-        let windows = B::view(self.array(), View::Windows { axis, size, step });
-        count(windows.dims())?;
-        Tensor::typed(windows)
+        let mut result: Dims = dims.iter().copied().chain([size]).collect();
+        result[axis] = (dims[axis] - size) / step + 1;
+        count(&result)?;
+        Tensor::typed(B::view(self.array(), View::Windows { axis, size, step }))
     }
 }

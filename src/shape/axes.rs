@@ -11,7 +11,7 @@ use crate::error::{Result, ensure};
 use crate::storage::{AxisSet, Dims};
 
 /// The axes of shape `S` that a reduction removes: one [`AxisOf`] argument, a tuple of different ones, or a
-/// `&[usize]`, with or without [`Keep`] around it. The compiler infers `At`.
+/// list of `usize`s, with or without [`Keep`] around it. The compiler infers `At`.
 #[diagnostic::on_unimplemented(
     message = "shape `{S}` has no axis `{Self}`",
     label = "no such axis, or one repeated in a tuple"
@@ -211,14 +211,25 @@ impl<Listed> Permuted<Listed> for DynShape {
     type Output = Self;
 }
 
-impl<S: Shape> AxisList<S, ()> for &[usize] {
-    type Removed = DynShape;
-    type Kept = S::Loose;
-    type Listed = DynShape;
+macro_rules! run_time_lists {
+    ($([$($generics:tt)*] $list:ty;)+) => {$(
+        impl<S: Shape, $($generics)*> AxisList<S, ()> for $list {
+            type Removed = DynShape;
+            type Kept = S::Loose;
+            type Listed = DynShape;
 
-    fn list(self, dims: &[usize]) -> Result<Dims> {
-        resolve_all(self, dims)
-    }
+            fn list(self, dims: &[usize]) -> Result<Dims> {
+                resolve_all(&self[..], dims)
+            }
+        }
+    )+};
+}
+
+run_time_lists! {
+    [] &[usize];
+    [] &Vec<usize>;
+    [const N: usize] [usize; N];
+    [const N: usize] &[usize; N];
 }
 
 macro_rules! run_time_orders {

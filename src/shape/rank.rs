@@ -6,7 +6,7 @@ use std::ops::Deref;
 use generic_array::{ArrayLength, GenericArray};
 use typenum::{U0, U1, U2, U3, U4, U5, U6};
 
-use super::{AxisKind, Broadcast, BroadcastTo, Dim, Dyn, Len, SameShape};
+use super::{AxisKind, Broadcast, BroadcastTo, Dim, Dyn, Len, One, SameShape};
 use crate::error::{Result, ensure};
 use crate::storage::{Dims, Strides};
 
@@ -186,10 +186,12 @@ pub(crate) use for_each_rank;
 
 macro_rules! shapes {
     (@dyn $axis:ident) => { Dyn };
+    (@len 1) => { One };
+    (@len $len:tt) => { Len<$len> };
     (@lower $($first:ident $($axis:ident)*)?) => { ($($(shapes!(@dyn $axis),)*)?) };
     (@after $front:ty;) => { $front };
     (@after $front:ty; $first:ident $($axis:ident)*) => { shapes!(@after Push<$front, $first>; $($axis)*) };
-    ($($rank:literal $number:ident [$($axis:ident)*] => $pushed:ty;)+) => {$(
+    ($($rank:tt $number:ident [$($axis:ident)*] => $pushed:ty;)+) => {$(
         #[diagnostic::do_not_recommend]
         impl<$($axis: Dim),*> Shape for ($($axis,)*) {}
 
@@ -204,7 +206,7 @@ macro_rules! shapes {
             type Dims = GenericArray<usize, $number>;
             type Strides = GenericArray<isize, $number>;
             type Index<'a> = [usize; $rank];
-            type RankAxis = Len<$rank>;
+            type RankAxis = shapes!(@len $rank);
             type Loose = ($(shapes!(@dyn $axis),)*);
             type Lower = shapes!(@lower $($axis)*);
             type Push<Last: Dim> = $pushed;

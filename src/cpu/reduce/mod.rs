@@ -31,6 +31,13 @@ pub(super) fn reduce(op: ReduceOp, x: &Array<Cpu>, axes: AxisSet) -> Result<Arra
         let identity = Scalar::Signed(matches!(op, ReduceOp::Prod | ReduceOp::All).into());
         return Array::from_scalar(identity, dtype).broadcast(&dims)?.contiguous();
     }
+    // Along a broadcast axis all elements are the same, so one is enough.
+    let repeats = |&axis: &usize| x.layout.strides[axis] == 0 && x.dims()[axis] > 1;
+    if let Some(axis) = axes.iter().find(repeats).filter(|_| op != ReduceOp::Prod && !dtype.is_complex()) {
+        let once = reduce(op, &x.clone().narrow(axis, 0, 1), axes)?;
+        let times = Scalar::Unsigned(x.dims()[axis] as u64);
+        return if op == ReduceOp::Sum { once.binary_scalar(BinaryOp::Mul, times) } else { Ok(once) };
+    }
     // Results are found in the order in which their elements lie in memory.
     let mut order: Dims = (0..x.rank()).collect();
     order.sort_by_key(|&axis| Reverse(gap(x.layout.strides[axis])));
