@@ -22,3 +22,26 @@ fn a_seventeenth_element_moves_to_the_heap() {
     assert_eq!(tally(|| Tensor::<u8, _>::zeros(shape![16])).1.allocations, 0);
     assert_ne!(tally(|| Tensor::<u8, _>::zeros(shape![17])).1.allocations, 0);
 }
+
+#[test]
+fn arithmetic_on_small_tensors_never_allocates() {
+    let (a, v) = (tensor![[1.0, 2.0], [3.0, 4.0]], tensor![1, -1]);
+    let (result, tally) = tally(|| {
+        let mut b = (2.0 * &a - &v) / 2 % 100.0 + -&a;
+        b *= &v;
+        let c = b.transpose().matmul(&a).maximum(0) + a.matmul(&v).dot(&v) + (a.less(2) ^ true);
+        c.sum().item()
+    });
+    assert_eq!((result, tally.allocations), (3.0, 0));
+}
+
+#[test]
+fn whole_reductions_of_small_tensors_never_allocate() {
+    fn totals<S: Shape>(x: &Tensor<f32, S>) -> impl Sized {
+        let truths = (x.less(0).any(), x.less(0).all(), x.less(0).sum());
+        ([x.sum(), x.prod(), x.mean(), x.var(1), x.std(0), x.norm(), x.logsumexp()], truths)
+    }
+    let (x, empty) = (Tensor::<f32, _>::ones(shape![4, 4]), tensor![[], []]);
+    assert_eq!(tally(|| (totals(&x), x.max(), x.min(), x.argmax(), x.argmin())).1.allocations, 0);
+    assert_eq!(tally(|| totals(&empty)).1.allocations, 0);
+}

@@ -5,9 +5,18 @@ mod common;
 
 mod build;
 mod display;
+mod dtypes;
 mod kernel;
 mod literal;
 mod literal_conformance;
+mod mistakes;
+mod ops_along;
+mod ops_conformance;
+mod ops_elementwise;
+mod ops_inline;
+mod ops_rearrange;
+mod pitfalls;
 mod typing;
 mod unary;
 mod unary_layouts;
+mod values;
