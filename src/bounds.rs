@@ -2,6 +2,7 @@
 //! can repeat an op's bound, and none is for users to implement.
 
 pub use crate::backend::JoinBackend;
+pub use crate::data::{FromTensors, Loggable, RankZero, SingleTensor};
 pub use crate::dtype::{
     Absorb, Bits, CastTo, Inexact, Logical, Numeric, Ordered, Plain, RealToFloat, Stays, ToFloat, ToReal,
     ToTotal,

@@ -22,6 +22,8 @@ struct Details {
     kind: ErrorKind,
     op: Option<String>,
     argument: Option<String>,
+    /// The position at fault, if the argument is a list.
+    member: Option<usize>,
     message: String,
 }
 
@@ -44,13 +46,19 @@ pub enum ErrorKind {
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: String) -> Self {
-        Self(Box::new(Details { kind, op: None, argument: None, message }))
+        Self(Box::new(Details { kind, op: None, argument: None, member: None, message }))
     }
 
     /// Names the operation. The outermost call wins, so a composed op reports its own name.
     #[cold]
     pub(crate) fn in_op(mut self, op: &str) -> Self {
         self.0.op = Some(op.to_owned());
+        self
+    }
+
+    #[cold]
+    pub(crate) fn in_member(mut self, position: usize) -> Self {
+        self.0.member = Some(position);
         self
     }
 
@@ -82,8 +90,11 @@ impl fmt::Display for Error {
         if let Some(op) = &self.0.op {
             write!(f, "{op}: ")?;
         }
-        if let Some(argument) = &self.0.argument {
-            write!(f, "argument `{argument}`: ")?;
+        match (&self.0.argument, self.0.member) {
+            (Some(argument), Some(position)) => write!(f, "argument `{argument}[{position}]`: ")?,
+            (Some(argument), None) => write!(f, "argument `{argument}`: ")?,
+            (None, Some(position)) => write!(f, "member [{position}]: ")?,
+            (None, None) => {}
         }
         f.write_str(&self.0.message)
     }

@@ -32,10 +32,13 @@ mod display;
 
 mod ops;
 
+mod data;
+
 pub mod bounds;
 pub mod manual;
 
 pub use backend::{Backend, Cpu};
+pub use data::{AnyTensor, Logs, LogsIter, MapTensors, ResolvedLogs, TensorRef, Tensors};
 pub use dtype::{DType, Element, Float, Integer, Number, Real, Upcast};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
@@ -44,12 +47,43 @@ pub use ops::{Pad, UnaryKernel};
 pub use shape::{
     Axis, AxisOf, Broadcast, Dim, Dyn, DynShape, Keep, Len, Length, One, Ranked, Shape, ShapeOf,
 };
+/// Implements [`Tensors`](trait@Tensors) and [`MapTensors`] for a struct whose fields are tensors or containers.
+///
+/// | attribute | on | effect |
+/// |---|---|---|
+/// | `#[tensors(skip)]` | a field | Leaves it out. Rebuilding clones it, and its type may not mention the backend |
+/// | `#[tensors(rename = "a.b")]` | a field | Gives its part of the path |
+/// | `#[tensors(crate = name)]` | the struct | Gives this crate's name, if you have changed it |
+///
+/// A type parameter bounded by `Backend` is what [`MapTensors::On`] replaces. A struct that lists a field
+/// with a lifetime in its type gets `Tensors` alone.
+///
+/// # Examples
+///
+/// ```
+/// use tenshape::prelude::*;
+///
+/// #[derive(Tensors)]
+/// struct Linear<B: Backend = Cpu> {
+///     #[tensors(rename = "kernel")]
+///     weight: Tensor<f32, shape![2, 2], B>,
+///     bias: Option<Tensor<f32, shape![2], B>>,
+///     #[tensors(skip)]
+///     dropout: f32,
+/// }
+///
+/// let layers = vec![Linear { weight: tensor![[1.0, 2.0], [3.0, 4.0]], bias: None, dropout: 0.1 }];
+/// assert!(layers.tensors().iter().map(TensorRef::path).eq(["0.kernel"]));
+/// assert_eq!(layers.map_tensors::<f32>(|t| t * 2.0)[0].weight[[1, 1]], 8.0);
+/// ```
+pub use tenshape_macros::Tensors;
 pub use tensor::{Iter, Tensor};
 
 /// Everything that most programs need: `use tenshape::prelude::*;`.
 ///
 /// It leaves out [`One`], [`Error`] and [`Result`], whose names other crates use.
 pub mod prelude {
+    pub use crate::{AnyTensor, Logs, MapTensors, ResolvedLogs, TensorRef, Tensors};
     pub use crate::{
         Axis, AxisOf, Backend, Broadcast, Complex, Cpu, DType, Dim, Dyn, DynShape, Element, Float, Integer,
         Keep, Len, Number, Pad, Ranked, Real, Shape, Tensor, UnaryKernel, Upcast, bf16, f16,
@@ -65,6 +99,7 @@ pub mod __private {
     // Not all of typenum: with its `Len` in sight, rustc would print ours with its path.
     pub use typenum::{B0, B1, UInt, UTerm};
 
+    pub use crate::data::{Path, Rebuild, Source, Visit, Visitor, Walk, claims_under, field};
     pub use crate::ops::assert_close;
     pub use crate::shape::{
         AnyCut, CountLater, Cursor, Cut, CutRange, Inferred, MeasureLater, Position, ReshapeProbe,

@@ -5,6 +5,7 @@
 
 mod axis;
 mod bounds;
+mod derive;
 mod fallible;
 mod literal;
 mod reshape;
@@ -36,6 +37,12 @@ pub fn to(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn s(input: TokenStream) -> TokenStream {
     syntax::run(input, slice::expand)
+}
+
+#[allow(missing_docs, reason = "its re-export has the docs, where the examples can run")]
+#[proc_macro_derive(Tensors, attributes(tensors))]
+pub fn tensors(input: TokenStream) -> TokenStream {
+    syn::parse(input).and_then(derive::expand).unwrap_or_else(syn::Error::into_compile_error).into()
 }
 
 /// For the library's own generated methods, and so not wrapped.

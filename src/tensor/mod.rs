@@ -15,4 +15,5 @@ pub use access::Iter;
 pub(crate) use build::checked_dims;
 pub use index::IndexOf;
 pub use nested::Nested;
+pub(crate) use nested::{array_of, element_name, elements, wrong_length};
 pub use repr::Tensor;

@@ -104,9 +104,16 @@ impl<N: Nested> Nested for Vec<N> {
 
 /// The sentence for a ragged row, as `tensor!` words it.
 pub(crate) fn wrong_length(path: &[usize], wanted: usize, found: usize) -> String {
+    format!("{} should have {}, but has {found}", element_name(path), elements(wanted))
+}
+
+pub(crate) fn element_name(path: &[usize]) -> String {
     let path: String = path.iter().map(|position| format!("[{position}]")).collect();
-    let noun = if wanted == 1 { "element" } else { "elements" };
-    format!("element {path} should have {wanted} {noun}, but has {found}")
+    if path.is_empty() { "the value".to_owned() } else { format!("element {path}") }
+}
+
+pub(crate) fn elements(count: usize) -> String {
+    if count == 1 { "1 element".to_owned() } else { format!("{count} elements") }
 }
 
 /// Flattens nested rows. The axes below an empty one have the length that `wanted` gives them, or 0.

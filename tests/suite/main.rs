@@ -4,6 +4,8 @@
 mod common;
 
 mod build;
+mod containers;
+mod containers_load;
 mod display;
 mod dtypes;
 mod kernel;

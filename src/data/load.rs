@@ -1,0 +1,187 @@
+//! Making a container from named tensors, such as a file's: from nothing, or after an existing one.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::convert::check_type;
+use super::path::named;
+use super::{AnyTensor, Leaf, MapTensors, Path, Visitor, rebuild};
+use crate::backend::{Array, Backend, Cpu};
+use crate::dtype::{DType, Element};
+use crate::error::{Error, ErrorKind, Result, ensure};
+use crate::shape::Shape;
+use crate::tensor::Tensor;
+
+/// The most parts in a name, which bounds the recursion into a container that can hold its own type.
+const MAX_DEPTH: usize = 128;
+/// The most positions of `Vec`s that may have no tensor under them, so that a name cannot size an allocation.
+const MAX_GAPS: usize = 4096;
+
+/// A container on the CPU that can be made from named tensors alone. [`Tensors`](macro@crate::Tensors)
+/// derives it, for a struct whose skipped fields have a `Default`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` cannot be made from named tensors",
+    note = "load on the CPU and move the result with `to`, or load into an existing value"
+)]
+pub trait FromTensors: Sized {
+    /// Whether a tensor belongs here, given what is left of its name; `None` if nothing is.
+    #[doc(hidden)]
+    fn claims_name(rest: Option<&str>) -> bool;
+
+    /// Gives `None` once it has told `source` of every fault.
+    #[doc(hidden)]
+    fn from_source(path: &Path<'_>, source: &mut Source) -> Option<Self>;
+}
+
+/// Whether a name belongs to the member `P` called `segment`.
+pub fn claims_under<P: FromTensors>(segment: &str, rest: Option<&str>) -> bool {
+    match rest.and_then(|rest| rest.strip_prefix(segment)) {
+        Some("") => P::claims_name(None),
+        Some(below) => below.strip_prefix('.').is_some_and(|below| P::claims_name(Some(below))),
+        None => false,
+    }
+}
+
+/// Named tensors to make one container of. Those that it has no place for are ignored.
+pub struct Source {
+    tensors: BTreeMap<String, AnyTensor>,
+    converts_floats: bool,
+    gaps_left: usize,
+    faults: Vec<(ErrorKind, String)>,
+}
+
+impl Source {
+    /// With `converts_floats`, a tensor of one real float dtype may stand for another.
+    pub fn new(tensors: impl IntoIterator<Item = (String, AnyTensor)>, converts_floats: bool) -> Self {
+        Self {
+            tensors: tensors.into_iter().collect(),
+            converts_floats,
+            gaps_left: MAX_GAPS,
+            faults: Vec::new(),
+        }
+    }
+
+    /// Makes a container, finding its `Vec`s' lengths, its `Option`s and its keys from the names.
+    pub fn build<P: FromTensors>(mut self) -> Result<P> {
+        let depth = self.tensors.keys().map(|name| name.split('.').count()).max().unwrap_or(0);
+        ensure!(
+            depth <= MAX_DEPTH,
+            Value,
+            "a tensor's name has {depth} parts, above the limit of {MAX_DEPTH}"
+        );
+        let built = P::from_source(&Path::ROOT, &mut self);
+        self.report()?;
+        Ok(built.expect("every failure is a fault"))
+    }
+
+    /// Makes a container with the structure, shapes, backends and skipped fields of `model`.
+    pub fn build_like<P: MapTensors>(mut self, model: &P) -> Result<P> {
+        let built = rebuild(model, &mut self)?;
+        self.report().map(|()| built)
+    }
+
+    fn report(self) -> Result<()> {
+        let sentences: Vec<&str> = self.faults.iter().map(|(_, sentence)| sentence.as_str()).collect();
+        let message = match sentences[..] {
+            [] => return Ok(()),
+            [only] => only.to_owned(),
+            _ => format!("{} tensors do not fit:\n  {}", sentences.len(), sentences.join("\n  ")),
+        };
+        Err(Error::new(self.faults[0].0, message))
+    }
+
+    pub(super) fn refuse<X>(&mut self, kind: ErrorKind, sentence: String) -> Option<X> {
+        self.faults.push((kind, sentence));
+        None
+    }
+
+    /// What follows `path` and a dot in each name that starts so.
+    pub(super) fn names_under(&self, path: &Path<'_>) -> impl Iterator<Item = &str> + use<'_> {
+        let prefix = if path.is_root() { String::new() } else { format!("{path}.") };
+        self.tensors.range(prefix.clone()..).map_while(move |(name, _)| name.strip_prefix(&prefix))
+    }
+
+    /// Whether there is a tensor at `path` or under it.
+    pub(super) fn has(&self, path: &Path<'_>) -> bool {
+        self.tensors.contains_key(&path.to_string()) || self.names_under(path).next().is_some()
+    }
+
+    /// The length of the `Vec` at `path`: up to the last position that has a tensor.
+    pub(super) fn len_at(&mut self, path: &Path<'_>) -> Option<usize> {
+        let positions: BTreeSet<usize> =
+            self.names_under(path).filter_map(|rest| split_position(rest).0).collect();
+        let Some(&last) = positions.last() else { return Some(0) };
+        let gaps = last - (positions.len() - 1);
+        let Some(left) = self.gaps_left.checked_sub(gaps) else {
+            let name = named(path.child(&last));
+            return self
+                .refuse(ErrorKind::Index, format!("{name} comes after {gaps} positions with no tensor"));
+        };
+        self.gaps_left = left;
+        Some(last + 1)
+    }
+
+    /// The tensor at `path`, in `dtype` if floats may be converted, once it has passed `check`.
+    fn take(
+        &mut self,
+        path: &Path<'_>,
+        dtype: Option<DType>,
+        check: impl FnOnce(&Array<Cpu>) -> Result<()>,
+    ) -> Option<Array<Cpu>> {
+        // Taking it out frees each original as soon as it is converted.
+        let Some(AnyTensor(array)) = self.tensors.remove(&path.to_string()) else {
+            return self.refuse(ErrorKind::Value, format!("{} is missing", named(path)));
+        };
+        let converts = |wanted: &DType| self.converts_floats && wanted.is_float() && array.dtype.is_float();
+        let dtype = dtype.filter(converts).unwrap_or(array.dtype);
+        match array.cast(dtype).and_then(|array| check(&array).map(|()| array)) {
+            Ok(array) => Some(array),
+            Err(error) => self.refuse(error.kind(), format!("{}: {error}", named(path))),
+        }
+    }
+}
+
+/// Splits a name into its first part, if that is a position as a path writes it, and the rest.
+pub(super) fn split_position(name: &str) -> (Option<usize>, Option<&str>) {
+    let (first, rest) = name.split_once('.').map_or((name, None), |(first, rest)| (first, Some(rest)));
+    (first.parse().ok().filter(|position: &usize| position.to_string() == first), rest)
+}
+
+impl Visitor for Source {
+    fn visit<From: Backend, To: Backend>(&mut self, leaf: Leaf<'_, From>) -> Result<Array<To>> {
+        let path = leaf.path;
+        let old: Array<To> = leaf.keep()?;
+        let (dtype, dims) = (old.dtype, old.dims());
+        let found = self.take(path, Some(dtype), |new| {
+            check_type(new, dtype, crate::shape::Pattern(None))?;
+            ensure!(new.dims() == dims, Shape, "expected shape {dims:?}, but found {:?}", new.dims());
+            Ok(())
+        });
+        // After a fault the old tensor holds the place, so that the walk goes on to find the rest.
+        match found {
+            Some(new) => old.constant(new),
+            None => Ok(old),
+        }
+    }
+}
+
+impl<T: Element, S: Shape> FromTensors for Tensor<T, S> {
+    fn claims_name(rest: Option<&str>) -> bool {
+        rest.is_none()
+    }
+
+    fn from_source(path: &Path<'_>, source: &mut Source) -> Option<Self> {
+        source
+            .take(path, Some(T::DTYPE), |array| check_type(array, T::DTYPE, S::PATTERN))
+            .map(Self::from_array)
+    }
+}
+
+impl FromTensors for AnyTensor {
+    fn claims_name(rest: Option<&str>) -> bool {
+        rest.is_none()
+    }
+
+    fn from_source(path: &Path<'_>, source: &mut Source) -> Option<Self> {
+        source.take(path, None, |_| Ok(())).map(Self)
+    }
+}

@@ -1,0 +1,26 @@
+//! Data whose type is known at run time, containers of tensors, and training logs.
+
+mod any;
+mod containers;
+mod convert;
+mod erased;
+mod field;
+mod json;
+mod load;
+mod logs;
+mod map;
+mod path;
+mod rebuild;
+mod tensors;
+
+pub use any::AnyTensor;
+pub(crate) use erased::read_all;
+pub use erased::{Erased, SingleTensor};
+pub use field::field;
+pub use load::{FromTensors, Source, claims_under};
+pub use logs::{Loggable, Logs, LogsIter, RankZero, ResolvedLogs};
+pub use map::MapTensors;
+pub use path::Path;
+pub(crate) use rebuild::{Leaf, rebuild, same_backend};
+pub use rebuild::{Rebuild, Visitor, Walk};
+pub use tensors::{TensorRef, Tensors, Visit};
