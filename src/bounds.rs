@@ -7,6 +7,8 @@ pub use crate::dtype::{
     Absorb, Bits, CastTo, Inexact, Logical, Numeric, Ordered, Plain, RealToFloat, Stays, ToFloat, ToReal,
     ToTotal,
 };
+#[cfg(feature = "nalgebra")]
+pub use crate::io::MatrixShape;
 pub use crate::ops::{Branches, Operand, PartLengths};
 pub use crate::shape::{
     AddLen, AxesOf, BroadcastTo, Concat, CutRange, Flatten, IntoLength, IntoShape, MatMul, Matrix, MayBeOne,

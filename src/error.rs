@@ -1,6 +1,7 @@
 //! The one error type.
 
 use std::fmt;
+use std::panic::AssertUnwindSafe;
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -25,6 +26,8 @@ struct Details {
     /// The position at fault, if the argument is a list.
     member: Option<usize>,
     message: String,
+    /// Asserted, because an error is never changed through a shared reference.
+    source: Option<AssertUnwindSafe<std::io::Error>>,
 }
 
 /// The class of an [`Error`], for programs that react to some failures and report the rest.
@@ -41,12 +44,16 @@ pub enum ErrorKind {
     Value,
     /// More elements than memory can hold.
     Memory,
+    /// A file that cannot be opened, read or written. The error's `source()` is the [`std::io::Error`].
+    Io,
+    /// A file or a text that is truncated, malformed or in another format.
+    Format,
 }
 
 impl Error {
     #[cold]
     pub(crate) fn new(kind: ErrorKind, message: String) -> Self {
-        Self(Box::new(Details { kind, op: None, argument: None, member: None, message }))
+        Self(Box::new(Details { kind, op: None, argument: None, member: None, message, source: None }))
     }
 
     /// Names the operation. The outermost call wins, so a composed op reports its own name.
@@ -59,6 +66,21 @@ impl Error {
     #[cold]
     pub(crate) fn in_member(mut self, position: usize) -> Self {
         self.0.member = Some(position);
+        self
+    }
+
+    /// Says where the fault lies, ahead of what is known so far.
+    #[cfg(feature = "_files")]
+    #[cold]
+    pub(crate) fn within(mut self, place: impl fmt::Display) -> Self {
+        self.0.message = format!("{place}: {}", self.0.message);
+        self
+    }
+
+    #[cfg(feature = "_files")]
+    #[cold]
+    pub(crate) fn caused_by(mut self, source: std::io::Error) -> Self {
+        self.0.source = Some(AssertUnwindSafe(source));
         self
     }
 
@@ -107,7 +129,11 @@ impl fmt::Debug for Error {
     }
 }
 
-impl std::error::Error for Error {}
+impl std::error::Error for Error {
+    fn source(&self) -> Option<&(dyn std::error::Error + 'static)> {
+        Some(&self.0.source.as_ref()?.0)
+    }
+}
 
 /// Builds an [`Error`] from a kind and format arguments.
 macro_rules! error {

@@ -34,6 +34,8 @@ mod ops;
 
 mod data;
 
+mod io;
+
 pub mod bounds;
 pub mod manual;
 
@@ -42,6 +44,8 @@ pub use data::{AnyTensor, Logs, LogsIter, MapTensors, ResolvedLogs, TensorRef, T
 pub use dtype::{DType, Element, Float, Integer, Number, Real, Upcast};
 pub use error::{Error, ErrorKind, Result};
 pub use half::{bf16, f16};
+#[cfg(feature = "_files")]
+pub use io::{Archive, TensorFiles};
 pub use num_complex::Complex;
 pub use ops::{Pad, UnaryKernel};
 pub use shape::{
@@ -84,6 +88,8 @@ pub use tensor::{Iter, Tensor};
 /// It leaves out [`One`], [`Error`] and [`Result`], whose names other crates use.
 pub mod prelude {
     pub use crate::{AnyTensor, Logs, MapTensors, ResolvedLogs, TensorRef, Tensors};
+    #[cfg(feature = "_files")]
+    pub use crate::{Archive, TensorFiles};
     pub use crate::{
         Axis, AxisOf, Backend, Broadcast, Complex, Cpu, DType, Dim, Dyn, DynShape, Element, Float, Integer,
         Keep, Len, Number, Pad, Ranked, Real, Shape, Tensor, UnaryKernel, Upcast, bf16, f16,

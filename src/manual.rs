@@ -6,6 +6,16 @@ pub mod shapes {}
 #[doc = include_str!("../docs/dtypes.md")]
 pub mod dtypes {}
 
+// Its examples need every one of these features.
+#[cfg_attr(
+    any(
+        not(doctest),
+        all(feature = "npy", feature = "safetensors", feature = "serde", feature = "ndarray", feature = "nalgebra")
+    ),
+    doc = include_str!("../docs/files.md")
+)]
+pub mod files {}
+
 /// Has `cargo test` compile and run the examples of the other pages.
 macro_rules! tested_pages {
     ($($name:ident $path:literal,)+) => {$(

@@ -9,8 +9,13 @@ use crate::tensor::{Nested, Tensor, array_of};
 
 /// Checks that outside data can be a tensor of this dtype and shape type.
 pub(super) fn check_type(array: &Array<Cpu>, dtype: DType, pattern: Pattern) -> Result<()> {
-    ensure!(array.dtype == dtype, DType, "expected dtype {dtype}, but found {}", array.dtype);
+    check_dtype(array.dtype, dtype)?;
     pattern.check(array.dims())
+}
+
+pub(crate) fn check_dtype(found: DType, wanted: DType) -> Result<()> {
+    ensure!(found == wanted, DType, "expected dtype {wanted}, but found {found}");
+    Ok(())
 }
 
 /// Forgets the dtype and the shape's type, and keeps the buffer.

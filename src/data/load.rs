@@ -60,6 +60,14 @@ impl Source {
         }
     }
 
+    /// Whether [`Self::build`] needs the tensor of this name: to place it, or to refuse it as too deep.
+    #[cfg(feature = "_files")]
+    pub(crate) fn wants<P: FromTensors>(name: &str) -> bool {
+        name.split('.').count() > MAX_DEPTH
+            || P::claims_name(Some(name))
+            || (name.is_empty() && P::claims_name(None))
+    }
+
     /// Makes a container, finding its `Vec`s' lengths, its `Option`s and its keys from the names.
     pub fn build<P: FromTensors>(mut self) -> Result<P> {
         let depth = self.tensors.keys().map(|name| name.split('.').count()).max().unwrap_or(0);

@@ -14,6 +14,8 @@ mod rebuild;
 mod tensors;
 
 pub use any::AnyTensor;
+#[cfg(feature = "npy")]
+pub(crate) use convert::check_dtype;
 pub(crate) use erased::read_all;
 pub use erased::{Erased, SingleTensor};
 pub use field::field;

@@ -1,4 +1,4 @@
-//! Memory for results: aligned, never zeroed, and refused with an error when there is too little.
+//! Memory for results: aligned, not zeroed unless asked, and refused with an error when there is too little.
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout as Allocation};
@@ -23,7 +23,8 @@ impl Buffer {
         fill: impl FnOnce(&mut Output<'_>) -> Result<()>,
     ) -> Result<(Self, Layout)> {
         let len = count(dims)?;
-        let (mut buffer, first) = Self::reserve(dtype, len).ok_or_else(|| out_of_memory(dtype, dims))?;
+        let (mut buffer, first) =
+            Self::reserve(dtype, len, false).ok_or_else(|| out_of_memory(dtype, dims))?;
         let padding = buffer.len();
         if len != 0 {
             // SAFETY: `reserve` left room for `len` elements from `first`, and no other handle exists.
@@ -34,8 +35,22 @@ impl Buffer {
         Ok((buffer, Layout::row_major(dims, padding)))
     }
 
+    /// As [`Self::build`], with every byte zero, for a reader to fill: `Read` cannot take uninitialised
+    /// memory. Large allocations come zeroed from the system, so this adds no pass. Panics for strings.
+    #[cfg(feature = "_files")]
+    pub fn zeroed(dtype: DType, dims: &[usize]) -> Result<(Self, Layout)> {
+        assert!(dtype != DType::String, "zero bytes are not a string");
+        let len = count(dims)?;
+        let (mut buffer, _) = Self::reserve(dtype, len, true).ok_or_else(|| out_of_memory(dtype, dims))?;
+        let padding = buffer.len();
+        // SAFETY: no other handle exists, and `reserve` zeroed the room for `len` elements after the padding.
+        // Zero bytes are a value of every dtype but `String`.
+        unsafe { buffer.set_len(padding + len) };
+        Ok((buffer, Layout::row_major(dims, padding)))
+    }
+
     /// A buffer that holds only its padding, and the start of the room for `len` more elements.
-    fn reserve(dtype: DType, len: usize) -> Option<(Self, NonNull<u8>)> {
+    fn reserve(dtype: DType, len: usize, zeroed: bool) -> Option<(Self, NonNull<u8>)> {
         if len == 0 {
             return Some((with_dtype!(dtype, T => Self::from_vec(Vec::<T>::new())), NonNull::dangling()));
         }
@@ -45,7 +60,9 @@ impl Buffer {
         let allocation =
             Allocation::from_size_align(bytes.checked_add(spare_bytes)?, element.align()).ok()?;
         // SAFETY: the size is not zero.
-        let start = NonNull::new(unsafe { alloc::alloc(allocation) })?;
+        let start = NonNull::new(unsafe {
+            if zeroed { alloc::alloc_zeroed(allocation) } else { alloc::alloc(allocation) }
+        })?;
         advise_huge_pages(start, allocation.size());
         // Every size but a string's is a power of two that divides the alignment.
         let elements_in = |bytes: usize| bytes >> element.size().trailing_zeros();

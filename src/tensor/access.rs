@@ -141,6 +141,15 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
 }
 
 impl<T: Element, S: Shape> Tensor<T, S> {
+    /// The whole buffer, and where this tensor's elements lie in it.
+    #[cfg(feature = "ndarray")]
+    pub(crate) fn strided(&self) -> (&[T], Layout) {
+        match self.held() {
+            Held::Inline(elements) => (elements, Layout::row_major(S::DIMS, 0)),
+            Held::Shared(shared) => (shared.buffer.as_slice(), shared.layout()),
+        }
+    }
+
     /// Returns the element of a tensor that has exactly one, whatever its rank.
     ///
     /// # Panics
