@@ -33,5 +33,14 @@ pub(crate) use unary::{Rule, UnaryOp, unary_kernels};
 pub trait Backend: Primitives + JoinBackend<Self, Output = Self> + JoinBackend<Cpu, Output = Self> {}
 
 /// The default backend: host memory, and kernels chosen at run time for the processor's instruction set.
+///
+/// With the `parallel` feature, large ops share their work with the current rayon pool. No result depends
+/// on the number of threads.
+///
+/// # Environment
+///
+/// On x86, `TENSHAPE_ISA` caps the instruction set at `avx512`, `avx2`, `sse4.2` or `sse2`, for benchmarks.
+/// The first kernel reads it, and panics on any other value. The `gemm` crate, which takes the larger matrix
+/// products, is not capped.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Cpu;

@@ -1,7 +1,7 @@
 //! The elementwise kernels of two and three operands.
 
 use super::cast;
-use super::driver::{self, Cost, Kernel, KernelFn};
+use super::driver::{self, Cost, KernelFn};
 use super::isa::vectorized;
 use super::reader::distinct;
 use crate::backend::{Array, Cpu};
@@ -15,19 +15,31 @@ pub(super) fn binary(op: BinaryOp, mut a: Array<Cpu>, mut b: Array<Cpu>) -> Resu
         return Ok(a);
     }
     check_right(op, &b)?;
-    let (kernel, cost) = (arithmetic(op, a.dtype), cost(op, a.dtype));
-    driver::update(&mut b, &[&a], cost, &|a, output| driver::on_old_values(&kernel, 1, a, output))?;
+    update(op, &mut b, 1, &a)?;
     Ok(b)
 }
 
 pub(super) fn binary_assign(op: BinaryOp, a: &mut Array<Cpu>, b: &Array<Cpu>) -> Result<()> {
     check_right(op, b)?;
-    let (kernel, cost) = (arithmetic(op, a.dtype), cost(op, a.dtype));
     if driver::is_reusable(a) {
-        return driver::update(a, &[b], cost, &|b, output| driver::on_old_values(&kernel, 0, b, output));
+        return update(op, a, 0, b);
     }
-    *a = driver::map(&[a, b], a.dtype, cost, &kernel)?;
+    *a = driver::map(&[a, b], a.dtype, cost(op, a.dtype), &arithmetic(op, a.dtype))?;
     Ok(())
+}
+
+/// Replaces `target`, which is the operand at `position`, with the result.
+fn update(op: BinaryOp, target: &mut Array<Cpu>, position: usize, other: &Array<Cpu>) -> Result<()> {
+    use BinaryOp::{Add, Div, Mul, Sub};
+
+    let (dtype, cost) = (target.dtype, cost(op, target.dtype));
+    if let (DType::F32 | DType::F64, (Add | Mul, _) | (Sub | Div, 0)) = (dtype, (op, position)) {
+        return driver::update(target, &[other], cost, &in_place_kernel(op, dtype));
+    }
+    let kernel = arithmetic(op, dtype);
+    driver::update(target, &[other], cost, &|other, output| {
+        driver::on_old_values(&kernel, position, other, output)
+    })
 }
 
 pub(super) fn compare(op: Comparison, a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {
@@ -103,21 +115,34 @@ fn zip<T: Element, U: Element>(inputs: &[Slice<'_>], output: &mut Output<'_>, op
     output.writer().extend(inputs[0].get().iter().zip(inputs[1].get()).map(|(a, b)| op(a, b)));
 }
 
-/// The kernel of `$op`, one of the listed variants of `$Op`, for `$dtype`, one of `$class`. Each calls
-/// `Arithmetic::$method` with a constant op. If `$wide`, it is compiled for each register width.
+/// As [`zip`], with the output's old values as the left operand.
+#[inline(always)]
+fn zip_in_place<T: Element>(inputs: &[Slice<'_>], output: &mut Output<'_>, op: impl Fn(&T, &T) -> T) {
+    for (a, b) in output.writer().slots(inputs[0].len()).iter_mut().zip(inputs[0].get()) {
+        *a = op(a, b);
+    }
+}
+
+/// The kernel of `$op`, one of the listed variants of `$Op`, for `$dtype`, one of `$class`. Each is `$walk`
+/// over `Arithmetic::$method` with a constant op. If `$wide`, it is compiled for each register width.
 macro_rules! kernel {
-    ($method:ident, $op:ident: $Op:ident [$($variant:ident)+], $dtype:expr => $class:tt, $wide:literal) => {
+    ($walk:ident $method:ident, $op:ident: $Op:ident [$($variant:ident)+], $dtype:expr => $class:tt, $wide:literal) => {
         match $op {
             $($Op::$variant => with_dtype!($dtype, T in $class => (|inputs, output| {
                 vectorized::<$wide, _>(
                     #[inline(always)]
-                    || zip(inputs, output, #[inline(always)] |a, b| T::$method($Op::$variant, a, b)),
+                    || $walk(inputs, output, #[inline(always)] |a, b| T::$method($Op::$variant, a, b)),
                 )
             }) as KernelFn),)+
             #[allow(unreachable_patterns)]
             _ => unreachable!("the typed front end admits no {:?} on {}", $op, $dtype),
         }
     };
+}
+
+/// The commonest updates skip the copy that lets any kernel work in place.
+fn in_place_kernel(op: BinaryOp, dtype: DType) -> KernelFn {
+    kernel!(zip_in_place binary, op: BinaryOp[Add Sub Mul Div], dtype => [F32 F64], true)
 }
 
 fn arithmetic(op: BinaryOp, dtype: DType) -> impl Fn(&[Slice<'_>], &mut Output<'_>) + Sync {
@@ -129,29 +154,29 @@ fn arithmetic_kernel(op: BinaryOp, dtype: DType) -> KernelFn {
     match (dtype, op) {
         (DType::F32 | DType::F64, Pow) => with_dtype!(dtype, T in [F32 F64] => power::<T> as KernelFn),
         (DType::F32 | DType::F64, Rem | RemEuclid | Atan2 | Hypot) => {
-            kernel!(binary, op: BinaryOp[Rem RemEuclid Atan2 Hypot], dtype => [F32 F64], false)
+            kernel!(zip binary, op: BinaryOp[Rem RemEuclid Atan2 Hypot], dtype => [F32 F64], false)
         }
         (DType::F32 | DType::F64, _) => {
-            kernel!(binary, op: BinaryOp[Add Sub Mul Div Maximum Minimum], dtype => [F32 F64], true)
+            kernel!(zip binary, op: BinaryOp[Add Sub Mul Div Maximum Minimum], dtype => [F32 F64], true)
         }
         (DType::C64 | DType::C128, _) => {
-            kernel!(binary, op: BinaryOp[Add Sub Mul Div Pow], dtype => [C64 C128], false)
+            kernel!(zip binary, op: BinaryOp[Add Sub Mul Div Pow], dtype => [C64 C128], false)
         }
         (DType::Bool, _) => {
-            kernel!(binary, op: BinaryOp[Add Mul Maximum Minimum And Or Xor], dtype => [Bool], false)
+            kernel!(zip binary, op: BinaryOp[Add Mul Maximum Minimum And Or Xor], dtype => [Bool], false)
         }
-        (DType::String, _) => kernel!(binary, op: BinaryOp[Maximum Minimum], dtype => [String], false),
+        (DType::String, _) => kernel!(zip binary, op: BinaryOp[Maximum Minimum], dtype => [String], false),
         (_, Div | Rem | RemEuclid | Maximum | Minimum) => {
-            kernel!(binary, op: BinaryOp[Div Rem RemEuclid Maximum Minimum], dtype => integer, false)
+            kernel!(zip binary, op: BinaryOp[Div Rem RemEuclid Maximum Minimum], dtype => integer, false)
         }
         // The other ops wrap, so they give the same bits whether or not the integer is signed.
         (DType::I32 | DType::U32 | DType::I64 | DType::U64, Add | Sub | Mul) => {
-            kernel!(binary, op: BinaryOp[Add Sub Mul], dtype.carrier() => [U32 U64], true)
+            kernel!(zip binary, op: BinaryOp[Add Sub Mul], dtype.carrier() => [U32 U64], true)
         }
         (_, Add | Sub | Mul) => {
-            kernel!(binary, op: BinaryOp[Add Sub Mul], dtype.carrier() => [U8 U16], false)
+            kernel!(zip binary, op: BinaryOp[Add Sub Mul], dtype.carrier() => [U8 U16], false)
         }
-        _ => kernel!(binary, op: BinaryOp[Pow And Or Xor], dtype.carrier() => [U8 U16 U32 U64], false),
+        _ => kernel!(zip binary, op: BinaryOp[Pow And Or Xor], dtype.carrier() => [U8 U16 U32 U64], false),
     }
 }
 
@@ -168,13 +193,13 @@ fn comparison(op: Comparison, dtype: DType) -> KernelFn {
     let dtype = dtype.working();
     match (dtype, op) {
         (DType::F32 | DType::F64, _) => {
-            kernel!(compare, op: Comparison[Equal NotEqual Less LessEqual], dtype => [F32 F64], true)
+            kernel!(zip compare, op: Comparison[Equal NotEqual Less LessEqual], dtype => [F32 F64], true)
         }
         (_, Comparison::Equal | Comparison::NotEqual) => {
-            kernel!(compare, op: Comparison[Equal NotEqual], dtype.carrier() => [Bool U8 U16 U32 U64 C64 C128 String], false)
+            kernel!(zip compare, op: Comparison[Equal NotEqual], dtype.carrier() => [Bool U8 U16 U32 U64 C64 C128 String], false)
         }
         _ => {
-            kernel!(compare, op: Comparison[Less LessEqual], dtype => [Bool I8 I16 I32 I64 U8 U16 U32 U64 String], false)
+            kernel!(zip compare, op: Comparison[Less LessEqual], dtype => [Bool I8 I16 I32 I64 U8 U16 U32 U64 String], false)
         }
     }
 }

@@ -1,10 +1,11 @@
 //! Conversions between dtypes, and running a kernel in a wider dtype than its operands'.
 
-use half::slice::HalfFloatSliceExt;
-use half::{bf16, f16};
+use fearless_simd::prelude::*;
+use half::bf16;
 
 use super::driver::{self, BLOCK, Cost, Kernel};
-use super::isa::vectorized;
+use super::halves;
+use super::isa::{dispatch, vectorized};
 use super::nest::MAX_OPERANDS;
 use crate::backend::{Array, Cpu};
 use crate::dtype::{DType, Element, convert, with_dtype};
@@ -50,16 +51,14 @@ pub(crate) fn through(
 
 /// Appends `input` to `output`, converting as [`convert`] does.
 pub(crate) fn append(input: Slice<'_>, output: &mut Output<'_>) {
-    use DType::{BF16, Bool, C64, C128, F16, F32, F64, I8, I16, I32, U8, U16};
+    use DType::{BF16, Bool, C64, C128, F16, F32, F64, I8, I16, I32, I64, U8, U16};
 
     let (from, to) = (input.dtype(), output.dtype());
     let same_bits = from.is_integer() && to.is_integer() && from.carrier() == to.carrier();
     match (from, to) {
         _ if from == to || same_bits => output.copy_from(input),
-        (F16, F32) => in_blocks(input, output, <[f16]>::convert_to_f32_slice),
-        (F32, F16) => {
-            in_blocks(input, output, |wide, narrow: &mut [f16]| narrow.convert_from_f32_slice(wide))
-        }
+        (F16, F32) => halves::widen(input, output),
+        (F32, F16) => halves::narrow(input, output),
         (BF16, F32) => each::<true, _, _>(input, output, |x: &bf16| x.to_f32()),
         (F32, BF16) => each::<true, _, _>(input, output, |&x: &f32| bf16::from_f32(x)),
         // `f32` holds each of these exactly, so the result is still rounded once.
@@ -82,6 +81,10 @@ pub(crate) fn append(input: Slice<'_>, output: &mut Output<'_>) {
         (Bool | U8 | I32, F32) => {
             with_dtype!(from, T in [Bool U8 I32] => each::<true, T, f32>(input, output, convert));
         }
+        (F32, I32) => truncate(input, output),
+        (F32, I8 | I16 | U8 | U16) => through(I32, to, &saturate, &[input], output),
+        // A sum of these widens each one.
+        (Bool | U8, I64) => with_dtype!(from, T in [Bool U8] => each::<true, T, i64>(input, output, convert)),
         (F32 | F64, _) => with_dtype!(from, T in [F32 F64] => {
             with_dtype!(to, U in bits => each::<false, T, U>(input, output, convert))
         }),
@@ -105,14 +108,27 @@ fn each<const WIDE: bool, T: Element, U: Element>(
     );
 }
 
-/// For the `half` crate's conversions, which use the processor's instructions but need initialised slots.
-fn in_blocks<T: Element, U: Element>(
-    input: Slice<'_>,
-    output: &mut Output<'_>,
-    convert: impl Fn(&[T], &mut [U]),
-) {
-    let mut writer = output.writer();
-    input.get().chunks(BLOCK).for_each(|block| convert(block, writer.slots(block.len())));
+/// The compiler does not vectorise a saturating `as`.
+fn truncate(input: Slice<'_>, output: &mut Output<'_>) {
+    #[inline(always)]
+    fn on<S: Simd>(simd: S, input: &[f32], output: &mut Output<'_>) {
+        let (registers, mut writer) = (input.chunks_exact(S::f32s::LEN), output.writer());
+        let tail = registers.remainder();
+        for register in registers {
+            writer.extend_from_slice(
+                S::f32s::from_slice(simd, register).to_int_precise::<S::i32s>().as_slice(),
+            );
+        }
+        writer.extend(tail.iter().map(convert::<f32, i32>));
+    }
+    dispatch!(simd => on(simd, input.get(), output));
+}
+
+/// Narrows `i32` to the output's dtype, stopping at its limits as a float's cast does.
+fn saturate(inputs: &[Slice<'_>], output: &mut Output<'_>) {
+    with_dtype!(output.dtype(), U in [I8 I16 U8 U16] => {
+        each::<false, i32, U>(inputs[0], output, |&x| x.clamp(U::MIN.into(), U::MAX.into()) as U);
+    });
 }
 
 #[inline(never)]

@@ -10,7 +10,7 @@ use super::tiles;
 use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::storage::{Output, Scratch, Slice};
+use crate::storage::{Output, Scratch, Slice, with_carrier};
 
 /// Takes one slice for each operand, all of one length, and appends that many results to the output.
 ///
@@ -110,6 +110,14 @@ pub(super) fn fill(
             Ok(())
         });
     }
+    if let [others @ .., last] = inputs
+        && count <= BLOCK
+        && last.layout.strides.iter().all(|&stride| stride == 0)
+        && others.iter().all(|x| x.layout.is_contiguous())
+    {
+        with_number(others, last, kernel, output);
+        return Ok(());
+    }
     let layouts = [0, 1, 2].map(|k| &inputs[k.min(inputs.len() - 1)].layout);
     let nest = Nest::new(&layouts[..inputs.len()], 0..inputs[0].rank());
     units.fill(output, &|range, output| {
@@ -118,4 +126,22 @@ pub(super) fn fill(
         });
         Ok(())
     })
+}
+
+/// Small contiguous operands and then one broadcast number: a case too common to pay for tiling.
+#[inline(never)]
+fn with_number(others: &[&Array<Cpu>], number: &Array<Cpu>, kernel: &Kernel<'_>, output: &mut Output<'_>) {
+    let len = number.len();
+    let mut scratch = Scratch::new(number.dtype);
+    let copies = scratch.refill(len, |copies| {
+        with_carrier!(number.dtype, T => {
+            let value = &number.buffer.values().get::<T>()[number.layout.offset];
+            copies.writer().extend((0..len).map(|_| T::clone(value)));
+        });
+    });
+    let mut slices = [copies; MAX_OPERANDS];
+    for (slice, x) in slices.iter_mut().zip(others) {
+        *slice = x.buffer.values().part(x.layout.offset, len);
+    }
+    kernel(&slices[..=others.len()], output);
 }

@@ -3,26 +3,21 @@
 use fearless_simd::prelude::*;
 
 use super::scan::{Compensated, Running};
-use crate::dtype::{BinaryOp, Element};
+use crate::dtype::BinaryOp;
 use crate::math::Lane;
 
 /// The longest slice that [`sum`] adds as accurately as a pairwise sum would.
 pub(super) const LEAF: usize = 8192;
 
-/// `f32` or `f64`.
-pub(super) trait Scalar: Lane + Element {}
-impl Scalar for f32 {}
-impl Scalar for f64 {}
-
 /// A function that applies alike to a number and to each lane of a register.
-pub(super) trait Term<T: Scalar>: Copy {
+pub(super) trait Term<T: Lane>: Copy {
     fn of<V: Copy + std::ops::Sub<T, Output = V> + std::ops::Mul<Output = V>>(self, x: V) -> V;
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Itself;
 
-impl<T: Scalar> Term<T> for Itself {
+impl<T: Lane> Term<T> for Itself {
     #[inline(always)]
     fn of<V>(self, x: V) -> V {
         x
@@ -33,7 +28,7 @@ impl<T: Scalar> Term<T> for Itself {
 #[derive(Clone, Copy)]
 pub(super) struct SquaredFrom<T>(pub(super) T);
 
-impl<T: Scalar> Term<T> for SquaredFrom<T> {
+impl<T: Lane> Term<T> for SquaredFrom<T> {
     #[inline(always)]
     fn of<V: Copy + std::ops::Sub<T, Output = V> + std::ops::Mul<Output = V>>(self, x: V) -> V {
         (x - self.0) * (x - self.0)
@@ -42,7 +37,7 @@ impl<T: Scalar> Term<T> for SquaredFrom<T> {
 
 /// The four registers that `block` fills.
 #[inline(always)]
-fn load_four<T: Scalar, S: Simd>(simd: S, block: &[T]) -> [T::Native<S>; 4] {
+fn load_four<T: Lane, S: Simd>(simd: S, block: &[T]) -> [T::Native<S>; 4] {
     let lanes = <T::Native<S>>::LEN;
     [
         SimdBase::from_slice(simd, &block[..lanes]),
@@ -54,7 +49,7 @@ fn load_four<T: Scalar, S: Simd>(simd: S, block: &[T]) -> [T::Native<S>; 4] {
 
 /// Adds the terms of up to [`LEAF`] elements, in a tree whose chains stay short.
 #[inline(always)]
-pub(super) fn sum<T: Scalar, S: Simd>(simd: S, x: &[T], term: impl Term<T>) -> T {
+pub(super) fn sum<T: Lane, S: Simd>(simd: S, x: &[T], term: impl Term<T>) -> T {
     let lanes = <T::Native<S>>::LEN;
     let (body, tail) = x.split_at(x.len() / lanes * lanes);
     // Adding `-0.0` changes nothing, not even a zero's sign.
@@ -67,6 +62,12 @@ pub(super) fn sum<T: Scalar, S: Simd>(simd: S, x: &[T], term: impl Term<T>) -> T
         return last;
     }
     let mut total = zero;
+    if body.len() < 4 * lanes {
+        for register in body.chunks_exact(lanes) {
+            total += term.of(<T::Native<S>>::from_slice(simd, register));
+        }
+        return total.reduce_sum() + last;
+    }
     for run in body.chunks(64 * lanes) {
         let [mut even, mut odd] = [zero; 2];
         let blocks = run.chunks_exact(4 * lanes);
@@ -85,7 +86,7 @@ pub(super) fn sum<T: Scalar, S: Simd>(simd: S, x: &[T], term: impl Term<T>) -> T
 
 /// As [`sum`], of any number of elements but none.
 #[inline(always)]
-pub(super) fn long_sum<T: Scalar, S: Simd>(simd: S, x: &[T], term: impl Term<T>) -> T {
+pub(super) fn long_sum<T: Lane, S: Simd>(simd: S, x: &[T], term: impl Term<T>) -> T {
     let (mut running, mut total) = (Compensated::start(0.0), 0.0);
     for leaf in x.chunks(LEAF) {
         let part = sum(simd, leaf, term);
@@ -99,7 +100,7 @@ pub(super) fn long_sum<T: Scalar, S: Simd>(simd: S, x: &[T], term: impl Term<T>)
 
 /// The greatest element if `MAX`, else the least, or NaN if there is one. The slice is not empty.
 #[inline(always)]
-pub(super) fn extreme<const MAX: bool, T: Scalar, S: Simd>(simd: S, x: &[T]) -> T {
+pub(super) fn extreme<const MAX: bool, T: Lane, S: Simd>(simd: S, x: &[T]) -> T {
     #[inline(always)]
     fn better<const MAX: bool, S: Simd, V: SimdBase<S>>(a: V, b: V) -> V {
         if MAX { a.max(b) } else { a.min(b) }

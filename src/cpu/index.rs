@@ -4,7 +4,7 @@ use super::nest::{Axis, Nest, Position, Positions, for_each_box};
 use super::parallel::{Cost, Units};
 use super::place::make_writable;
 use crate::backend::{Array, Cpu, resolve_index};
-use crate::dtype::{BinaryOp, DType, Element, with_dtype};
+use crate::dtype::{BinaryOp, Element, with_dtype};
 use crate::error::Result;
 use crate::storage::{Layout, Output, with_carrier};
 

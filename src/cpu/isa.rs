@@ -2,6 +2,7 @@
 //!
 //! Kernels use the best set that the processor has. The environment variable `TENSHAPE_ISA` caps it on x86:
 //! `avx512`, `avx2`, `sse4.2` or `sse2`. It is read once, and cannot go below what the build targets.
+//! It does not reach `gemm`, which chooses for itself.
 
 use std::sync::LazyLock;
 
@@ -49,27 +50,21 @@ pub(crate) fn level() -> Level {
 
 /// `dispatch!(simd => body)` compiles `body` for each instruction set, and runs the chosen one with `simd`
 /// bound to its token. Use it once for a slice, and mark all that `body` calls `#[inline(always)]`.
-#[allow(unused_macros)]
+///
+/// On x86-64, SSE4.2 has no wider registers than the baseline, and shares its copy.
 macro_rules! dispatch {
-    ($simd:pat => $body:expr) => {
-        ::fearless_simd::dispatch!($crate::cpu::isa::level(), $simd => $body)
-    };
-}
-
-/// As [`dispatch`], for a body that gains only from wider registers: SSE4.2 shares the baseline's copy.
-macro_rules! dispatch_wide {
     ($simd:pat => $body:expr) => {{
         #[cfg(target_arch = "x86_64")]
         let result = match $crate::cpu::isa::level() {
-            ::fearless_simd::Level::Avx512(token) => dispatch_wide!(@on token, $simd => $body),
-            ::fearless_simd::Level::Avx2(token) => dispatch_wide!(@on token, $simd => $body),
+            ::fearless_simd::Level::Avx512(token) => dispatch!(@on token, $simd => $body),
+            ::fearless_simd::Level::Avx2(token) => dispatch!(@on token, $simd => $body),
             level => {
                 let token = level.as_sse2().expect("every x86-64 processor has SSE2");
-                dispatch_wide!(@on token, $simd => $body)
+                dispatch!(@on token, $simd => $body)
             }
         };
         #[cfg(not(target_arch = "x86_64"))]
-        let result = $crate::cpu::isa::dispatch!($simd => $body);
+        let result = ::fearless_simd::dispatch!($crate::cpu::isa::level(), $simd => $body);
         result
     }};
     (@on $token:ident, $simd:pat => $body:expr) => {{
@@ -78,13 +73,36 @@ macro_rules! dispatch_wide {
     }};
 }
 
-pub(crate) use {dispatch, dispatch_wide};
+pub(crate) use dispatch;
 
 /// Runs a plain loop, marked `#[inline(always)]`, that the compiler vectorises. If `WIDE` it is compiled for
 /// each register width, and otherwise once, for the baseline.
 #[inline(always)]
 pub(crate) fn vectorized<const WIDE: bool, R>(body: impl FnOnce() -> R) -> R {
-    if WIDE { dispatch_wide!(_ => body()) } else { body() }
+    if WIDE { dispatch!(_ => body()) } else { body() }
+}
+
+/// Hints that the `len` elements from `start`, which need not be valid, will soon be read.
+#[inline(always)]
+pub(super) fn prefetch<T>(start: *const T, len: usize) {
+    #[cfg(target_arch = "x86_64")]
+    {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+
+        fearless_simd::kernel!(
+            #[inline(always)]
+            fn line(_sse2: Sse2, address: *const i8) {
+                _mm_prefetch::<_MM_HINT_T1>(address);
+            }
+        );
+        let (Some(sse2), mut offset) = (Level::baseline().as_sse2(), 0) else { return };
+        while offset < start.addr() % 64 + len * size_of::<T>() {
+            line(sse2, start.cast::<i8>().wrapping_add(offset));
+            offset += 64;
+        }
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = (start, len);
 }
 
 #[cfg(test)]

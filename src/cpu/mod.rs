@@ -7,6 +7,7 @@
 mod binary;
 pub(crate) mod cast;
 pub(crate) mod driver;
+mod halves;
 mod horizontal;
 mod index;
 pub(crate) mod isa;

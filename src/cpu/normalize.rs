@@ -2,8 +2,8 @@
 
 use fearless_simd::Simd;
 
-use super::horizontal::{Itself, Scalar, SquaredFrom, extreme, long_sum};
-use super::isa::dispatch_wide;
+use super::horizontal::{Itself, SquaredFrom, extreme, long_sum};
+use super::isa::dispatch;
 use super::parallel::Cost;
 use super::reader::Lanes;
 use crate::backend::{Array, Cpu};
@@ -31,10 +31,10 @@ pub(super) fn softmax(x: &Array<Cpu>, axis: usize, log: bool) -> Result<Array<Cp
     })
 }
 
-fn softmax_rows<T: Scalar>(x: &[T], len: usize, log: bool, output: &mut Output<'_>) {
+fn softmax_rows<T: Lane>(x: &[T], len: usize, log: bool, output: &mut Output<'_>) {
     let short = len < SHORT_ROW;
     let (mut shifted, mut writer) = ([T::default(); GROUP], output.writer());
-    dispatch_wide!(simd => {
+    dispatch!(simd => {
         for group in x.chunks(if short { GROUP / len * len } else { len }) {
             // Taking the maximum away keeps `exp` in range, and cancels out of the result.
             let (group, shift) = if short {
@@ -64,7 +64,7 @@ fn softmax_rows<T: Scalar>(x: &[T], len: usize, log: bool, output: &mut Output<'
 
 /// Appends `exp(x - shift)`. The tail is padded to a whole vector, so it gets the same bits.
 #[inline(always)]
-fn append_exp<T: Scalar, S: Simd>(simd: S, x: &[T], shift: T, writer: &mut Writer<'_, T>) {
+fn append_exp<T: Lane, S: Simd>(simd: S, x: &[T], shift: T, writer: &mut Writer<'_, T>) {
     let width = Pair::<Native<T, S>>::LEN;
     let mut lanes = [shift; MAX_LANES];
     let lanes = &mut lanes[..width];
@@ -100,9 +100,9 @@ pub(super) fn layer_norm(
     })
 }
 
-fn layer_norm_rows<T: Scalar>(x: &[T], gain: &[T], bias: &[T], eps: T, output: &mut Output<'_>) {
+fn layer_norm_rows<T: Lane>(x: &[T], gain: &[T], bias: &[T], eps: T, output: &mut Output<'_>) {
     let count = T::narrow(gain.len() as f64);
-    dispatch_wide!(simd => {
+    dispatch!(simd => {
         let mut writer = output.writer();
         for row in x.chunks_exact(gain.len()) {
             let mean = long_sum(simd, row, Itself) / count;

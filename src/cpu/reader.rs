@@ -8,7 +8,7 @@ use super::{cast, tiles};
 use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::storage::{Buffer, Output, Slice, infallible};
+use crate::storage::{Buffer, Output, Slice};
 
 /// The most that is copied at a time, unless one row is longer. It stays in the second-level cache.
 const GROUP_BYTES: usize = 64 << 10;
@@ -57,7 +57,11 @@ impl<'a> Reader<'a> {
         match self.borrow(range.clone(), dtype) {
             Some(elements) => visit(elements),
             None => visit(
-                Block::new(dtype, range.len(), &mut |copy| Ok(self.append(range.clone(), copy)))?.values(),
+                Block::new(dtype, range.len(), &mut |copy| {
+                    self.append(range.clone(), copy);
+                    Ok(())
+                })?
+                .values(),
             ),
         }
     }

@@ -27,7 +27,10 @@ pub(super) fn scan(op: ScanOp, x: &Array<Cpu>, axis: usize) -> Result<Array<Cpu>
         let (len, width) = (x.dims()[axis], x.dims()[axis + 1..].iter().product::<usize>());
         let reader = Reader::new(x, 0..x.rank());
         let units = Units { count: x.len() / (len * width), len: len * width, work: Cost(6).of(x.len()) };
-        let kernel: &RowKernel<'_> = &|slabs, output| Ok(kernel(slabs, len, width, output));
+        let kernel: &RowKernel<'_> = &|slabs, output| {
+            kernel(slabs, len, width, output);
+            Ok(())
+        };
         units.fill(output, &|slabs, output| reader.read_rows(slabs, units.len, x.dtype, kernel, output))
     })
 }

@@ -1,65 +1,220 @@
 //! Copies between two strided layouts, one plane at a time. Operand 0 is the source and 1 the target.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{u8x16, u16x8, u32x4, u64x2};
+use num_complex::Complex;
+
+use super::isa::{dispatch, prefetch, vectorized};
 use super::nest::{Axes, Axis, Position, Positions};
 use crate::dtype::Element;
 
-/// A row shorter than this does not repay a call to `memcpy` or a vector loop's set-up.
-const SHORT_ROW: usize = 8;
+/// A row this long repays a call to `memcpy`, or a vector loop's set-up.
+const LONG_ROW: usize = 64;
 
-/// Rows and columns are taken this many at a time when one side is read across its cache lines.
+/// Rows and columns are taken this many at a time when one side is walked across its cache lines.
 const BLOCK: usize = 64;
 
+/// How many of the source's rows ahead a transpose prefetches.
+const AHEAD: isize = 16;
+
 /// Copies the elements along `axes`, the last of which has the target's least stride.
-pub(super) fn copy<T: Element>(source: &[T], target: &mut [T], axes: &[Axis], origin: Position) {
-    let mut outer = Axes::from_slice(axes);
-    let columns = outer.pop().unwrap_or(Axis::UNIT);
-    let rows = row_axis(&outer, columns).map_or(Axis::UNIT, |axis| outer.remove(axis));
-    for at in Positions::all(&outer, origin) {
-        copy_plane(source, target, rows, columns, at);
+pub(super) fn copy<T: Carrier>(source: &[T], target: &mut [T], axes: &[Axis], origin: Position) {
+    match *axes {
+        [] => target[origin[1]].clone_from(&source[origin[0]]),
+        [columns] => copy_plane(source, target, Axis::UNIT, columns, origin),
+        [rows, columns] => copy_plane(source, target, rows, columns, origin),
+        [ref outer @ .., columns] => {
+            let mut outer = Axes::from_slice(outer);
+            let rows = outer.remove(row_axis(&outer, columns));
+            for at in Positions::all(&outer, origin) {
+                copy_plane(source, target, rows, columns, at);
+            }
+        }
     }
 }
 
 /// The axis that makes the best plane with `columns`.
-fn row_axis(outer: &[Axis], columns: Axis) -> Option<usize> {
-    let last = outer.len().checked_sub(1)?;
-    let densest =
-        (0..=last).filter(|&k| outer[k].len >= 4).min_by_key(|&k| outer[k].strides[0].unsigned_abs());
-    match densest {
-        Some(axis) if outer[axis].strides[0] == 1 => densest,
-        _ if outer[last].len * columns.len >= BLOCK => Some(last),
-        _ => (0..=last).max_by_key(|&k| outer[k].len),
+fn row_axis(outer: &[Axis], columns: Axis) -> usize {
+    let last = outer.len() - 1;
+    match outer.iter().rposition(|axis| axis.strides[0] == 1 && axis.len >= 4) {
+        Some(contiguous) => contiguous,
+        None if outer[last].len * columns.len >= BLOCK => last,
+        None => (0..=last).max_by_key(|&axis| outer[axis].len).unwrap_or(last),
     }
 }
 
-fn copy_plane<T: Element>(source: &[T], target: &mut [T], rows: Axis, columns: Axis, origin: Position) {
+#[inline(never)]
+fn copy_plane<T: Carrier>(source: &[T], target: &mut [T], rows: Axis, columns: Axis, origin: Position) {
     let len = columns.len;
     let starts = (0..rows.len).map(|row| rows.advance(origin, row));
-    match (columns.strides[0], columns.strides[1]) {
-        (1, 1) if len >= SHORT_ROW => {
+    match (columns.strides[0], columns.strides[1], len) {
+        (1, 1, 17..) => {
             starts.for_each(|[from, to, _]| target[to..][..len].clone_from_slice(&source[from..][..len]));
         }
-        (0, 1) if len >= SHORT_ROW => {
-            starts.for_each(|[from, to, _]| target[to..][..len].fill(source[from].clone()));
+        (0, 1, LONG_ROW..) => {
+            starts.for_each(|[from, to, _]| T::fill(&mut target[to..][..len], &source[from]))
         }
-        (-1, 1) if len >= SHORT_ROW => starts.for_each(|[from, to, _]| {
+        (-1, 1, 8..) => starts.for_each(|[from, to, _]| {
             let pairs = target[to..][..len].iter_mut().zip(source[from + 1 - len..=from].iter().rev());
             pairs.for_each(|(slot, value)| slot.clone_from(value));
         }),
-        _ if len < SHORT_ROW && rows.len > len => copy_in_blocks(source, target, columns, rows, origin),
-        _ => copy_in_blocks(source, target, rows, columns, origin),
+        (0 | 1, 1, 16..) => copy_in_pieces::<16, T>(source, target, rows, columns, origin),
+        (0 | 1, 1, 8..) => copy_in_pieces::<8, T>(source, target, rows, columns, origin),
+        (0 | 1, 1, 4..) => copy_in_pieces::<4, T>(source, target, rows, columns, origin),
+        (0 | 1, 1, 3) => copy_in_pieces::<3, T>(source, target, rows, columns, origin),
+        (0 | 1, 1, 2) => copy_in_pieces::<2, T>(source, target, rows, columns, origin),
+        (_, 1, _) if rows.strides[0] == 1 && rows.len.min(len) >= T::SIDE => {
+            T::transpose(source, target, rows, columns, origin);
+        }
+        (.., ..8) if rows.len > len => copy_singly(source, target, columns, rows, origin),
+        _ => copy_singly(source, target, rows, columns, origin),
+    }
+}
+
+/// Copies rows of `N` to `2 * N` elements, or fills longer ones, in pieces of `N`. The last may overlap.
+#[inline(never)]
+fn copy_in_pieces<const N: usize, T: Element>(
+    source: &[T],
+    target: &mut [T],
+    rows: Axis,
+    columns: Axis,
+    mut at: Position,
+) {
+    let (last, broadcast) = (columns.len - N, columns.strides[0] == 0);
+    if broadcast && last == 0 && rows.strides[..2] == [1, N as isize] {
+        let pairs = target[at[1]..].as_chunks_mut::<N>().0.iter_mut().zip(&source[at[0]..][..rows.len]);
+        return pairs.for_each(|(row, value)| row.fill(value.clone()));
+    }
+    for _ in 0..rows.len {
+        let row = &mut target[at[1]..][..last + N];
+        if broadcast {
+            let value = source[at[0]].clone();
+            row.as_chunks_mut::<N>().0.iter_mut().for_each(|piece| piece.fill(value.clone()));
+            row[last..].fill(value);
+        } else {
+            let line = &source[at[0]..][..last + N];
+            row[..N].clone_from_slice(&line[..N]);
+            if last != 0 {
+                row[last..].clone_from_slice(&line[last..]);
+            }
+        }
+        at = rows.advance(at, 1);
     }
 }
 
 /// Copies one element at a time, with `inner` in the innermost loop.
-fn copy_in_blocks<T: Element>(source: &[T], target: &mut [T], outer: Axis, inner: Axis, origin: Position) {
-    let block = if outer.len < SHORT_ROW { 16 * BLOCK } else { BLOCK };
+#[inline(never)]
+fn copy_singly<T: Element>(source: &[T], target: &mut [T], outer: Axis, inner: Axis, origin: Position) {
+    let block = if outer.len < 8 { 16 * BLOCK } else { BLOCK };
+    let [from_step, to_step, _] = inner.strides;
     for first in (0..inner.len).step_by(block) {
         let corner = inner.advance(origin, first);
         for line in 0..outer.len {
-            let start = outer.advance(corner, line);
-            for step in 0..block.min(inner.len - first) {
-                let [from, to, _] = inner.advance(start, step);
-                target[to].clone_from(&source[from]);
+            let [mut from, mut to, _] = outer.advance(corner, line);
+            let len = block.min(inner.len - first);
+            // Reads in a batch overlap, even on a processor that will not move a read ahead of a write.
+            for _ in 0..len / 8 {
+                let mut batch: [T; 8] = Default::default();
+                batch.iter_mut().for_each(|value| value.clone_from(&source[step(&mut from, from_step)]));
+                batch.iter_mut().for_each(|value| target[step(&mut to, to_step)] = std::mem::take(value));
+            }
+            for _ in 0..len % 8 {
+                target[step(&mut to, to_step)].clone_from(&source[step(&mut from, from_step)]);
+            }
+        }
+    }
+}
+
+/// Returns `position`, and moves it on.
+#[inline(always)]
+fn step(position: &mut usize, stride: isize) -> usize {
+    std::mem::replace(position, position.wrapping_add_signed(stride))
+}
+
+/// The types that `with_carrier!` names. The unsigned integers move in vector registers.
+pub(super) trait Carrier: Element {
+    /// The least side of a plane that [`Self::transpose`] takes.
+    const SIDE: usize = usize::MAX;
+
+    /// Copies a plane that is contiguous along `rows` in the source, and along `columns` in the target.
+    fn transpose(source: &[Self], target: &mut [Self], rows: Axis, columns: Axis, origin: Position) {
+        copy_singly(source, target, rows, columns, origin);
+    }
+
+    fn fill(target: &mut [Self], value: &Self) {
+        target.fill(value.clone());
+    }
+}
+
+impl Carrier for bool {}
+impl Carrier for Complex<f32> {}
+impl Carrier for Complex<f64> {}
+impl Carrier for String {}
+
+macro_rules! in_registers {
+    ($($type:ty: $register:ident $side:literal),+) => {$(
+        impl Carrier for $type {
+            const SIDE: usize = $side;
+
+            fn transpose(source: &[Self], target: &mut [Self], rows: Axis, columns: Axis, origin: Position) {
+                dispatch!(simd => transpose::<$side, _, $register<_>>(simd, source, target, rows, columns, origin));
+            }
+
+            fn fill(target: &mut [Self], &value: &Self) {
+                vectorized::<{ $side <= 4 }, _>(#[inline(always)] move || target.fill(value));
+            }
+        }
+    )+};
+}
+in_registers!(u8: u8x16 16, u16: u16x8 8, u32: u32x4 4, u64: u64x2 2);
+
+/// Turns squares of `N` registers of `N` lanes. Those at the far edges overlap their neighbours.
+#[inline(always)]
+fn transpose<const N: usize, S: Simd, V: SimdBase<S>>(
+    simd: S,
+    source: &[V::Element],
+    target: &mut [V::Element],
+    rows: Axis,
+    columns: Axis,
+    origin: Position,
+) {
+    let (from_step, to_step) = (columns.strides[0], rows.strides[1]);
+    for band in (0..rows.len).step_by(BLOCK) {
+        let band = band.min(rows.len - N);
+        let height = BLOCK.min(rows.len - band);
+        for column in (0..columns.len).step_by(N) {
+            let [from, to, _] = columns.advance(rows.advance(origin, band), column.min(columns.len - N));
+            let mut lines = [source; N];
+            for (k, line) in lines.iter_mut().enumerate() {
+                *line = &source[from.wrapping_add_signed(k as isize * from_step)..][..height];
+            }
+            // No processor foresees so many short runs, each on its own page.
+            if from_step.unsigned_abs() > BLOCK {
+                for line in lines {
+                    prefetch(line.as_ptr().wrapping_offset(from_step.wrapping_mul(AHEAD)), height);
+                }
+            }
+            let mut next = 0;
+            while next < height {
+                let row = next.min(height - N);
+                let mut square = [V::from_slice(simd, &lines[0][row..row + N]); N];
+                for k in 1..N {
+                    square[k] = V::from_slice(simd, &lines[k][row..row + N]);
+                }
+                // Each perfect shuffle of the square rotates the bits of an element's index by one.
+                for _ in 0..N.ilog2() {
+                    let before = square;
+                    for k in 0..N / 2 {
+                        (square[2 * k], square[2 * k + 1]) = before[k].interleave(before[k + N / 2]);
+                    }
+                }
+                let (mut to, last) = (to.wrapping_add_signed(row as isize * to_step), target.len() - N);
+                for register in square {
+                    assert!(to <= last);
+                    register.store_slice(&mut target[to..to + N]);
+                    to = to.wrapping_add_signed(to_step);
+                }
+                next += N;
             }
         }
     }

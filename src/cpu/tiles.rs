@@ -5,6 +5,7 @@
 //! spans as many inner axes as fit, so short rows cost no more calls than long ones.
 
 use super::driver::Kernel;
+use super::isa::prefetch;
 use super::nest::{Axes, Axis, MAX_OPERANDS, Position, Positions, is_contiguous, volume};
 use super::strided;
 use crate::storage::{Output, Scratch, Slice, with_carrier};
@@ -16,6 +17,9 @@ pub(super) const LONG_ROW: usize = 256;
 
 /// The bytes of one operand in a tile that is not transposed. All the operands' fit the first-level cache.
 const TILE_BYTES: usize = 8 << 10;
+
+/// The rows of a tile that is transposed.
+const BAND_ROWS: usize = 32;
 
 /// Applies `kernel` to the elements of `buffers` along `axes`, in row-major order.
 pub(super) fn run(
@@ -55,7 +59,7 @@ fn run_staged(
     };
     let (outer, rows, inner) = (&axes[..across], axes[across], &axes[across + 1..]);
     let (capacity, row_len) = (Scratch::BYTES / size, volume(inner));
-    let height = rows.len.min(if size <= 4 { 64 } else { 32 });
+    let height = rows.len.min(BAND_ROWS);
     if row_len * height <= capacity {
         return tiler.band(Axis::UNIT, axes, origin, capacity, std::slice::from_mut(output));
     }
@@ -126,6 +130,14 @@ impl Tiler<'_> {
                         };
                     }
                     (self.kernel)(&slices[..count], output);
+                    // A band's rows are more streams than the processor follows by itself.
+                    if rows.len > 1 {
+                        (0..count).filter(|&k| direct[k]).for_each(|k| {
+                            let bytes = len * slices[k].dtype().element_size();
+                            prefetch(slices[k].as_ptr().wrapping_add(bytes), bytes);
+                        });
+                        prefetch(output.next_slot().as_ptr(), len * output.dtype().element_size());
+                    }
                 }
                 first += step;
             }

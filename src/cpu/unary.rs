@@ -5,7 +5,7 @@ use num_complex::Complex;
 
 use super::cast::through;
 use super::driver::{self, Cost};
-use super::isa::{dispatch_wide, vectorized};
+use super::isa::{dispatch, vectorized};
 use crate::backend::builtin::{self, Attributes, Builtin};
 use crate::backend::{Array, Cpu, Rule, UnaryOp, unary_kernels};
 use crate::dtype::{Convert, DType, Element, Scalar, convert, with_dtype};
@@ -155,5 +155,5 @@ fn whole_vectors<K: Builtin, T: Lane>(
         }
         lanes
     }
-    dispatch_wide!(simd => on::<K, T, _>(simd, attributes, input, output))
+    dispatch!(simd => on::<K, T, _>(simd, attributes, input, output))
 }

@@ -1,5 +1,7 @@
 //! What the binary ops mean on one pair of elements. Inline tensors and the CPU's loops both call this.
 
+use std::hint::select_unpredictable;
+
 use half::{bf16, f16};
 use num_complex::Complex;
 
@@ -145,8 +147,8 @@ macro_rules! floats {
                     BinaryOp::RemEuclid => a.rem_euclid(b),
                     BinaryOp::Pow if b == 2.0 => a * a,
                     BinaryOp::Pow => a.powf(b),
-                    BinaryOp::Maximum => if a >= b || a.is_nan() { a } else { b },
-                    BinaryOp::Minimum => if a <= b || a.is_nan() { a } else { b },
+                    BinaryOp::Maximum => select_unpredictable((a >= b) | a.is_nan(), a, b),
+                    BinaryOp::Minimum => select_unpredictable((a <= b) | a.is_nan(), a, b),
                     BinaryOp::Atan2 => a.atan2(b),
                     BinaryOp::Hypot => a.hypot(b),
                     BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => undefined(op),

@@ -71,7 +71,9 @@ impl Buffer {
         // SAFETY: the padding is within the spare bytes, and zero bytes are a value of every dtype that has
         // any. The allocation has the size and alignment of a `Vec` with the capacity given.
         unsafe {
-            start.write_bytes(0, spare_bytes);
+            if spare_bytes != 0 {
+                start.write_bytes(0, ALIGNMENT);
+            }
             let buffer = Self::from_raw_parts(start, padding, len + elements_in(spare_bytes), dtype);
             Some((buffer, start.add(padding * element.size())))
         }

@@ -79,7 +79,7 @@ impl Output<'_> {
     }
 
     #[inline(always)]
-    fn next_slot(&self) -> NonNull<u8> {
+    pub fn next_slot(&self) -> NonNull<u8> {
         // SAFETY: `filled` is at most `len`.
         unsafe { self.start.add(self.filled * self.dtype.element_size()) }
     }

@@ -103,6 +103,11 @@ impl<'a> Slice<'a> {
         self.dtype
     }
 
+    #[inline]
+    pub fn as_ptr(self) -> *const u8 {
+        self.start.as_ptr()
+    }
+
     /// The elements, as their own type or as any other with the same carrier.
     #[inline(always)]
     pub fn get<T: Element>(self) -> &'a [T] {

@@ -11,7 +11,7 @@ use crate::storage::Output;
 
 /// The least rows and columns of a tile. `gemm` orders its sums by the sizes that it is given, so a product
 /// is cut into the same tiles however many threads share them.
-const TILE: [usize; 2] = [256, 256];
+const TILE: [usize; 2] = [512, 128];
 
 pub(super) fn product(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> Result<()> {
     with_dtype!(a.values.dtype(), T in [F32 F64 C64 C128] => multiply::<T>(a, b, output));

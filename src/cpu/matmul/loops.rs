@@ -19,8 +19,12 @@ pub(super) fn product(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> 
     };
     let units = Units { count: a.rows, len: b.columns, work: super::work(a, b).saturating_mul(4) };
     a.with_dense_rows(|a| {
-        b.transposed()
-            .with_dense_rows(|b| units.fill(output, &|rows, output| Ok(kernel(a.with_rows(rows), b, output))))
+        b.transposed().with_dense_rows(|b| {
+            units.fill(output, &|rows, output| {
+                kernel(a.with_rows(rows), b, output);
+                Ok(())
+            })
+        })
     })
 }
 

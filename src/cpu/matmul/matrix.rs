@@ -6,7 +6,7 @@ use crate::backend::{Array, Cpu};
 use crate::cpu::nest::{Axes, Axis, Nest};
 use crate::cpu::reader::{Block, Reader};
 use crate::error::Result;
-use crate::storage::Slice;
+use crate::storage::{Output, Slice};
 
 /// Element `[i, j]` is `values[offset + i * row_stride + j * column_stride]`. It is not empty.
 #[derive(Clone, Copy)]
@@ -25,6 +25,10 @@ impl<'a> Matrix<'a> {
         let [(rows, row_stride), (columns, column_stride)] = [x.rank() - 2, x.rank() - 1]
             .map(|axis| (x.dims()[axis], if x.dims()[axis] == 1 { 1 } else { x.layout.strides[axis] }));
         Self { values: x.buffer.values(), offset: x.layout.offset, rows, columns, row_stride, column_stride }
+    }
+
+    pub(super) fn row_major(values: Slice<'a>, rows: usize, columns: usize) -> Self {
+        Self { values, offset: 0, rows, columns, row_stride: columns as isize, column_stride: 1 }
     }
 
     #[inline]
@@ -66,21 +70,18 @@ impl<'a> Matrix<'a> {
         if self.column_stride == 1 {
             return visit(self);
         }
-        let copy = self.copy()?;
-        visit(Matrix {
-            values: copy.values(),
-            offset: 0,
-            row_stride: self.columns as isize,
-            column_stride: 1,
-            ..self
-        })
+        let copy = Block::new(self.values.dtype(), self.rows * self.columns, &mut |copy| {
+            self.append(copy);
+            Ok(())
+        })?;
+        visit(Matrix::row_major(copy.values(), self.rows, self.columns))
     }
 
-    fn copy(self) -> Result<Block> {
+    /// Appends the elements in row-major order.
+    pub(super) fn append(self, output: &mut Output<'_>) {
         let mut nest = Nest { axes: Axes::new(), origin: [self.offset, 0, 0] };
         nest.push(Axis { len: self.rows, strides: [self.row_stride, 0, 0] });
         nest.push(Axis { len: self.columns, strides: [self.column_stride, 0, 0] });
-        let (len, reader) = (nest.len(), Reader { values: self.values, nest });
-        Block::new(self.values.dtype(), len, &mut |output| Ok(reader.append(0..len, output)))
+        Reader { values: self.values, nest }.append(0..self.rows * self.columns, output);
     }
 }

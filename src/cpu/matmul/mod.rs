@@ -3,15 +3,21 @@
 mod gemm;
 mod loops;
 mod matrix;
+mod panels;
+mod tiny;
+
+use std::borrow::Cow;
 
 use self::matrix::Matrix;
 use super::nest::Nest;
 use super::parallel::Units;
-use super::reader::distinct;
+use super::reader::{Block, distinct};
 use crate::backend::{Array, Cpu};
-use crate::dtype::DType;
 use crate::error::Result;
 use crate::storage::{Dims, Output};
+
+/// The elements of a matrix that costs less to multiply than to prepare.
+const SMALL: usize = 256;
 
 /// Appends the product of two matrices, neither of them empty, in row-major order.
 type Product = fn(Matrix<'_>, Matrix<'_>, &mut Output<'_>) -> Result<()>;
@@ -27,6 +33,7 @@ pub(super) fn matmul(a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {
         let widen = |x: &Array<Cpu>| distinct(x).cast(dtype.working())?.broadcast(x.dims());
         return matmul(&widen(a)?, &widen(b)?)?.cast(dtype);
     }
+    let a = &dense_if_small(a)?;
     let mut batch = Nest::new(&[&a.layout, &b.layout], 0..last - 1);
     let (mut a, b) = (Matrix::last_axes(a), Matrix::last_axes(b));
     // Matrices that share one right-hand side are the rows of a single taller product.
@@ -35,18 +42,55 @@ pub(super) fn matmul(a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {
         a = taller;
         batch.axes.pop();
     }
-    let product: Product =
-        if dtype.is_float() || dtype.is_complex() { gemm::product } else { loops::product };
+    let (product, work) = (choose(a, b), work(a, b).saturating_mul(batch.len()));
     Array::build(dtype, &dims, |output| {
-        let units = Units {
-            count: batch.len(),
-            len: a.rows * b.columns,
-            work: work(a, b).saturating_mul(batch.len()),
-        };
-        units.fill(output, &|range, output| {
+        Units { count: batch.len(), len: a.rows * b.columns, work }.fill(output, &|range, output| {
             batch.positions(range).try_for_each(|at| product(a.at(at[0]), b.at(at[1]), output))
         })
     })
+}
+
+/// A batch of small matrices is rearranged once, which is cheaper than rearranging each.
+fn dense_if_small(x: &Array<Cpu>) -> Result<Cow<'_, Array<Cpu>>> {
+    let matrix = Matrix::last_axes(x);
+    Ok(if matrix.column_stride != 1 && matrix.rows * matrix.columns <= SMALL {
+        Cow::Owned(distinct(x).contiguous()?.broadcast(x.dims())?)
+    } else {
+        Cow::Borrowed(x)
+    })
+}
+
+/// The choice depends only on dtypes and layouts, never on the number of threads.
+fn choose(a: Matrix<'_>, b: Matrix<'_>) -> Product {
+    let (dtype, (m, k, n)) = (a.values.dtype(), (a.rows, a.columns, b.columns));
+    // `gemm` has loops of its own for a matrix and a long vector.
+    let with_vector = n == 1 && k >= 32 || m == 1 && k * n > 4 * SMALL;
+    // Here `gemm` saves a copy. Below, its set-up dominates; above, it offers threads too few tiles.
+    let middling = b.column_stride == 1 && n >= 16 && (1 << 15..1 << 22).contains(&(m * n).saturating_mul(k));
+    if !(dtype.is_float() || dtype.is_complex()) {
+        loops::product
+    } else if tiny::takes(b) {
+        tiny::product
+    } else if with_vector || middling {
+        gemm::product
+    } else if m <= n / 4 && m <= k && panels::takes(b.transposed(), a.transposed()) {
+        transposed_product
+    } else if panels::takes(a, b) {
+        panels::product
+    } else {
+        gemm::product
+    }
+}
+
+/// Few rows times a transposed weight, as the weight times their transpose. The weight is then read once, in
+/// the order in which it lies, and only the small operand and the result are rearranged.
+fn transposed_product(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> Result<()> {
+    let (rows, columns) = (a.rows, b.columns);
+    let transpose = Block::new(output.dtype(), rows * columns, &mut |output| {
+        panels::product(b.transposed(), a.transposed(), output)
+    })?;
+    Matrix::row_major(transpose.values(), columns, rows).transposed().append(output);
+    Ok(())
 }
 
 /// The work in a product, counted in `f32` additions: its multiplications, or else reading its operands.

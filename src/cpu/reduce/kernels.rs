@@ -1,10 +1,11 @@
 //! The inner loops of the reductions.
 
-use crate::cpu::horizontal::{self, Itself, Scalar};
-use crate::cpu::isa::{dispatch_wide, vectorized};
+use crate::cpu::horizontal::{self, Itself};
+use crate::cpu::isa::{dispatch, vectorized};
 use crate::cpu::parallel::Cost;
-use crate::dtype::{Arithmetic, BinaryOp, DType, Element, with_dtype};
-use crate::storage::{Output, Slice, Writer};
+use crate::dtype::{BinaryOp, DType, Element, with_dtype};
+use crate::math::Lane;
+use crate::storage::{Output, Slice};
 
 /// `count` rows of `width` elements, `stride` apart.
 #[derive(Clone, Copy)]
@@ -75,7 +76,7 @@ impl Fold {
             (Maximum, F32 | F64) => kernels!(Greatest, dtype => [F32 F64], in_registers, true),
             (Minimum, F32 | F64) => kernels!(Least, dtype => [F32 F64], in_registers, true),
             (Add, C64 | C128) => kernels!(Sum, dtype => [C64 C128], pairwise, false),
-            (Add, _) => kernels!(Sum, unsigned => [U32 U64], in_order::<false>, false),
+            (Add, _) => kernels!(Sum, unsigned => [U32 U64], in_order::<true>, false),
             (Mul, _) => kernels!(Product, unsigned => [U32 U64 F32 F64 C64 C128], in_order::<false>, false),
             // The baseline x86 instructions cannot compare these.
             (Maximum, I32 | I64) => kernels!(Greatest, dtype => [I32 I64], in_order::<true>, true),
@@ -152,9 +153,9 @@ fn pairwise<T: Element, O: Op>(x: Slice<'_>, len: usize, output: &mut Output<'_>
     output.writer().extend(x.get().chunks_exact(len).map(halve::<T, O>));
 }
 
-fn in_registers<T: Scalar, O: Op>(x: Slice<'_>, len: usize, output: &mut Output<'_>) {
+fn in_registers<T: Lane, O: Op>(x: Slice<'_>, len: usize, output: &mut Output<'_>) {
     /// With the length a constant, the vector loop runs across rows.
-    fn short<const LEN: usize, T: Scalar, O: Op>(x: &[T], output: &mut Output<'_>) {
+    fn short<const LEN: usize, T: Lane, O: Op>(x: &[T], output: &mut Output<'_>) {
         output.writer().extend(x.as_chunks::<LEN>().0.iter().map(|row| left_to_right::<T, O>(row)));
     }
     let x = x.get();
@@ -162,7 +163,7 @@ fn in_registers<T: Scalar, O: Op>(x: Slice<'_>, len: usize, output: &mut Output<
         2 => short::<2, T, O>(x, output),
         3 => short::<3, T, O>(x, output),
         4 => short::<4, T, O>(x, output),
-        _ => dispatch_wide!(simd => {
+        _ => dispatch!(simd => {
             let mut writer = output.writer();
             for row in x.chunks_exact(len) {
                 writer.push(match O::OP {

@@ -76,7 +76,10 @@ fn followed_by<'a>(mut reader: Reader<'a>, axes: &[Axis]) -> Reader<'a> {
 /// Runs the vector loop along whichever axis is densest: across results, or within each.
 fn fold_axes(fold: &Fold, kept: Reader<'_>, reduced: &Nest, output: &mut Output<'_>) -> Result<()> {
     match (kept.nest.axes.last(), reduced.axes.last()) {
-        (_, None) => Ok(kept.append(0..kept.nest.len(), output)),
+        (_, None) => {
+            kept.append(0..kept.nest.len(), output);
+            Ok(())
+        }
         (Some(row), Some(inner))
             if gap(row.strides[0]) < gap(inner.strides[0]) && row.len * reduced.len() >= SMALL_SLAB =>
         {

@@ -16,14 +16,26 @@ pub(super) fn fold(fold: &Fold, reader: &Reader<'_>, len: usize, output: &mut Ou
         if len > LEAF {
             return rows.try_for_each(|row| fold_range(fold, reader, row * len..(row + 1) * len, output));
         }
-        reader.read_rows(rows, len, fold.dtype, &|rows, output| Ok((fold.rows)(rows, len, output)), output)
+        reader.read_rows(
+            rows,
+            len,
+            fold.dtype,
+            &|rows, output| {
+                (fold.rows)(rows, len, output);
+                Ok(())
+            },
+            output,
+        )
     })
 }
 
 /// Appends the one result of a range of any length.
 fn fold_range(fold: &Fold, reader: &Reader<'_>, range: Range<usize>, output: &mut Output<'_>) -> Result<()> {
     if range.len() <= LEAF {
-        return reader.read(range, fold.dtype, &mut |leaf| Ok((fold.rows)(leaf, leaf.len(), output)));
+        return reader.read(range, fold.dtype, &mut |leaf| {
+            (fold.rows)(leaf, leaf.len(), output);
+            Ok(())
+        });
     }
     let (partials, _) = partials(fold, reader, range)?;
     (fold.rows)(partials.values(), partials.values().len(), output);

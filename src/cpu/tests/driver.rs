@@ -4,7 +4,6 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::*;
 use crate::cpu::driver::{Cost, map, map_owned};
-use crate::dtype::convert;
 use crate::error::ErrorKind;
 use crate::storage::{Output, Slice};
 
@@ -78,4 +77,15 @@ fn a_kernel_that_stops_early_panics_and_yields_nothing() {
     };
     assert!(catch_unwind(AssertUnwindSafe(|| map(&[&x], DType::String, Cost::LIGHT, &short))).is_err());
     assert!(catch_unwind(|| Host::from_iter(&[3], [String::from("one")])).is_err());
+}
+
+#[test]
+fn transposes_cross_the_edges_of_tiles() {
+    for_each_case(1, |rng| {
+        for dtype in [DType::U8, DType::F16, DType::F32, DType::F64, DType::C128, DType::String] {
+            let x = dense(rng, dtype, &[if dtype == DType::U8 { 531 } else { 263 }, 2, 35], wild)
+                .permute(&[2, 1, 0]);
+            with_dtype!(dtype, T => assert_holds(&Cpu::copy(&x).unwrap(), x.dims(), &values::<T>(&x), dtype));
+        }
+    });
 }

@@ -42,8 +42,17 @@ fn products_take_any_dtype_batch_and_layout() {
 
 #[test]
 fn each_kernel_covers_its_edges() {
-    let sizes =
-        [[1, 300, 37], [3, 67, 70], [17, 70, 131], [37, 300, 1], [23, 9, 33], [530, 3, 5], [2, 5, 600]];
+    let sizes = [
+        [1, 300, 37],
+        [3, 67, 70],
+        [17, 70, 131],
+        [37, 300, 1],
+        [23, 9, 33],
+        [530, 3, 5],
+        [2, 5, 600],
+        [1030, 3, 17],
+        [9, 2100, 3],
+    ];
     for_each_case(2, |rng| {
         for ([m, k, n], dtype) in sizes.into_iter().flat_map(|size| [(size, DType::F32), (size, DType::F64)])
         {
@@ -67,4 +76,20 @@ fn nan_and_zero_times_infinity_propagate() {
         let [a, b] = operands(rng, dtype, 8000, value);
         check(&a, &b);
     });
+}
+
+#[test]
+fn every_height_and_width_of_a_strip() {
+    for_each_case(1, |rng| {
+        for (m, n) in (1..14).flat_map(|m| (1..35).map(move |n| (m, n))) {
+            let dtype = if rng.bool() { DType::F32 } else { DType::F64 };
+            check(&dense(rng, dtype, &[m, 5], small), &strided(rng, dtype, &[5, n], small));
+        }
+    });
+}
+
+#[test]
+fn tiles_cover_a_large_product() {
+    let rng = &mut Rng::with_seed(0);
+    check(&dense(rng, DType::C64, &[1030, 2], small), &dense(rng, DType::C64, &[2, 260], small));
 }

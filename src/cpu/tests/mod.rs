@@ -14,7 +14,7 @@ use fastrand::Rng;
 use super::isa;
 use crate::backend::{Array, Cpu, Primitives};
 use crate::dtype::{Convert, DType, Element, Scalar, with_dtype};
-use crate::storage::{Buffer, Layout, Span, View};
+use crate::storage::{Layout, Span, View};
 
 type Host = Array<Cpu>;
 

@@ -79,7 +79,7 @@ fn gather_reads_the_indexed_elements() {
         let (indices, positions) = any_indices(rng, &dims, axis);
         with_dtype!(dtype, T => {
             let elements = values::<T>(&x);
-            let expected: Vec<T> = positions.iter().map(|&at| elements[at].clone()).collect();
+            let expected: Vec<T> = positions.iter().filter_map(|&at| elements.get(at)).cloned().collect();
             assert_holds(&Cpu::gather(&x, axis, &indices).unwrap(), indices.dims(), &expected, (axis, &x.layout));
         });
     });

@@ -82,7 +82,7 @@ fn the_position_is_of_the_first_nan_or_else_the_first_extreme() {
         let (op, axes) = (if rng.bool() { ArgMax } else { ArgMin }, AxisSet::one(axis));
         let expected: Vec<i64> = with_dtype!(dtype, T in ordered => {
             let position = |lane: &Vec<T>| {
-                let beats = |a, b| if op == ArgMax { lane[a] > lane[b] } else { lane[a] < lane[b] };
+                let beats = |a, b| if op == ArgMax { T::gt(&lane[a], &lane[b]) } else { T::lt(&lane[a], &lane[b]) };
                 let nan = lane.iter().position(|x| T::compare(Comparison::NotEqual, x, x));
                 nan.unwrap_or_else(|| (0..lane.len()).fold(0, |best: usize, k: usize| if beats(k, best) { k } else { best })) as i64
             };

@@ -44,7 +44,7 @@ fn reductions() {
 
 #[test]
 fn products() {
-    for [m, k, n] in [[520, 20, 530], [16, 300, 1100], [1, 1000, 1100], [1100, 1000, 1]] {
+    for [m, k, n] in [[70, 260, 260], [600, 120, 60], [16, 300, 1100], [1, 1000, 1100], [1100, 1000, 1]] {
         let (a, b, transposed) = (noise(&[m, k]), noise(&[k, n]), noise(&[n, k]).transpose());
         assert_same_bits(|| Cpu::matmul(&a, &b));
         assert_same_bits(|| Cpu::matmul(&a, &transposed));
