@@ -47,6 +47,8 @@ pub use half::{bf16, f16};
 #[cfg(feature = "_files")]
 pub use io::{Archive, TensorFiles};
 pub use num_complex::Complex;
+#[cfg(feature = "rand")]
+pub use ops::Generator;
 pub use ops::{Pad, UnaryKernel};
 pub use shape::{
     Axis, AxisOf, Broadcast, Dim, Dyn, DynShape, Keep, Len, Length, One, Ranked, Shape, ShapeOf,
@@ -87,6 +89,8 @@ pub use tensor::{Iter, Tensor};
 ///
 /// It leaves out [`One`], [`Error`] and [`Result`], whose names other crates use.
 pub mod prelude {
+    #[cfg(feature = "rand")]
+    pub use crate::Generator;
     pub use crate::{AnyTensor, Logs, MapTensors, ResolvedLogs, TensorRef, Tensors};
     #[cfg(feature = "_files")]
     pub use crate::{Archive, TensorFiles};
@@ -95,18 +99,19 @@ pub mod prelude {
         Keep, Len, Number, Pad, Ranked, Real, Shape, Tensor, UnaryKernel, Upcast, bf16, f16,
     };
     pub use crate::{assert_close, axes, s, shape, tensor, to};
+    pub use crate::{einsum, rearrange, try_einsum, try_rearrange};
 }
 
 /// What the macros expand to. None of it is public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use tenshape_macros::{s, shape, tensor, to};
+    pub use tenshape_macros::{einsum, rearrange, s, shape, tensor, to};
 
     // Not all of typenum: with its `Len` in sight, rustc would print ours with its path.
     pub use typenum::{B0, B1, UInt, UTerm};
 
     pub use crate::data::{Path, Rebuild, Source, Visit, Visitor, Walk, claims_under, field};
-    pub use crate::ops::assert_close;
+    pub use crate::ops::{assert_close, notation};
     pub use crate::shape::{
         AnyCut, CountLater, Cursor, Cut, CutRange, Inferred, MeasureLater, Position, ReshapeProbe,
     };

@@ -11,3 +11,11 @@ fn tensor_finds_its_crate() {
     assert_eq!(renamed::tensor![Half: 300; 2][[1]].to_f32(), 300.0);
     assert_eq!(renamed::tensor!["a", 1.to_string()][[1]], "1");
 }
+
+#[test]
+fn the_notations_find_their_crate() {
+    let x = renamed::rearrange!("(r c) -> r c 1", renamed::tensor![1, 2, 3, 4], c = 2);
+    assert_eq!(renamed::einsum!("ij...,ij...->", &x, &x).item(), 30);
+    assert!(renamed::try_einsum!("i", x.clone().into_dyn()).is_err());
+    assert!(renamed::try_rearrange!("i -> i", x.into_dyn()).is_err());
+}

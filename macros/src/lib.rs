@@ -8,6 +8,7 @@ mod bounds;
 mod derive;
 mod fallible;
 mod literal;
+mod notation;
 mod reshape;
 mod shape;
 mod slice;
@@ -43,6 +44,18 @@ pub fn s(input: TokenStream) -> TokenStream {
 #[proc_macro_derive(Tensors, attributes(tensors))]
 pub fn tensors(input: TokenStream) -> TokenStream {
     syn::parse(input).and_then(derive::expand).unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn einsum(input: TokenStream) -> TokenStream {
+    syntax::run(input, notation::einsum::expand)
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn rearrange(input: TokenStream) -> TokenStream {
+    syntax::run(input, notation::rearrange::expand)
 }
 
 /// For the library's own generated methods, and so not wrapped.

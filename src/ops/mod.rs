@@ -13,8 +13,12 @@ mod join;
 mod kernel;
 mod linalg;
 mod mask;
+#[allow(missing_docs, reason = "public only for the macros")]
+pub mod notation;
 mod operand;
 mod operators;
+#[cfg(feature = "rand")]
+mod random;
 mod rearrange;
 mod reduce;
 mod reduction;
@@ -27,4 +31,6 @@ pub use close::assert_close;
 pub use grow::Pad;
 pub use kernel::UnaryKernel;
 pub use operand::{Branches, Operand};
+#[cfg(feature = "rand")]
+pub use random::Generator;
 pub use slice::PartLengths;

@@ -11,6 +11,8 @@ mod dim;
 mod lengths;
 mod matmul;
 mod message;
+#[allow(missing_docs, reason = "public only for the macros")]
+pub(crate) mod notation;
 mod rank;
 #[allow(missing_docs, reason = "public only for the macros")]
 mod reshape;

@@ -8,6 +8,8 @@ mod containers;
 mod containers_load;
 mod display;
 mod dtypes;
+mod einops;
+mod einsum;
 mod kernel;
 mod literal;
 mod literal_conformance;
@@ -18,6 +20,8 @@ mod ops_elementwise;
 mod ops_inline;
 mod ops_rearrange;
 mod pitfalls;
+#[cfg(feature = "rand")]
+mod random;
 mod typing;
 mod unary;
 mod unary_layouts;

@@ -51,6 +51,8 @@ fn each_names_the_op_and_the_shapes_at_the_callers_line<B: Backend>(on: &B) {
     fails!(mask.select(&x, 0), "select: cannot broadcast shape [3, 2] with [2, 3]");
     fails!(x.matmul(&x), "matmul: cannot multiply shapes [2, 3] and [2, 3]");
     fails!(x.dot(&v), "dot: expected vectors of one length, but the shapes are [2, 3] and [4]");
+    fails!(einsum!("ij,jk", &x, &v), "einsum: \"ij,jk\" on shapes [2, 3] and [4]");
+    fails!(rearrange!("(a b) -> b a", &v, a = 3), "rearrange: \"(a b) -> b a\" on shape [4]");
     fails!(x.reshape(to![4, 2]), "reshape: cannot reshape [2, 3] into [4, 2]");
     fails!(x.reshape(to![4, _]), "reshape: cannot reshape [2, 3] into [4, _]");
     fails!(x.sum_axis(-3), "sum_axis: shape [2, 3] has no axis -3");

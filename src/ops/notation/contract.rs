@@ -1,0 +1,146 @@
+//! Sums of products over labelled axes, lowered to `matmul`.
+
+use smallvec::SmallVec;
+
+use crate::backend::{Array, Backend, ReduceOp};
+use crate::dtype::BinaryOp;
+use crate::error::Result;
+use crate::ops::linalg::diagonal;
+use crate::storage::{AxisSet, Dims};
+
+/// An axis of a sum. Those with the same `id` have the same length.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Label {
+    pub id: usize,
+    pub len: usize,
+}
+
+pub type Labels = SmallVec<[Label; 6]>;
+
+/// An array with a label for each axis.
+pub struct Term<B: Backend> {
+    pub array: Array<B>,
+    pub labels: Labels,
+}
+
+pub fn lengths(labels: &[Label]) -> Dims {
+    labels.iter().map(|label| label.len).collect()
+}
+
+fn those(labels: &[Label], test: impl Fn(&Label) -> bool) -> Labels {
+    labels.iter().copied().filter(test).collect()
+}
+
+/// The element count, which in an order not taken may be far too large for memory.
+fn size(labels: &[Label]) -> usize {
+    labels.iter().fold(1, |size, label| size.saturating_mul(label.len))
+}
+
+fn union(a: &[Label], b: &[Label]) -> Labels {
+    a.iter().copied().chain(those(b, |label| !a.contains(label))).collect()
+}
+
+impl<B: Backend> Term<B> {
+    /// Puts the axes in the order of `labels`, which holds all of this term's.
+    fn ordered(self, labels: &[Label]) -> Array<B> {
+        let position = |label| self.labels.iter().position(|own| own == label);
+        self.array.permute(&labels.iter().filter_map(position).collect::<Dims>())
+    }
+
+    /// As `ordered`, with an axis of length 1 for each of the other labels.
+    fn aligned(self, labels: &[Label]) -> Result<Array<B>> {
+        let len = |label: &Label| if self.labels.contains(label) { label.len } else { 1 };
+        let dims: Dims = labels.iter().map(len).collect();
+        self.ordered(labels).reshape(&dims)
+    }
+
+    /// Takes diagonals until no label is repeated.
+    fn distinct(self) -> Result<Self> {
+        let Self { mut array, mut labels } = self;
+        let twins = |labels: &Labels| {
+            let mut pairs =
+                (0..labels.len()).flat_map(|second| (0..second).map(move |first| (first, second)));
+            pairs.find(|&(first, second)| labels[first] == labels[second])
+        };
+        while let Some((first, second)) = twins(&labels) {
+            let last = labels.len() - 1;
+            array = diagonal(array.move_axis(second, last).move_axis(first, last), 0)?;
+            let label = labels.remove(second);
+            labels.remove(first);
+            labels.push(label);
+        }
+        Ok(Self { array, labels })
+    }
+
+    /// Sums over the labels that are not `needed`.
+    fn summed(self, needed: &[Label]) -> Result<Self> {
+        let axes: AxisSet =
+            (0..self.labels.len()).filter(|&axis| !needed.contains(&self.labels[axis])).collect();
+        if axes == AxisSet::EMPTY {
+            return Ok(self);
+        }
+        let working = self.array.dtype.working();
+        let array = self.array.reduce(ReduceOp::Sum, axes)?.squeeze(axes).cast(working)?;
+        Ok(Self { array, labels: those(&self.labels, |label| needed.contains(label)) })
+    }
+
+    /// Multiplies, and sums over the shared labels that are not `needed`.
+    fn times(self, other: Self, needed: &[Label]) -> Result<Self> {
+        let (a, b) = (&self.labels, &other.labels);
+        let batch = those(a, |label| b.contains(label) && needed.contains(label));
+        let inner = those(a, |label| !needed.contains(label));
+        let (rows, columns) = (those(a, |label| !b.contains(label)), those(b, |label| !a.contains(label)));
+        let dtype = self.array.dtype.working();
+        let widened = |term: Self| term.array.cast(dtype).map(|array| Self { array, labels: term.labels });
+
+        // With no sum, or a batch of products that are one number each, `matmul` would be all overhead.
+        if inner.is_empty() || (rows.is_empty() && columns.is_empty() && !batch.is_empty()) {
+            let labels = if a.len() >= b.len() { union(a, b) } else { union(b, a) };
+            let (a, b) = (widened(self)?.aligned(&labels)?, widened(other)?.aligned(&labels)?);
+            return Self { array: a.binary(BinaryOp::Mul, b)?, labels }.summed(needed);
+        }
+        // The batch axes stay apart, since merging them could need a copy.
+        let matrices = |term: Self, rows: &[Label], columns: &[Label]| {
+            let mut dims = lengths(&batch);
+            dims.extend([size(rows), size(columns)]);
+            widened(term)?.ordered(&[&batch, rows, columns].concat()).reshape(&dims)
+        };
+        let product = B::matmul(&matrices(self, &rows, &inner)?, &matrices(other, &inner, &columns)?)?;
+        let labels: Labels = [batch, rows, columns].into_iter().flatten().collect();
+        Ok(Self { array: product.reshape(&lengths(&labels))?, labels })
+    }
+}
+
+/// The labels of the output, and of the terms at positions other than `except`.
+fn needed<B: Backend>(terms: &[Term<B>], except: &[usize], output: &[Label]) -> Labels {
+    let others = terms.iter().enumerate().filter(|(position, _)| !except.contains(position));
+    others.fold(Labels::from_slice(output), |all, (_, term)| union(&all, &term.labels))
+}
+
+/// The two terms to multiply next: of those that share a label, the ones that take the fewest multiplications,
+/// and then those with the smallest result.
+fn cheapest_pair<B: Backend>(terms: &[Term<B>], output: &[Label]) -> Option<[usize; 2]> {
+    let pairs = (0..terms.len()).flat_map(|second| (0..second).map(move |first| [first, second]));
+    pairs.min_by_key(|pair| {
+        let [a, b] = pair.map(|position| &terms[position].labels);
+        let (all, needed) = (union(a, b), needed(terms, pair, output));
+        (all.len() == a.len() + b.len(), size(&all), size(&those(&all, |label| needed.contains(label))))
+    })
+}
+
+/// Sums the product of one or more terms, none of them empty, over every label that is not in `output`. Half
+/// precision comes back as `f32` if there was any arithmetic.
+pub fn contract<B: Backend>(terms: Vec<Term<B>>, output: &[Label]) -> Result<Array<B>> {
+    let mut terms: Vec<_> = terms.into_iter().map(Term::distinct).collect::<Result<_>>()?;
+    for position in 0..terms.len() {
+        let needed = needed(&terms, &[position], output);
+        let term = terms.remove(position).summed(&needed)?;
+        terms.insert(position, term);
+    }
+    while let Some([first, second]) = cheapest_pair(&terms, output) {
+        let (b, a) = (terms.remove(second), terms.remove(first));
+        let product = a.times(b, &needed(&terms, &[], output))?;
+        terms.insert(first, product);
+    }
+    Ok(terms.swap_remove(0).ordered(output))
+}

@@ -1,0 +1,177 @@
+//! Seeded random tensors.
+//!
+//! A seed's values are public API. They come from integer arithmetic, correctly rounded float arithmetic and
+//! `libm`, and so do not depend on the platform.
+
+use std::fmt;
+use std::ops::Range;
+
+use rand::distr::{Distribution, Uniform};
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use crate::dtype::{Convert, Float, Plain, Real, Scalar, convert};
+use crate::error::{Result, ensure, fallible};
+use crate::shape::{IntoShape, Shape};
+use crate::tensor::{Tensor, checked_dims};
+
+/// A seeded source of random tensors. It needs the feature `rand`.
+///
+/// A seed gives the same values on every platform, and a clone repeats those of its original. The algorithm is
+/// xoshiro256++, which is not for secrets.
+///
+/// # Examples
+///
+/// ```
+/// use tenshape::prelude::*;
+///
+/// let mut generator = Generator::new(7);
+/// let first = Tensor::<f32, _>::normal(shape![2, 3], 0, 1, &mut generator);
+/// assert_ne!(first, Tensor::<f32, _>::normal(shape![2, 3], 0, 1, &mut generator));
+/// assert_eq!(first, Tensor::<f32, _>::normal(shape![2, 3], 0, 1, &mut Generator::new(7)));
+/// ```
+#[derive(Clone)]
+pub struct Generator(Xoshiro256PlusPlus);
+
+impl Generator {
+    /// Returns the generator that `seed` starts.
+    #[must_use]
+    pub fn new(seed: u64) -> Self {
+        Self(Xoshiro256PlusPlus::seed_from_u64(seed))
+    }
+
+    /// A multiple of 2^-53 in `0.0..1.0`.
+    #[inline]
+    fn unit(&mut self) -> f64 {
+        self.0.random()
+    }
+
+    /// Two independent standard normal values, by Marsaglia's polar method. `rand_distr` would take its
+    /// logarithms from the platform.
+    fn normal_pair(&mut self) -> [f64; 2] {
+        loop {
+            let [x, y] = [self.unit(), self.unit()].map(|unit| 2.0 * unit - 1.0);
+            let square = x * x + y * y;
+            if 0.0 < square && square < 1.0 {
+                let scale = (-2.0 * libm::log(square) / square).sqrt();
+                return [x * scale, y * scale];
+            }
+        }
+    }
+}
+
+impl fmt::Debug for Generator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Generator").finish_non_exhaustive()
+    }
+}
+
+fn whole(scalar: Scalar) -> Option<i128> {
+    match scalar {
+        Scalar::Signed(value) => Some(value.into()),
+        Scalar::Unsigned(value) => Some(value.into()),
+        Scalar::Float(_) | Scalar::Complex(..) => None,
+    }
+}
+
+/// Draws from `low..high`. `high` may be one past the dtype's range, so that its greatest value can be drawn.
+fn integers<T: Real>(low: i128, high: i128, generator: &mut Generator) -> Result<impl FnMut(usize) -> T> {
+    ensure!(low < high, Value, "the range {low}..{high} is empty");
+    let fits = T::from(low).is_some() && T::from(high - 1).is_some();
+    ensure!(fits, Value, "the range {low}..{high} does not fit the dtype, {}", T::DTYPE);
+    let offsets = Uniform::new_inclusive(0, (high - 1 - low) as u64).expect("no `u64` is below zero");
+    Ok(move |_| convert(&(low as u64).wrapping_add(offsets.sample(&mut generator.0))))
+}
+
+fn floats<T: Real>(low: T, high: T, generator: &mut Generator) -> Result<impl FnMut(usize) -> T> {
+    let [from, to] = [low, high].map(|bound| convert::<T, f64>(&bound));
+    ensure!(
+        from.is_finite() && to.is_finite(),
+        Value,
+        "the range {low}..{high} is not finite in {}",
+        T::DTYPE
+    );
+    ensure!(from < to, Value, "the range {low}..{high} is empty in {}", T::DTYPE);
+    Ok(move |_| {
+        loop {
+            // Unlike `to - from`, neither product overflows. Rounding can reach `high`: then draw again.
+            let unit = generator.unit();
+            let value: T = convert(&(from * (1.0 - unit) + to * unit));
+            if low <= value && value < high {
+                return value;
+            }
+        }
+    })
+}
+
+impl<T: Real, S: Shape> Tensor<T, S> {
+    /// Returns values drawn uniformly from `range`, whose end is never reached. It needs the feature `rand`.
+    ///
+    /// For floats, the bounds are first rounded to the dtype. For integers, the end may be one past the dtype's
+    /// greatest value.
+    ///
+    /// # Panics
+    ///
+    /// If the range is empty, is not finite, or does not fit the dtype.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let mut generator = Generator::new(7);
+    /// let noise = Tensor::<f16, _>::uniform(shape![5000], -1.0..1.0, &mut generator);
+    /// assert!(noise.less(1).all().item());
+    /// let pixels = Tensor::<u8, _>::uniform(shape![64, 64], 0..256, &mut generator);
+    /// assert_eq!(pixels.max().item(), 255);
+    /// ```
+    #[fallible]
+    pub fn uniform<V: Plain<T> + Convert>(
+        shape: impl IntoShape<Output = S>,
+        range: Range<V>,
+        generator: &mut Generator,
+    ) -> Result<Self> {
+        let (dims, Range { start, end }) = (checked_dims(&shape)?, range);
+        match whole(V::to_scalar(&start)).zip(whole(V::to_scalar(&end))) {
+            Some((low, high)) if T::DTYPE.is_integer() => {
+                Self::from_positions(&dims, integers(low, high, generator)?)
+            }
+            _ => Self::from_positions(&dims, floats(start.into_element()?, end.into_element()?, generator)?),
+        }
+    }
+}
+
+impl<T: Float, S: Shape> Tensor<T, S> {
+    /// Returns values drawn from the normal distribution of this mean and standard deviation. It needs the
+    /// feature `rand`.
+    ///
+    /// # Panics
+    ///
+    /// If either is not finite in the dtype, or `std` is negative.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let weights = Tensor::<f32, _>::normal(shape![384, 384], 0.0, 0.02, &mut Generator::new(7));
+    /// assert_close!(weights.std(0), Tensor::scalar(0.02f32), atol = 2e-4);
+    /// ```
+    #[fallible]
+    pub fn normal(
+        shape: impl IntoShape<Output = S>,
+        mean: impl Plain<T>,
+        std: impl Plain<T>,
+        generator: &mut Generator,
+    ) -> Result<Self> {
+        let (dims, mean, std) = (checked_dims(&shape)?, mean.into_element()?, std.into_element()?);
+        ensure!(mean.is_finite(), Value, "`mean` must be finite in {}, but is {mean}", T::DTYPE);
+        let valid = std.is_finite() && std >= T::zero();
+        ensure!(valid, Value, "`std` must be finite in {} and not negative, but is {std}", T::DTYPE);
+        let ([mean, std], mut pair) = ([mean, std].map(|value| convert::<T, f64>(&value)), [0.0; 2]);
+        Self::from_positions(&dims, |position| {
+            if position % 2 == 0 {
+                pair = generator.normal_pair();
+            }
+            convert(&(mean + std * pair[position % 2]))
+        })
+    }
+}

@@ -1,0 +1,8 @@
+use tenshape::prelude::*;
+
+fn main() {
+    let a = Tensor::<f32, _>::zeros(shape![2, 3]);
+    let b = Tensor::<f32, _>::zeros(shape![4, 3]);
+    let y = einsum!("...i,...i->...", &a, &b);
+    println!("{}", (&y + 1.0).sum_axis(Axis::<0>));
+}

@@ -1,0 +1,9 @@
+use tenshape::prelude::*;
+
+axes!(Batch, Seq);
+
+fn main() {
+    let x = Tensor::<f32, _>::zeros(shape![Batch = 2, Seq = 3, 384]);
+    let y = rearrange!("s (h d) -> (h s) d", &x, h = 12);
+    println!("{}", (&y + 1.0).sum_axis(Axis::<0>));
+}
