@@ -9,6 +9,8 @@ pub use crate::dtype::{
 };
 #[cfg(feature = "nalgebra")]
 pub use crate::io::MatrixShape;
+
+pub use crate::grad::LossShape;
 pub use crate::ops::{Branches, Operand, PartLengths};
 pub use crate::shape::{
     AddLen, AxesOf, BroadcastTo, Concat, CutRange, Flatten, IntoLength, IntoShape, MatMul, Matrix, MayBeOne,

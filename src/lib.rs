@@ -36,6 +36,8 @@ mod data;
 
 mod io;
 
+mod grad;
+
 pub mod bounds;
 pub mod manual;
 
@@ -43,6 +45,7 @@ pub use backend::{Backend, Cpu};
 pub use data::{AnyTensor, Logs, LogsIter, MapTensors, ResolvedLogs, TensorRef, Tensors};
 pub use dtype::{DType, Element, Float, Integer, Number, Real, Upcast};
 pub use error::{Error, ErrorKind, Result};
+pub use grad::{Grad, try_value_and_grad, try_value_and_grad_with, value_and_grad, value_and_grad_with};
 pub use half::{bf16, f16};
 #[cfg(feature = "_files")]
 pub use io::{Archive, TensorFiles};
@@ -95,8 +98,9 @@ pub mod prelude {
     #[cfg(feature = "_files")]
     pub use crate::{Archive, TensorFiles};
     pub use crate::{
-        Axis, AxisOf, Backend, Broadcast, Complex, Cpu, DType, Dim, Dyn, DynShape, Element, Float, Integer,
-        Keep, Len, Number, Pad, Ranked, Real, Shape, Tensor, UnaryKernel, Upcast, bf16, f16,
+        Axis, AxisOf, Backend, Broadcast, Complex, Cpu, DType, Dim, Dyn, DynShape, Element, Float, Grad,
+        Integer, Keep, Len, Number, Pad, Ranked, Real, Shape, Tensor, UnaryKernel, Upcast, bf16, f16,
+        value_and_grad, value_and_grad_with,
     };
     pub use crate::{assert_close, axes, s, shape, tensor, to};
     pub use crate::{einsum, rearrange, try_einsum, try_rearrange};

@@ -16,6 +16,9 @@ pub mod dtypes {}
 )]
 pub mod files {}
 
+#[doc = include_str!("../docs/gradients.md")]
+pub mod gradients {}
+
 /// Has `cargo test` compile and run the examples of the other pages.
 macro_rules! tested_pages {
     ($($name:ident $path:literal,)+) => {$(

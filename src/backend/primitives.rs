@@ -14,7 +14,7 @@ use crate::storage::{AxisSet, Span, View};
 /// values (an index, an integer divisor) or on resources. Operands may have any strides, and may be empty.
 /// A result is contiguous, unless it is a view or an operand handed back. An operand passed by value may
 /// become the result if nothing else shares its buffer.
-pub trait Primitives: Clone + Debug + Send + Sync + Sized + 'static {
+pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
     /// A shared handle to elements.
     #[doc(hidden)]
     type Buffer: Clone + Send + Sync + Unpin + 'static;

@@ -23,6 +23,7 @@ pub use load::{FromTensors, Source, claims_under};
 pub use logs::{Loggable, Logs, LogsIter, RankZero, ResolvedLogs};
 pub use map::MapTensors;
 pub use path::Path;
+pub(crate) use path::named;
 pub(crate) use rebuild::{Leaf, rebuild, same_backend};
 pub use rebuild::{Rebuild, Visitor, Walk};
 pub use tensors::{TensorRef, Tensors, Visit};

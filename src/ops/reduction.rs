@@ -36,7 +36,7 @@ impl Reduction {
             Self::Primitive(op) => x.reduce(op, axes),
             Self::Mean => mean(x, axes),
             Self::Var { ddof } => variance(widened(x)?, axes, ddof),
-            Self::Std { ddof } => variance(widened(x)?, axes, ddof)?.unary(UnaryOp::Sqrt),
+            Self::Std { ddof } => root(variance(widened(x)?, axes, ddof)?),
             Self::LogSumExp => logsumexp(widened(x)?, axes),
             Self::Norm => norm(widened(x)?, axes),
         }?
@@ -103,6 +103,12 @@ fn variance<B: Backend>(x: Array<B>, axes: AxisSet, ddof: usize) -> Result<Array
     x.binary(Sub, mean)?.unary(UnaryOp::Square)?.reduce(ReduceOp::Sum, axes)?.binary_scalar(Div, divisor)
 }
 
+/// The square root of a sum of squares. Where that is zero, so is the gradient, which would otherwise be NaN.
+fn root<B: Backend>(squares: Array<B>) -> Result<Array<B>> {
+    let zero = squares.zeros(&[])?;
+    squares.clone().compare(Comparison::Equal, zero.clone())?.select(zero, squares)?.unary(UnaryOp::Sqrt)
+}
+
 /// The greatest element along `axes`, or zero if there is none, as a constant.
 fn top<B: Backend>(x: &Array<B>, axes: AxisSet) -> Result<Array<B>> {
     if x.len() == 0 { x.zeros(&[]) } else { B::detach(x.clone()).reduce(ReduceOp::Max, axes) }
@@ -125,5 +131,5 @@ fn norm<B: Backend>(x: Array<B>, axes: AxisSet) -> Result<Array<B>> {
     let if_small = top.clone().compare(Comparison::Less, power(-limit)?)?.select(power(shift)?, power(0)?)?;
     let scale = power(limit)?.compare(Comparison::Less, top.clone())?.select(power(-shift)?, if_small)?;
     let squares = sizes.binary(Mul, scale.clone())?.unary(UnaryOp::Square)?;
-    squares.reduce(ReduceOp::Sum, axes)?.unary(UnaryOp::Sqrt)?.binary(Div, scale)
+    root(squares.reduce(ReduceOp::Sum, axes)?)?.binary(Div, scale)
 }

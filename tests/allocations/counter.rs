@@ -9,10 +9,18 @@ pub struct Tally {
     pub allocations: usize,
     pub allocated_bytes: usize,
     pub freed_bytes: usize,
+    /// The most that `live_bytes` has been.
+    pub peak_bytes: isize,
+}
+
+impl Tally {
+    pub fn live_bytes(self) -> isize {
+        self.allocated_bytes as isize - self.freed_bytes as isize
+    }
 }
 
 thread_local! {
-    static TALLY: Cell<Tally> = const { Cell::new(Tally { allocations: 0, allocated_bytes: 0, freed_bytes: 0 }) };
+    static TALLY: Cell<Tally> = const { Cell::new(Tally { allocations: 0, allocated_bytes: 0, freed_bytes: 0, peak_bytes: 0 }) };
 }
 
 struct Counter;
@@ -27,6 +35,7 @@ unsafe impl GlobalAlloc for Counter {
             tally.update(|t| Tally {
                 allocations: t.allocations + 1,
                 allocated_bytes: t.allocated_bytes + layout.size(),
+                peak_bytes: t.peak_bytes.max(t.live_bytes() + layout.size() as isize),
                 ..t
             });
         });

@@ -2,6 +2,7 @@
 
 mod counter;
 mod display;
+mod gradients;
 mod inline;
 mod literal;
 mod unary;

@@ -10,6 +10,7 @@ mod display;
 mod dtypes;
 mod einops;
 mod einsum;
+mod gradients;
 mod kernel;
 mod literal;
 mod literal_conformance;

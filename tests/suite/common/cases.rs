@@ -34,9 +34,14 @@ impl std::fmt::Display for Case {
     }
 }
 
-/// The cases of `<name>.jsonl`; there is at least one.
+/// The conformance cases of `<name>.jsonl`.
 pub fn cases(name: &str) -> Vec<Case> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/data/conformance/{name}.jsonl"));
+    cases_in(&format!("conformance/{name}.jsonl"))
+}
+
+/// The cases of a file under `tests/data/`; there is at least one.
+pub fn cases_in(file: &str) -> Vec<Case> {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(file);
     let text = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
     let cases: Vec<Case> = text.lines().map(|line| Case(serde_json::from_str(line).unwrap())).collect();
     assert!(!cases.is_empty(), "{} has no cases", path.display());
