@@ -70,7 +70,7 @@ pub fn of_unary<B: Backend>(op: UnaryOp) -> Derivative<B> {
         Cosh => formula!(OfInput, |g, x| g * x().unary(Sinh)),
         Tanh => formula!(OfOutput, |g, y| g * y().square().taken_from(1.0)),
         Asinh => formula!(OfInput, |g, x| g / x().binary(BinaryOp::Hypot, 1.0)),
-        Acosh => formula!(OfInput, |g, x| g * (x() - 1.0).unary(Rsqrt) * (x() + 1.0).unary(Rsqrt)),
+        Acosh => formula!(OfInput, |g, x| g * (-one_less_square(x)).unary(Rsqrt)),
         Atanh => formula!(OfInput, |g, x| g / one_less_square(x)),
         Erf => formula!(OfInput, |g, x| g * (-x().square()).unary(Exp) * FRAC_2_SQRT_PI),
 

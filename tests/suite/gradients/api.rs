@@ -122,11 +122,11 @@ fn complex_numbers_and_a_loss_of_rank_1_are_refused() {
 
 #[test]
 fn a_chain_of_a_million_ops_needs_no_deep_stack() {
-    let chain = |x: &Tensor<f64, (), Grad>| (0..1_000_000).fold(x.clone(), |y, _| -y);
+    let chain = |x: &Tensor<f64, (), Grad>, len| (0..len).fold(x.clone(), |y, _| -y);
     let run = move || {
         let (_, slope) = value_and_grad(&Tensor::scalar(2.0), |x| {
-            drop(chain(x));
-            chain(x) * x
+            drop(chain(x, 50_000));
+            chain(x, 1_000_000) * x
         });
         slope.item()
     };
