@@ -52,7 +52,7 @@ pub use io::{Archive, TensorFiles};
 pub use num_complex::Complex;
 #[cfg(feature = "rand")]
 pub use ops::Generator;
-pub use ops::{Pad, UnaryKernel};
+pub use ops::{Lazy, Pad, UnaryKernel};
 pub use shape::{
     Axis, AxisOf, Broadcast, Dim, Dyn, DynShape, Keep, Len, Length, One, Ranked, Shape, ShapeOf,
 };

@@ -19,6 +19,9 @@ pub mod files {}
 #[doc = include_str!("../docs/gradients.md")]
 pub mod gradients {}
 
+#[doc = include_str!("../docs/fusion.md")]
+pub mod fusion {}
+
 /// Has `cargo test` compile and run the examples of the other pages.
 macro_rules! tested_pages {
     ($($name:ident $path:literal,)+) => {$(

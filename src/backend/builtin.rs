@@ -20,7 +20,10 @@ pub(crate) fn pad<T: Clone, const N: usize>(given: [T; N], padding: T) -> Attrib
 
 /// A built-in kernel. It has the bodies that its rule calls for, and the others are never called.
 pub(crate) trait Builtin {
+    const NAME: &str;
     const RULE: Rule;
+    /// How many attributes its row has.
+    const ATTRIBUTES: usize;
     /// Whether the real body is short, and gives the same bits on every instruction set.
     const EXACT: bool;
 
@@ -92,10 +95,13 @@ macro_rules! define_types {
         $Op:ident: $name:ident($($attribute:ident: $V:ident),*) $(or $twin:ident)?
         for $Rule:ident $(, $exact:ident)? $({ $($example:tt)+ })?;
     )+) => {$(
-        pub(crate) enum $Op {}
+        #[derive(Clone, Copy)]
+        pub struct $Op;
 
         impl Builtin for $Op {
+            const NAME: &str = stringify!($name);
             const RULE: Rule = Rule::$Rule;
+            const ATTRIBUTES: usize = <[&str]>::len(&[$(stringify!($attribute)),*]);
             const EXACT: bool = !stringify!($($exact)?).is_empty();
 
             #[inline(always)]

@@ -6,12 +6,14 @@ mod composed;
 mod join;
 mod op;
 mod primitives;
+mod program;
 mod unary;
 
 pub(crate) use array::Array;
 pub use join::JoinBackend;
 pub(crate) use op::{ReduceOp, ScanOp, SortOrder, resolve_index};
 pub(crate) use primitives::Primitives;
+pub(crate) use program::{Program, Step};
 pub(crate) use unary::{Rule, UnaryOp, unary_kernels};
 
 /// Where a tensor lives and what runs its ops. The trait is sealed.

@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt::Debug;
 
-use super::{Array, Cpu, ReduceOp, ScanOp, SortOrder, UnaryOp, composed};
+use super::{Array, Cpu, Program, ReduceOp, ScanOp, SortOrder, UnaryOp, composed};
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
 use crate::storage::{AxisSet, Span, View};
@@ -123,6 +123,13 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
     #[doc(hidden)]
     fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>> {
         composed::concat(parts, axis)
+    }
+
+    /// Evaluates a whole elementwise expression, whose result has the shape `dims`. There is at least one
+    /// input, and each has its own dtype and a shape that broadcasts to `dims`. An error names its op.
+    #[doc(hidden)]
+    fn fused(program: &Program, inputs: &[Array<Self>], _dims: &[usize]) -> Result<Array<Self>> {
+        program.replay(inputs)
     }
 
     /// Of `f32` or `f64`, as are the two below; the array is not empty.

@@ -149,7 +149,7 @@ fn arithmetic(op: BinaryOp, dtype: DType) -> impl Fn(&[Slice<'_>], &mut Output<'
     in_working_dtype(dtype, dtype.working(), arithmetic_kernel(op, dtype.working()))
 }
 
-fn arithmetic_kernel(op: BinaryOp, dtype: DType) -> KernelFn {
+pub(super) fn arithmetic_kernel(op: BinaryOp, dtype: DType) -> KernelFn {
     use BinaryOp::*;
     match (dtype, op) {
         (DType::F32 | DType::F64, Pow) => with_dtype!(dtype, T in [F32 F64] => power::<T> as KernelFn),

@@ -3,6 +3,8 @@
 //! A kernel sees only contiguous slices. Strides, broadcasting, threads and the reuse of an operand's buffer
 //! are handled here, in code that is compiled once for all dtypes.
 
+use smallvec::SmallVec;
+
 use super::nest::{MAX_OPERANDS, Nest, for_each_box};
 pub(crate) use super::parallel::Cost;
 use super::parallel::Units;
@@ -10,7 +12,7 @@ use super::tiles;
 use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::storage::{Output, Scratch, Slice, with_carrier};
+use crate::storage::{Layout, Output, Scratch, Slice, with_carrier};
 
 /// Takes one slice for each operand, all of one length, and appends that many results to the output.
 ///
@@ -96,33 +98,47 @@ pub(super) fn fill(
     kernel: &Kernel<'_>,
     output: &mut Output<'_>,
 ) -> Result<()> {
-    let count = inputs.first().map_or(output.remaining(), |x| x.len());
+    let (mut buffers, mut layouts) =
+        ([Slice::new::<u8>(&[]); MAX_OPERANDS], SmallVec::<[_; MAX_OPERANDS]>::new());
+    for (buffer, x) in buffers.iter_mut().zip(inputs) {
+        *buffer = x.buffer.values();
+        layouts.push(&x.layout);
+    }
+    fill_from::<MAX_OPERANDS>(&buffers[..inputs.len()], &layouts, cost, kernel, output)
+}
+
+/// As [`fill`], on up to `N` operands.
+pub(super) fn fill_from<const N: usize>(
+    buffers: &[Slice<'_>],
+    layouts: &[&Layout],
+    cost: Cost,
+    kernel: &Kernel<'_>,
+    output: &mut Output<'_>,
+) -> Result<()> {
+    let count = layouts.first().map_or(output.remaining(), |layout| layout.len());
     let units = Units { count, len: 1, work: cost.of(count) };
-    let mut buffers = [Slice::new::<u8>(&[]); MAX_OPERANDS];
-    buffers.iter_mut().zip(inputs).for_each(|(buffer, x)| *buffer = x.buffer.values());
-    if inputs.iter().all(|x| x.layout.is_contiguous()) {
+    if layouts.iter().all(|layout| layout.is_contiguous()) {
         return units.fill(output, &|range, output| {
-            let mut slices = buffers;
-            for (slice, x) in slices.iter_mut().zip(inputs) {
-                *slice = slice.part(x.layout.offset + range.start, range.len());
+            let mut slices = [Slice::new::<u8>(&[]); N];
+            for ((slice, buffer), layout) in slices.iter_mut().zip(buffers).zip(layouts) {
+                *slice = buffer.part(layout.offset + range.start, range.len());
             }
-            kernel(&slices[..inputs.len()], output);
+            kernel(&slices[..buffers.len()], output);
             Ok(())
         });
     }
-    if let [others @ .., last] = inputs
+    if let [others @ .., last] = layouts
         && count <= BLOCK
-        && last.layout.strides.iter().all(|&stride| stride == 0)
-        && others.iter().all(|x| x.layout.is_contiguous())
+        && last.strides.iter().all(|&stride| stride == 0)
+        && others.iter().all(|layout| layout.is_contiguous())
     {
-        with_number(others, last, kernel, output);
+        with_number::<N>(buffers, layouts, kernel, output);
         return Ok(());
     }
-    let layouts = [0, 1, 2].map(|k| &inputs[k.min(inputs.len() - 1)].layout);
-    let nest = Nest::new(&layouts[..inputs.len()], 0..inputs[0].rank());
+    let nest = Nest::<N>::of(layouts, 0..layouts[0].dims.len());
     units.fill(output, &|range, output| {
         for_each_box(&nest.axes, nest.origin, range, &mut |axes, origin| {
-            tiles::run(&buffers[..inputs.len()], axes, origin, kernel, output);
+            tiles::run(buffers, axes, origin, kernel, output);
         });
         Ok(())
     })
@@ -130,18 +146,22 @@ pub(super) fn fill(
 
 /// Small contiguous operands and then one broadcast number: a case too common to pay for tiling.
 #[inline(never)]
-fn with_number(others: &[&Array<Cpu>], number: &Array<Cpu>, kernel: &Kernel<'_>, output: &mut Output<'_>) {
-    let len = number.len();
-    let mut scratch = Scratch::new(number.dtype);
+fn with_number<const N: usize>(
+    buffers: &[Slice<'_>],
+    layouts: &[&Layout],
+    kernel: &Kernel<'_>,
+    output: &mut Output<'_>,
+) {
+    let last = buffers.len() - 1;
+    let (number, len) = (buffers[last], layouts[last].len());
+    let mut scratch = Scratch::new(number.dtype());
     let copies = scratch.refill(len, |copies| {
-        with_carrier!(number.dtype, T => {
-            let value = &number.buffer.values().get::<T>()[number.layout.offset];
+        with_carrier!(number.dtype(), T => {
+            let value = &number.get::<T>()[layouts[last].offset];
             copies.writer().extend((0..len).map(|_| T::clone(value)));
         });
     });
-    let mut slices = [copies; MAX_OPERANDS];
-    for (slice, x) in slices.iter_mut().zip(others) {
-        *slice = x.buffer.values().part(x.layout.offset, len);
-    }
-    kernel(&slices[..=others.len()], output);
+    let mut slices = [copies; N];
+    (0..last).for_each(|k| slices[k] = buffers[k].part(layouts[k].offset, len));
+    kernel(&slices[..=last], output);
 }

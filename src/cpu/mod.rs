@@ -8,6 +8,7 @@ mod binary;
 pub(crate) mod cast;
 pub(crate) mod driver;
 mod halves;
+pub(crate) mod fused;
 mod horizontal;
 mod index;
 pub(crate) mod isa;

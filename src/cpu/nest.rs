@@ -1,4 +1,4 @@
-//! Loop nests: the axes of up to three operands, walked together.
+//! Loop nests: the axes of up to `N` operands, walked together.
 
 use std::ops::Range;
 
@@ -6,27 +6,33 @@ use smallvec::SmallVec;
 
 use crate::storage::Layout;
 
+/// The most that a primitive takes. Only a fused expression has more.
 pub(super) const MAX_OPERANDS: usize = 3;
 
 /// A position in each operand's buffer. Those of absent operands stay zero.
-pub(super) type Position = [usize; MAX_OPERANDS];
+pub(super) type Position<const N: usize = MAX_OPERANDS> = [usize; N];
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Axis {
+pub(super) struct Axis<const N: usize = MAX_OPERANDS> {
     pub(super) len: usize,
-    pub(super) strides: [isize; MAX_OPERANDS],
+    pub(super) strides: [isize; N],
 }
 
-pub(super) type Axes = SmallVec<[Axis; 6]>;
+pub(super) type Axes<const N: usize = MAX_OPERANDS> = SmallVec<[Axis<N>; 6]>;
 
-impl Axis {
-    pub(super) const UNIT: Self = Self { len: 1, strides: [1; MAX_OPERANDS] };
+impl<const N: usize> Axis<N> {
+    pub(super) const UNIT: Self = Self { len: 1, strides: [1; N] };
 
     /// The position `steps` along this axis from `at`.
     #[inline(always)]
-    pub(super) fn advance(&self, at: Position, steps: usize) -> Position {
-        let moved = |k: usize| at[k].wrapping_add_signed(self.strides[k].wrapping_mul(steps as isize));
-        [moved(0), moved(1), moved(2)]
+    pub(super) fn advance(&self, mut at: Position<N>, steps: usize) -> Position<N> {
+        // A counted loop, because iterators are slow in a debug build.
+        let mut k = 0;
+        while k < N {
+            at[k] = at[k].wrapping_add_signed(self.strides[k].wrapping_mul(steps as isize));
+            k += 1;
+        }
+        at
     }
 
     #[inline]
@@ -37,14 +43,21 @@ impl Axis {
 
 /// Axes in row-major order, from `origin`. None is empty.
 #[derive(Clone, Debug)]
-pub(super) struct Nest {
-    pub(super) axes: Axes,
-    pub(super) origin: Position,
+pub(super) struct Nest<const N: usize = MAX_OPERANDS> {
+    pub(super) axes: Axes<N>,
+    pub(super) origin: Position<N>,
 }
 
 impl Nest {
     /// The chosen `axes` of layouts that agree on their lengths.
     pub(super) fn new(layouts: &[&Layout], axes: impl IntoIterator<Item = usize>) -> Self {
+        Self::of(layouts, axes)
+    }
+}
+
+impl<const N: usize> Nest<N> {
+    /// As [`Nest::new`], for any number of layouts.
+    pub(super) fn of(layouts: &[&Layout], axes: impl IntoIterator<Item = usize>) -> Self {
         let origin = std::array::from_fn(|k| layouts.get(k).map_or(0, |layout| layout.offset));
         let mut nest = Self { axes: Axes::new(), origin };
         for axis in axes {
@@ -56,7 +69,7 @@ impl Nest {
 
     /// Adds an inner axis. It is dropped if its length is 1, and merged if it continues the last.
     #[inline]
-    pub(super) fn push(&mut self, axis: Axis) {
+    pub(super) fn push(&mut self, axis: Axis<N>) {
         let span = axis.strides.map(|stride| stride.wrapping_mul(axis.len as isize));
         match self.axes.last_mut() {
             _ if axis.len == 1 => {}
@@ -72,19 +85,19 @@ impl Nest {
 
     /// The positions of a range of the elements, counted in row-major order.
     #[inline]
-    pub(super) fn positions(&self, range: Range<usize>) -> Positions<'_> {
+    pub(super) fn positions(&self, range: Range<usize>) -> Positions<'_, N> {
         Positions::new(&self.axes, self.origin, range)
     }
 }
 
 #[inline]
-pub(super) fn volume(axes: &[Axis]) -> usize {
+pub(super) fn volume<const N: usize>(axes: &[Axis<N>]) -> usize {
     axes.iter().map(|axis| axis.len).product()
 }
 
 /// Whether an operand's elements lie side by side along `axes`.
 #[inline]
-pub(super) fn is_contiguous(axes: &[Axis], operand: usize) -> bool {
+pub(super) fn is_contiguous<const N: usize>(axes: &[Axis<N>], operand: usize) -> bool {
     let mut step = 1;
     axes.iter().rev().all(|axis| {
         let continues = axis.len == 1 || axis.strides[operand] == step as isize;
@@ -94,11 +107,11 @@ pub(super) fn is_contiguous(axes: &[Axis], operand: usize) -> bool {
 }
 
 /// Covers a range of the elements, in order, with as few boxes as it takes.
-pub(super) fn for_each_box(
-    axes: &[Axis],
-    origin: Position,
+pub(super) fn for_each_box<const N: usize>(
+    axes: &[Axis<N>],
+    origin: Position<N>,
     range: Range<usize>,
-    visit: &mut dyn FnMut(&[Axis], Position),
+    visit: &mut dyn FnMut(&[Axis<N>], Position<N>),
 ) {
     if range.len() == volume(axes) {
         return visit(axes, origin);
@@ -123,25 +136,25 @@ pub(super) fn for_each_box(
 }
 
 /// Steps along the innermost axis, and works the position out afresh at each of its ends.
-pub(super) struct Positions<'a> {
-    axes: &'a [Axis],
-    origin: Position,
+pub(super) struct Positions<'a, const N: usize = MAX_OPERANDS> {
+    axes: &'a [Axis<N>],
+    origin: Position<N>,
     range: Range<usize>,
-    inner: Axis,
-    at: Position,
+    inner: Axis<N>,
+    at: Position<N>,
     /// The steps left before the innermost axis ends.
     run: usize,
 }
 
-impl<'a> Positions<'a> {
+impl<'a, const N: usize> Positions<'a, N> {
     #[inline]
-    pub(super) fn new(axes: &'a [Axis], origin: Position, range: Range<usize>) -> Self {
+    pub(super) fn new(axes: &'a [Axis<N>], origin: Position<N>, range: Range<usize>) -> Self {
         let inner = axes.last().copied().unwrap_or(Axis::UNIT);
         Self { axes, origin, run: if range.start == 0 { inner.len } else { 0 }, range, inner, at: origin }
     }
 
     #[inline]
-    pub(super) fn all(axes: &'a [Axis], origin: Position) -> Self {
+    pub(super) fn all(axes: &'a [Axis<N>], origin: Position<N>) -> Self {
         Self::new(axes, origin, 0..volume(axes))
     }
 
@@ -154,11 +167,11 @@ impl<'a> Positions<'a> {
     }
 }
 
-impl Iterator for Positions<'_> {
-    type Item = Position;
+impl<const N: usize> Iterator for Positions<'_, N> {
+    type Item = Position<N>;
 
     #[inline]
-    fn next(&mut self) -> Option<Position> {
+    fn next(&mut self) -> Option<Position<N>> {
         let index = self.range.next()?;
         if self.run == 0 {
             self.seek(index);

@@ -6,7 +6,7 @@
 
 use super::driver::Kernel;
 use super::isa::prefetch;
-use super::nest::{Axes, Axis, MAX_OPERANDS, Position, Positions, is_contiguous, volume};
+use super::nest::{Axes, Axis, Position, Positions, is_contiguous, volume};
 use super::strided;
 use crate::storage::{Output, Scratch, Slice, with_carrier};
 
@@ -22,37 +22,53 @@ const TILE_BYTES: usize = 8 << 10;
 const BAND_ROWS: usize = 32;
 
 /// Applies `kernel` to the elements of `buffers` along `axes`, in row-major order.
-pub(super) fn run(
+pub(super) fn run<const N: usize>(
     buffers: &[Slice<'_>],
-    axes: &[Axis],
-    origin: Position,
+    axes: &[Axis<N>],
+    origin: Position<N>,
     kernel: &Kernel<'_>,
     output: &mut Output<'_>,
 ) {
-    let (row, outer) = axes.split_last().unwrap_or((&Axis::UNIT, &[]));
+    let (row, outer) = axes.split_last().unwrap_or((const { &Axis::UNIT }, &[]));
     let count = buffers.len();
     if row.strides[..count].iter().all(|&stride| stride == 1) && (outer.is_empty() || row.len >= LONG_ROW) {
-        let mut slices = [buffers[0]; MAX_OPERANDS];
+        let mut slices = [buffers[0]; N];
         for at in Positions::all(outer, origin) {
             (0..count).for_each(|k| slices[k] = buffers[k].part(at[k], row.len));
             kernel(&slices[..count], output);
         }
     } else {
-        run_staged(buffers, axes, origin, kernel, output);
+        let tiler = Tiler { buffers, kernel, scratch: [const { None }; N], staged: [None; N] };
+        run_staged(tiler, axes, origin, output);
     }
 }
 
+/// Gives one more operand its scratch block, so that the stack holds only as many as are needed.
 #[inline(never)]
-fn run_staged(
-    buffers: &[Slice<'_>],
-    axes: &[Axis],
-    origin: Position,
-    kernel: &Kernel<'_>,
+fn add_scratch<const N: usize>(
+    tiler: Tiler<'_, N>,
+    operand: usize,
+    axes: &[Axis<N>],
+    origin: Position<N>,
     output: &mut Output<'_>,
 ) {
-    let dtype = |k: usize| buffers[k.min(buffers.len() - 1)].dtype();
-    let scratch = [&mut Scratch::new(dtype(0)), &mut Scratch::new(dtype(1)), &mut Scratch::new(dtype(2))];
-    let mut tiler = Tiler { buffers, kernel, scratch, staged: [None; MAX_OPERANDS] };
+    let mut scratch = Scratch::new(tiler.buffers[operand].dtype());
+    let mut tiler = tiler;
+    tiler.scratch[operand] = Some(&mut scratch);
+    run_staged(tiler, axes, origin, output);
+}
+
+#[inline(never)]
+fn run_staged<const N: usize>(
+    mut tiler: Tiler<'_, N>,
+    axes: &[Axis<N>],
+    origin: Position<N>,
+    output: &mut Output<'_>,
+) {
+    let buffers = tiler.buffers;
+    if let Some(k) = (0..buffers.len()).find(|&k| tiler.scratch[k].is_none() && !is_contiguous(axes, k)) {
+        return add_scratch(tiler, k, axes, origin, output);
+    }
     let size = buffers.iter().fold(1, |size, buffer| buffer.dtype().element_size().max(size));
     let Some(across) = (0..buffers.len()).find_map(|k| transposed_axis(axes, k, size)) else {
         return tiler.band(Axis::UNIT, axes, origin, TILE_BYTES / size, std::slice::from_mut(output));
@@ -78,7 +94,7 @@ fn run_staged(
 
 /// An outer axis along which an operand's elements share cache lines, if they lie further apart along the
 /// inner axes.
-fn transposed_axis(axes: &[Axis], operand: usize, size: usize) -> Option<usize> {
+fn transposed_axis<const N: usize>(axes: &[Axis<N>], operand: usize, size: usize) -> Option<usize> {
     let gap = |axis: usize| axes[axis].strides[operand].unsigned_abs();
     let inner = (1..axes.len()).rev().find(|&axis| volume(&axes[axis..]) * size >= CACHE_LINE)?;
     (0..inner)
@@ -86,21 +102,21 @@ fn transposed_axis(axes: &[Axis], operand: usize, size: usize) -> Option<usize> 
         .min_by_key(|&axis| gap(axis))
 }
 
-struct Tiler<'a> {
+struct Tiler<'a, const N: usize> {
     buffers: &'a [Slice<'a>],
     kernel: &'a Kernel<'a>,
-    scratch: [&'a mut Scratch; MAX_OPERANDS],
+    scratch: [Option<&'a mut Scratch>; N],
     /// For each scratch block: the position, the number of rows and the row length of what it holds.
-    staged: [Option<(usize, usize, usize)>; MAX_OPERANDS],
+    staged: [Option<(usize, usize, usize)>; N],
 }
 
-impl Tiler<'_> {
+impl<const N: usize> Tiler<'_, N> {
     /// Fills one output for each of `rows`, along `axes`, at most `budget` elements of a row at a time.
     fn band(
         &mut self,
-        rows: Axis,
-        axes: &[Axis],
-        origin: Position,
+        rows: Axis<N>,
+        axes: &[Axis<N>],
+        origin: Position<N>,
         budget: usize,
         outputs: &mut [Output<'_>],
     ) {
@@ -118,15 +134,15 @@ impl Tiler<'_> {
             while first < along.len {
                 tile[0].len = step.min(along.len - first);
                 let (at, len) = (along.advance(start, first), tile[0].len * inner_len);
-                let direct = [0, 1, 2].map(|k| k >= count || is_contiguous(&tile, k));
+                let direct: [bool; N] = std::array::from_fn(|k| k >= count || is_contiguous(&tile, k));
                 (0..count).filter(|&k| !direct[k]).for_each(|k| self.stage(k, rows, &tile, at[k]));
-                let mut slices = [self.buffers[0]; MAX_OPERANDS];
+                let mut slices = [self.buffers[0]; N];
                 for (row, output) in outputs.iter_mut().enumerate() {
                     let at = rows.advance(at, row);
                     for k in 0..count {
-                        slices[k] = match direct[k] {
-                            true => self.buffers[k].part(at[k], len),
-                            false => self.scratch[k].values().part(row * len, len),
+                        slices[k] = match &self.scratch[k] {
+                            Some(scratch) if !direct[k] => scratch.values().part(row * len, len),
+                            _ => self.buffers[k].part(at[k], len),
                         };
                     }
                     (self.kernel)(&slices[..count], output);
@@ -145,7 +161,7 @@ impl Tiler<'_> {
     }
 
     /// Copies an operand's tile to its scratch block, row after row, unless it is there already.
-    fn stage(&mut self, operand: usize, rows: Axis, tile: &[Axis], at: usize) {
+    fn stage(&mut self, operand: usize, rows: Axis<N>, tile: &[Axis<N>], at: usize) {
         let len = volume(tile);
         if self.staged[operand].is_some_and(|(held_at, held_rows, held_len)| {
             (held_at, held_rows) == (at, rows.len) && (held_len == len || held_len > len && rows.len == 1)
@@ -159,7 +175,8 @@ impl Tiler<'_> {
             step /= axis.len;
             axes.push(Axis { len: axis.len, strides: [axis.strides[operand], step as isize, 0] });
         }
-        let (source, scratch) = (self.buffers[operand], &mut *self.scratch[operand]);
+        let source = self.buffers[operand];
+        let scratch = self.scratch[operand].as_mut().expect("only a strided operand is staged");
         with_carrier!(source.dtype(), T => {
             strided::copy::<T>(source.get(), scratch.slots(rows.len * len), &axes, [at, 0, 0]);
         });

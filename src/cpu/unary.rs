@@ -18,9 +18,9 @@ mod tests;
 
 /// Two registers at a time hide latency. Debug builds take one, which halves the code and changes no result.
 #[cfg(not(debug_assertions))]
-type Registers<T, S> = math::Pair<Native<T, S>>;
+pub(super) type Registers<T, S> = math::Pair<Native<T, S>>;
 #[cfg(debug_assertions)]
-type Registers<T, S> = Native<T, S>;
+pub(super) type Registers<T, S> = Native<T, S>;
 
 pub(super) fn unary(op: UnaryOp, x: Array<Cpu>) -> Result<Array<Cpu>> {
     let (cost, dtype) = (cost(op, x.dtype), op.output(x.dtype));

@@ -11,6 +11,7 @@ mod gather;
 mod grow;
 mod join;
 mod kernel;
+mod lazy;
 mod linalg;
 mod mask;
 #[allow(missing_docs, reason = "public only for the macros")]
@@ -30,6 +31,7 @@ mod unary;
 pub use close::assert_close;
 pub use grow::Pad;
 pub use kernel::UnaryKernel;
+pub use lazy::{Expression, Lazy, Term};
 pub use operand::{Branches, Operand};
 #[cfg(feature = "rand")]
 pub use random::Generator;

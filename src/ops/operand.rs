@@ -1,7 +1,7 @@
 //! The other side of an elementwise op: a tensor, a reference to one, or a plain value.
 //!
-//! Each operator has a single impl, over [`Operand`]. Were there a second, rustc would report that neither
-//! applies, and drop the message of the rule that was really broken.
+//! Each operator has a single impl for all of these, over [`Operand`]. Were there two, rustc would report that
+//! neither applies, and drop the message of the rule that was really broken.
 
 use crate::backend::{Array, Backend, Cpu};
 use crate::dtype::{Absorb, Element, Upcast, convert};
@@ -16,7 +16,7 @@ use crate::tensor::Tensor;
     label = "expected a tensor that upcasts with `{T}`, or a plain value that fits `{T}`",
     note = "a plain number takes the tensor's dtype; pick another with `.cast::<f32>()` or the like"
 )]
-pub trait Operand<T> {
+pub trait Operand<T>: Eager {
     /// The common dtype.
     type Output: Element;
     /// The operand's own shape; that of a plain value is `()`.
@@ -48,7 +48,13 @@ where
     }
 }
 
+/// Seals [`Operand`]. That also proves that no lazy expression is one, so those can have impls of their own.
+pub trait Eager {}
+
+impl<R: Classify> Eager for R {}
+
 /// A plain value, wrapped so that it has impls of its own even while a literal's type is still open.
+#[derive(Clone, Copy)]
 pub struct Value<V>(pub V);
 
 pub trait IsValue: Clone {}

@@ -10,6 +10,7 @@ use num_complex::Complex;
 use tenshape_macros::bounds_at;
 
 use super::elementwise::{binary, binary_assign};
+use super::lazy::{Binary, Lazy, Term, lazy_operator, ops};
 use super::operand::{Operand, Value};
 use crate::backend::{Backend, JoinBackend};
 use crate::dtype::{Absorb, BinaryOp, Bits, Element, Float, Integer, Number, Numeric, Real, Stays};
@@ -22,6 +23,7 @@ macro_rules! operators {
         $Assign:ident $assign:ident $assign_twin:ident;)+) => {$(
         operators!(@for Tensor<T, S, B>, $op $class $Trait $method);
         operators!(@for &Tensor<T, S, B>, $op $class $Trait $method);
+        lazy_operator!($op $class $Trait $method);
 
         impl<T: $class, S: Shape, B: Backend, R: Operand<T>> $Assign<R> for Tensor<T, S, B>
         where
@@ -111,6 +113,7 @@ macro_rules! number_on_the_left {
     (@each $generics:tt $number:ty, $dtype:ty, [$($op:ident $Trait:ident $method:ident),+]) => {$(
         number_on_the_left!(@impl $generics $number, $dtype, Tensor<$dtype, S, B>, $op $Trait $method);
         number_on_the_left!(@impl $generics $number, $dtype, &Tensor<$dtype, S, B>, $op $Trait $method);
+        lazy_operator!(@number $generics $number, $dtype, $op $Trait $method);
     )+};
     (@impl [$($generics:tt)*] $number:ty, $dtype:ty, $tensor:ty, $op:ident $Trait:ident $method:ident) => {
         #[doc(hidden)]
@@ -152,6 +155,7 @@ macro_rules! float_before_integers {
     ($($Trait:ident $method:ident),+) => {$(
         float_before_integers!(@impl Tensor<T, S, B>, $Trait $method);
         float_before_integers!(@impl &Tensor<T, S, B>, $Trait $method);
+        lazy_operator!(@number [T: Integer + Absorb<f64>] f64, T, $Trait $Trait $method);
     )+};
     (@impl $tensor:ty, $Trait:ident $method:ident) => {
         #[doc(hidden)]

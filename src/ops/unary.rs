@@ -16,7 +16,10 @@ use crate::tensor::Tensor;
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Runs the kernel `K`, whose result has the dtype `U`.
     #[inline]
-    fn builtin<K: Builtin, U: Element>(&self, attributes: Attributes<U>) -> Result<Tensor<U, S, B>> {
+    pub(super) fn builtin<K: Builtin, U: Element>(
+        &self,
+        attributes: Attributes<U>,
+    ) -> Result<Tensor<U, S, B>> {
         let op = K::op(attributes.each_ref().map(U::to_scalar));
         op.check(U::DTYPE).in_op(op.name())?;
         if const { !Self::INLINE } {
@@ -56,14 +59,19 @@ macro_rules! run {
     }};
 }
 
-/// Turns a row's rule into a signature. A row with no example is an operator, and has no method.
+/// Turns a row's rule into generics, a result dtype and a bound, for the macro `$then`. A row with no example
+/// is an operator, and has no method.
+macro_rules! signature {
+    ($then:ident $row:tt $Rule:ident []) => {};
+    ($then:ident $row:tt ToFloat $docs:tt) => { $then!($row $docs [F: Element,] F, ToFloat<Output = F>); };
+    ($then:ident $row:tt RealToFloat $docs:tt) => { $then!($row $docs [F: Element,] F, RealToFloat<Output = F>); };
+    ($then:ident $row:tt ToReal $docs:tt) => { $then!($row $docs [R: Element,] R, ToReal<Output = R>); };
+    ($then:ident $row:tt Predicate $docs:tt) => { $then!($row $docs [] bool, Number); };
+    ($then:ident $row:tt $Class:ident $docs:tt) => { $then!($row $docs [] T, $Class); };
+}
+pub(super) use signature;
+
 macro_rules! method {
-    ($row:tt $Rule:ident []) => {};
-    ($row:tt ToFloat $docs:tt) => { method!($row $docs [F: Element,] F, ToFloat<Output = F>); };
-    ($row:tt RealToFloat $docs:tt) => { method!($row $docs [F: Element,] F, RealToFloat<Output = F>); };
-    ($row:tt ToReal $docs:tt) => { method!($row $docs [R: Element,] R, ToReal<Output = R>); };
-    ($row:tt Predicate $docs:tt) => { method!($row $docs [] bool, Number); };
-    ($row:tt $Class:ident $docs:tt) => { method!($row $docs [] T, $Class); };
     (
         [$here:ident $(#[$doc:meta])* $Op:ident $name:ident($($attribute:ident: $V:ident),*) $($twin:ident)?]
         [$($example:tt)+] [$($generics:tt)*] $U:ty, $Bound:path
@@ -115,7 +123,7 @@ macro_rules! define_methods {
         /// rounded once more. An error bound is the distance from the correctly rounded real result, in units
         /// in the last place (ULP); complex functions follow NumPy's branch cuts.
         impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
-            $(method!([$here $(#[$doc])* $Op $name $attributes $($twin)?] $Rule [$($($example)+)?]);)+
+            $(signature!(method [$here $(#[$doc])* $Op $name $attributes $($twin)?] $Rule [$($($example)+)?]);)+
         }
     };
 }

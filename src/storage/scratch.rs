@@ -19,7 +19,8 @@ impl Scratch {
     /// Half of a small first-level cache.
     pub const BYTES: usize = 16 << 10;
 
-    #[inline(always)]
+    // Not `inline(always)`: in a debug build, that would leave several copies in the caller's frame.
+    #[inline]
     pub fn new(dtype: DType) -> Self {
         // Setting the fields one by one keeps the compiler from clearing the bytes along with them.
         let mut scratch = MaybeUninit::<Self>::uninit();

@@ -8,7 +8,7 @@ use crate::backend::{Array, Backend, Cpu};
 use crate::dtype::{DType, Element};
 use crate::error::{Report, Result};
 use crate::shape::{PerAxis, Shape};
-use crate::storage::{Buffer, Layout};
+use crate::storage::{Buffer, Layout, Slice};
 
 /// The most elements that a tensor holds inline.
 pub(crate) const INLINE_LEN: usize = 16;
@@ -173,6 +173,17 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
             Held::Inline(elements) => spill(self.backend(), S::DIMS, elements),
             Held::Shared(shared) => {
                 Array { buffer: shared.buffer.clone(), dtype: T::DTYPE, layout: shared.layout() }
+            }
+        }
+    }
+
+    /// The buffer and the layout of a tensor whose backend is the CPU, without a new handle.
+    pub(crate) fn host_parts(&self) -> (Slice<'_>, Layout) {
+        match self.held() {
+            Held::Inline(elements) => (Slice::new(elements), Layout::row_major(S::DIMS, 0)),
+            Held::Shared(shared) => {
+                let buffer = (&shared.buffer as &dyn Any).downcast_ref().expect("the backend is the CPU");
+                (Buffer::values(buffer), shared.layout())
             }
         }
     }

@@ -4,5 +4,6 @@ mod counter;
 mod display;
 mod gradients;
 mod inline;
+mod lazy;
 mod literal;
 mod unary;

@@ -12,6 +12,7 @@ mod einops;
 mod einsum;
 mod gradients;
 mod kernel;
+mod lazy;
 mod literal;
 mod literal_conformance;
 mod mistakes;

@@ -30,7 +30,7 @@ pub fn prepare<T: Float>(op: Op, inputs: &[Values<T>]) -> Box<dyn Case> {
         Op::Bias => case((matrix(0), vector(1)), |(a, row)| a + row),
         Op::AddTransposed => case([0, 1].map(matrix), |[a, b]| a + b.transpose()),
         Op::Transpose => case(matrix(0), |a| a.transpose().contiguous()),
-        Op::Chain => case([0, 1, 2].map(vector), |[a, b, c]| (a * b + c).tanh() * 0.5),
+        Op::Chain => case([0, 1, 2].map(vector), |[a, b, c]| ((a.lazy() * b + c).tanh() * 0.5).eval()),
         Op::Sum => case(vector(0), |x| x.sum()),
         Op::SumAxis0 => case(matrix(0), |a| a.sum_axis(Axis::<0>)),
         Op::SumAxis1 => case(matrix(0), |a| a.sum_axis(Axis::<1>)),

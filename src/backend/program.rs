@@ -1,0 +1,133 @@
+//! An elementwise expression as data: what `lazy()` hands to a backend.
+
+use smallvec::SmallVec;
+
+use super::{Array, Primitives, UnaryOp, unary_kernels};
+use crate::dtype::{BinaryOp, DType, Scalar};
+use crate::error::{Report, Result};
+
+/// The steps of a stack machine, which leave the result as the only value.
+///
+/// The steps hold no numbers, so they can key a cache of compiled code. Each step that needs numbers takes
+/// the next of `constants`.
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub(crate) steps: SmallVec<[Step; Self::IN_PLACE]>,
+    pub(crate) constants: SmallVec<[Scalar; Self::IN_PLACE]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Step {
+    /// Pushes the input at this position.
+    Input(usize),
+    /// Pushes the next constant, which this dtype holds exactly.
+    Constant(DType),
+    /// Converts the top value.
+    Cast(DType),
+    /// Replaces the top value. The kernel's attributes are the next constants.
+    Unary(UnaryKind),
+    /// Replaces the top two values, which have one dtype. The right operand is on top.
+    Binary(BinaryOp),
+}
+
+macro_rules! define_kinds {
+    ($(
+        $(#[$doc:meta])*
+        $Op:ident: $name:ident($($attribute:ident: $V:ident),*) $(or $twin:ident)?
+        for $Rule:ident $(, $exact:ident)? $({ $($example:tt)+ })?;
+    )+) => {
+        /// A [`UnaryOp`] without its attributes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum UnaryKind {
+            $($Op,)+
+        }
+
+        impl UnaryKind {
+            /// Takes the attributes from `constants`.
+            pub(crate) fn op(self, constants: &mut impl Iterator<Item = Scalar>) -> UnaryOp {
+                match self {
+                    $(Self::$Op => UnaryOp::$Op { $($attribute: constants.next().expect(WELL_FORMED)),* },)+
+                }
+            }
+        }
+
+        impl Program {
+            pub(crate) fn push_unary(&mut self, op: UnaryOp) {
+                let kind = match op {
+                    $(UnaryOp::$Op { $($attribute),* } => {
+                        $(self.constants.push($attribute);)*
+                        UnaryKind::$Op
+                    })+
+                };
+                self.steps.push(Step::Unary(kind));
+            }
+        }
+    };
+}
+unary_kernels!(define_kinds);
+
+const WELL_FORMED: &str = "a program has an operand and a constant wherever a step takes one";
+
+impl Program {
+    /// This many steps, and as many constants, need no allocation.
+    pub(crate) const IN_PLACE: usize = 128;
+
+    #[inline]
+    pub(crate) fn new() -> Self {
+        Self { steps: SmallVec::new(), constants: SmallVec::new() }
+    }
+
+    pub(crate) fn push_constant(&mut self, value: Scalar, dtype: DType) {
+        self.constants.push(value);
+        self.steps.push(Step::Constant(dtype));
+    }
+
+    /// Runs each step as the eager op would, and names that op in its error.
+    pub(crate) fn replay<B: Primitives>(&self, inputs: &[Array<B>]) -> Result<Array<B>> {
+        let mut constants = self.constants.iter().copied();
+        let mut stack = Vec::new();
+        for &step in &self.steps {
+            let mut pop = || -> Array<B> { stack.pop().expect(WELL_FORMED) };
+            let value = match step {
+                Step::Input(position) => inputs[position].clone(),
+                Step::Constant(dtype) => {
+                    let value = Array::from_scalar(constants.next().expect(WELL_FORMED), dtype);
+                    inputs[0].constant(value).in_op("eval")?
+                }
+                Step::Cast(dtype) => pop().cast(dtype).in_op("eval")?,
+                Step::Unary(kind) => {
+                    let op = kind.op(&mut constants);
+                    pop().unary(op).in_op(op.name())?
+                }
+                Step::Binary(op) => {
+                    let (right, left) = (pop(), pop());
+                    left.binary(op, right).in_op(op.name())?
+                }
+            };
+            stack.push(value);
+        }
+        Ok(stack.pop().expect(WELL_FORMED))
+    }
+}
+
+impl BinaryOp {
+    /// The name of the method, or of the operator's.
+    pub(crate) const fn name(self) -> &'static str {
+        match self {
+            Self::Add => "add",
+            Self::Sub => "sub",
+            Self::Mul => "mul",
+            Self::Div => "div",
+            Self::Rem => "rem",
+            Self::RemEuclid => "rem_euclid",
+            Self::Pow => "pow",
+            Self::Maximum => "maximum",
+            Self::Minimum => "minimum",
+            Self::Atan2 => "atan2",
+            Self::Hypot => "hypot",
+            Self::And => "bitand",
+            Self::Or => "bitor",
+            Self::Xor => "bitxor",
+        }
+    }
+}
