@@ -33,7 +33,9 @@ fn multiply<T: Element + Zero + One>(a: Matrix<'_>, b: Matrix<'_>, output: &mut 
     let (m, k, n) = (a.rows, a.columns, b.columns);
     assert!(k == b.rows && k > 0);
     let len = m.checked_mul(n).expect("the result's shape has been counted");
-    let (height, width) = (part_len(m, TILE[0], 12), part_len(n, TILE[1], 64));
+    // A vector times a row-major matrix only streams it, which needs long runs.
+    let least_width = if m == 1 && b.column_stride == 1 { 8 * TILE[1] } else { TILE[1] };
+    let (height, width) = (part_len(m, TILE[0], 12), part_len(n, least_width, 64));
     let across = n.div_ceil(width);
     let tile = |results: &Results<T>, index: usize| {
         let (row, column) = (index / across * height, index % across * width);
