@@ -2,7 +2,7 @@
 
 use super::elementwise::meet;
 use crate::backend::{Array, Backend, JoinBackend, ScanOp};
-use crate::dtype::{BinaryOp, DType, Element, Float, Number, Plain, RealToFloat, ToTotal};
+use crate::dtype::{BinaryOp, DType, Element, Float, Number, Real, RealToFloat, ToTotal, convert};
 use crate::error::{Result, ensure, fallible};
 use crate::shape::{Axis, AxisOf, Dyn, SameShape, Shape};
 use crate::tensor::Tensor;
@@ -113,7 +113,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         &self,
         gain: &Tensor<T, G, D>,
         bias: &Tensor<T, H, D>,
-        eps: impl Plain<f64>,
+        eps: impl Real,
     ) -> Result<Tensor<T, S, C>>
     where
         T: Float,
@@ -121,7 +121,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         (Last,): SameShape<G> + SameShape<H>,
         B: JoinBackend<D, Output = C>,
     {
-        Tensor::typed(layer_norm(self.array(), [gain.array(), bias.array()], eps.into_element()?)?)
+        Tensor::typed(layer_norm(self.array(), [gain.array(), bias.array()], convert(&eps))?)
     }
 
     /// Returns the running sums along an axis, in the dtype of [`Self::sum`].

@@ -3,6 +3,9 @@
 //! Each operator has a single impl for all of these, over [`Operand`]. Were there two, rustc would report that
 //! neither applies, and drop the message of the rule that was really broken.
 
+use half::{bf16, f16};
+use num_complex::Complex;
+
 use crate::backend::{Array, Backend, Cpu};
 use crate::dtype::{Absorb, Element, Upcast, convert};
 use crate::error::Result;
@@ -79,6 +82,23 @@ impl<V: IsValue> Classify for V {
         Value(self)
     }
 }
+
+/// Iterators hand out references, and `std`'s operators take them too. One impl for `&V` would overlap the above.
+macro_rules! references {
+    ($($value:ty),+) => {$(
+        impl Classify for &$value {
+            type Side = Value<$value>;
+
+            #[inline(always)]
+            fn classify(self) -> Value<$value> {
+                Value(self.to_owned())
+            }
+        }
+    )+};
+}
+
+references!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f16, bf16, f32, f64);
+references!(Complex<f32>, Complex<f64>, String);
 
 /// An operand as the elementwise ops read it, when the other side has dtype `T`.
 pub trait Side<T> {

@@ -29,8 +29,8 @@ fn assign<B: Backend + JoinBackend<R, Output = B>, R: Backend>(
     B::assign(target, &spans, &value)
 }
 
-/// The lengths of the parts of [`Tensor::split`]: an array, which gives an array of tensors, or a `&[usize]`,
-/// which gives a `Vec`.
+/// The lengths of the parts of [`Tensor::split`]: an array, which gives an array of tensors, or a `&[usize]`
+/// or `Vec`, which gives a `Vec`.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not a list of lengths",
     note = "write `[2, 3]` or `[Len::<4>; 3]`"
@@ -73,6 +73,20 @@ impl<L: AsRef<[usize]> + ?Sized> PartLengths for &L {
 
     fn map_lengths<Part>(self, part: impl FnMut(usize) -> Part) -> Vec<Part> {
         self.as_ref().iter().copied().map(part).collect()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl PartLengths for Vec<usize> {
+    type Dim = Dyn;
+    type Output<Part> = Vec<Part>;
+
+    fn lengths(&self) -> Result<Dims> {
+        Ok(Dims::from_slice(self))
+    }
+
+    fn map_lengths<Part>(self, part: impl FnMut(usize) -> Part) -> Vec<Part> {
+        self.into_iter().map(part).collect()
     }
 }
 

@@ -113,7 +113,7 @@ pub trait Union {
 impl Union for () {
     type Output = UTerm;
 }
-impl<Rest> Union for (Dyn, Rest) {
+impl<Rest: Union> Union for (Dyn, Rest) {
     type Output = Dyn;
 }
 impl<U, B, Rest: Union<Output: Include<UInt<U, B>>>> Union for (UInt<U, B>, Rest) {

@@ -248,7 +248,8 @@ impl<S, At, A: AxisOf<S, At>> AxisOf<S, At> for Keep<A> {
     type Dim = A::Dim;
     type Splice<With: Shape> = A::Splice<With>;
     type Place = A::Place;
-    type Bit = A::Bit;
+    // No tuple takes this, so `Keep` goes around a tuple and is never ignored inside one.
+    type Bit = Self;
     const KEEP: bool = true;
 
     #[inline(always)]

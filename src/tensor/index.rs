@@ -36,6 +36,13 @@ impl<const N: usize> Coordinates for [usize; N] {
     }
 }
 
+impl Coordinates for &Vec<usize> {
+    #[inline(always)]
+    fn coordinates(&self) -> &[usize] {
+        self
+    }
+}
+
 impl Coordinates for &[usize] {
     #[inline(always)]
     fn coordinates(&self) -> &[usize] {
@@ -47,6 +54,10 @@ impl Coordinates for &[usize] {
 impl<A> IndexOf<(A,)> for usize {}
 #[diagnostic::do_not_recommend]
 impl<S> IndexOf<S> for &[usize] {}
+#[diagnostic::do_not_recommend]
+impl<S> IndexOf<S> for &Vec<usize> {}
+#[diagnostic::do_not_recommend]
+impl IndexOf<DynShape> for usize {}
 #[diagnostic::do_not_recommend]
 impl<const N: usize> IndexOf<DynShape> for [usize; N] {}
 

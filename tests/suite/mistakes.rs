@@ -103,7 +103,7 @@ fn huge_arguments_are_refused_at_once<B: Backend>(on: &B) {
     fails!(hollow.sum_axis(1), "sum_axis: not enough memory");
     fails!(ones(on, &[0, 0]).take(0, &Tensor::scalar(0i64).broadcast_to([HUGE])), "take: ");
     fails!(long.unstack(0), "unstack: not enough memory");
-    fails!(&long / &long, "div: not enough memory");
+    fails!(&long / long.flip(0), "div: not enough memory");
     fails!(long.concat(0, &long), "concat: ");
     fails!(long.cumsum(0), "cumsum: not enough memory");
     fails!(long.softmax(0), "softmax: not enough memory");

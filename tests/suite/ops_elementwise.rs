@@ -15,6 +15,9 @@ on_each_backend!(
     closeness,
 );
 
+type Naive<T> = fn(T, T) -> T;
+type Test = fn(&f64, &f64) -> bool;
+
 fn operators_in_every_form<B: Backend>(on: &B) {
     for mut s in samplers(on) {
         let dims = s.dims(0);
@@ -53,7 +56,7 @@ fn integers_wrap_and_truncate<B: Backend>(on: &B) {
         let dims = s.dims(0);
         let right = s.within(&dims);
         let ((a, x), (b, y)) = (s.pair(&dims, edge), s.pair(&right, edge));
-        let cases: [(_, fn(i32, i32) -> i32); 12] = [
+        let cases: [(_, Naive<i32>); 12] = [
             (&x + &y, i32::wrapping_add),
             (&x - &y, i32::wrapping_sub),
             (&x * &y, i32::wrapping_mul),
@@ -78,7 +81,7 @@ fn float_methods<B: Backend>(on: &B) {
         let dims = s.dims(0);
         let left = s.within(&dims);
         let ((a, x), (b, y)) = (s.pair(&left, wild::<f64>), s.pair(&dims, wild::<f64>));
-        let cases: [(_, fn(f64, f64) -> f64); 6] = [
+        let cases: [(_, Naive<f64>); 6] = [
             (x.maximum(&y), |a, b| if a.is_nan() || b.is_nan() { f64::NAN } else { a.max(b) }),
             (x.minimum(&y), |a, b| if a.is_nan() || b.is_nan() { f64::NAN } else { a.min(b) }),
             (x.pow(&y), f64::powf),
@@ -89,7 +92,7 @@ fn float_methods<B: Backend>(on: &B) {
         for (result, op) in cases {
             expect_near(result, &dims, 1e-15, &|i| op(at(&a, i), b[i]));
         }
-        let comparisons: [(_, fn(&f64, &f64) -> bool); 6] = [
+        let comparisons: [(_, Test); 6] = [
             (x.equal(&y), f64::eq),
             (x.not_equal(&y), f64::ne),
             (x.less(&y), f64::lt),

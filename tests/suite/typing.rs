@@ -168,3 +168,41 @@ fn a_name_never_stretches_and_dyn_does() {
     let stretched: Tensor<i32, shape![Batch]> = Tensor::<i32, _>::ones([1]) + three;
     assert_eq!(stretched.to_vec(), [2, 2, 2]);
 }
+
+#[test]
+fn integer_axes_chain() {
+    let x = tensor![[1.0, 2.0], [3.0, 6.0]];
+    assert_eq!(x.sum_axis(0).slice(s![1..2]).sum_axis(-1).item().cbrt(), 2.0);
+    assert_eq!(x.mean_axis(Keep(1)).unsqueeze(0).permute((2, 0, 1)).squeeze(0)[[0, 1]], 4.5);
+    assert_eq!((x.sum_axis([0, 1]) + x.max_axis(Keep(&[1, 0]))).item(), 18.0);
+}
+
+#[test]
+fn generic_lookups_and_norms_need_no_clause() {
+    fn pool<T: Float, R: Dim, C: Dim, K: Dim, B: Backend>(
+        x: &Tensor<T, shape![R, C], B>,
+        table: &Tensor<T, shape![K, C], B>,
+        eps: T,
+    ) -> Tensor<T, shape![K, C], B> {
+        let nearest = (x.unsqueeze(Axis::<1>) - table).norm_axis(Axis::<2>).argmin_axis(Axis::<1>);
+        let counts = nearest.one_hot(table.dim(Axis::<0>)).sum_axis(Keep(Axis::<0>)).transpose();
+        let means = table.zeros_like().index_add(Axis::<0>, &nearest, x) / counts;
+        let ones = x.slice(s![0]).ones_like();
+        means.layer_norm(&ones, &ones, eps)
+    }
+    let pooled = pool(&tensor![[0.0, 4.0], [0.0, 8.0], [9.0, 3.0]], &tensor![[0.0, 5.0], [9.0, 0.0]], 7.0);
+    assert_close!(pooled, tensor![[0.25, 1.75], [1.75, 0.25]]);
+}
+
+#[test]
+fn arguments_come_as_programs_hold_them() {
+    let (x, index, wanted) = (tensor![1, 2, 3].into_dyn(), vec![2], String::from("b"));
+    assert_eq!([2, 3].iter().fold(x.clone(), |x, factor| x * factor), tensor![6, 12, 18]);
+    assert_eq!((x[0], x[&index], x.split(0, vec![1, 2]).len()), (1, 3, 2));
+    let found: Tensor<i64, shape![Dyn, 1]> = tensor!["a", "b"].equal(&wanted).nonzero();
+    assert_eq!(found.item(), 1);
+}
+
+// `Keep` goes around a tuple. Inside one it would have no effect.
+static_assertions::assert_not_impl_any!((Keep<Axis<0>>, Axis<1>): tenshape::bounds::OrderOf<shape![2, 3], ((), ())>);
+static_assertions::assert_impl_all!((Axis<0>, Axis<1>): tenshape::bounds::OrderOf<shape![2, 3], ((), ())>);
