@@ -3,6 +3,8 @@
 mod counter;
 mod display;
 mod gradients;
+#[cfg(all(feature = "npy", feature = "safetensors", feature = "serde"))]
+mod files;
 mod inline;
 mod lazy;
 mod literal;

@@ -11,11 +11,20 @@ mod dtypes;
 mod einops;
 mod einsum;
 mod gradients;
+#[cfg(all(feature = "npy", feature = "safetensors", feature = "serde"))]
+mod files;
+mod kernel;
 mod kernel;
 mod lazy;
 mod literal;
+mod literal;
+mod literal_conformance;
 mod literal_conformance;
 mod mistakes;
+#[cfg(feature = "nalgebra")]
+mod nalgebra;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod ops_along;
 mod ops_conformance;
 mod ops_elementwise;
