@@ -54,7 +54,7 @@ def read_safetensors(path: Path) -> Arrays:
     arrays: Arrays = {}
     with safetensors.safe_open(path, "numpy") as file:
         np.testing.assert_equal(file.metadata(), {"note": '"é"\n'})
-        for name, raw in safetensors.deserialize(path.read_bytes()):
+        for name, raw in safetensors.deserialize(path.read_bytes()):  # type: ignore[no-untyped-call]
             if raw["dtype"] == "BF16":
                 upper_halves = np.frombuffer(raw["data"], "<u2").astype("<u4")
                 arrays[name] = (upper_halves << 16).view("<f4").reshape(raw["shape"])

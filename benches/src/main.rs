@@ -12,6 +12,7 @@ mod table;
 mod timing;
 
 mod compile;
+mod files;
 mod kernels;
 
 /// Times tenshape beside its peers, and prints Markdown.
@@ -29,6 +30,8 @@ enum Suite {
     Kernels(kernels::Options),
     /// The check time and binary size of programs with many distinct shapes
     Compile(compile::Options),
+    /// Loading a large `.npy` file beside NumPy, and mapping safetensors
+    Files(files::Options),
 }
 
 fn main() -> Result<()> {
@@ -45,5 +48,6 @@ fn main() -> Result<()> {
     match suite {
         Suite::Kernels(options) => kernels::run(&options, &settings),
         Suite::Compile(options) => compile::run(&options, &settings),
+        Suite::Files(options) => files::run(&options, &settings),
     }
 }

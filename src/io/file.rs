@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
+use super::opened::Opened;
 use crate::error::{Error, Report, Result, error};
 
 pub(super) trait Input: Read + Seek {}
@@ -27,9 +28,9 @@ fn about<T>(op: &str, path: &Path, result: Result<T>) -> Result<T> {
 }
 
 /// Opens a file for `read`, and names the op and the file in any error.
-pub(super) fn load<T>(op: &str, path: &Path, read: impl FnOnce(&mut File) -> Result<T>) -> Result<T> {
+pub(super) fn load<T>(op: &str, path: &Path, read: impl FnOnce(&mut Opened) -> Result<T>) -> Result<T> {
     let opened = if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { File::open(path) };
-    about(op, path, opened.map_err(unusable).and_then(|mut file| read(&mut file)))
+    about(op, path, opened.map_err(unusable).and_then(|file| read(&mut Opened(file))))
 }
 
 fn unusable(cause: io::Error) -> Error {

@@ -54,7 +54,7 @@ impl Archive {
         let path = path.as_ref();
         file::load("map_safetensors", path, |file| {
             // SAFETY: the caller promises that the file does not change while the tensors keep the map alive.
-            let map = Arc::new(unsafe { Mmap::map(&*file) }.map_err(file::failed)?);
+            let map = Arc::new(unsafe { Mmap::map(&file.0) }.map_err(file::failed)?);
             let header = Header::read(&mut Cursor::new(&map[..]))?;
             Self::of(Mapped { map, header }, Some(path))
         })

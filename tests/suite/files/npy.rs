@@ -4,7 +4,7 @@ use tenshape::prelude::*;
 use tenshape::{ErrorKind, Result};
 
 use super::forge::{npy, npy_with_header};
-use super::{assert_refused, recorded};
+use super::{assert_refused, file_of, recorded};
 
 fn read(bytes: Vec<u8>) -> Result<AnyTensor> {
     AnyTensor::read_npy(Cursor::new(bytes))
@@ -115,4 +115,11 @@ fn strided_tensors_of_several_blocks_keep_their_order() {
         let loaded = Tensor::<bool, DynShape>::read_npy(Cursor::new(bytes)).unwrap();
         assert!(loaded.dims() == view.dims() && loaded.as_slice() == view.contiguous().as_slice());
     }
+}
+
+#[test]
+fn a_file_that_is_read_in_parts_keeps_its_order() {
+    let (x, file) = (Tensor::from_fn([4_500_001], |[i]| i as u64), file_of(&[]));
+    x.save_npy(&file).unwrap();
+    assert!(Tensor::<u64, shape![Dyn]>::load_npy(&file).unwrap().as_slice() == x.as_slice());
 }

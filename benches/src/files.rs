@@ -1,0 +1,91 @@
+//! Loading a large `.npy` file beside NumPy, and mapping safetensors files of very different sizes.
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use serde_json::json;
+use tenshape::prelude::*;
+
+use crate::memory;
+use crate::python::Python;
+use crate::settings::Settings;
+use crate::table::{Table, Targets, figure};
+use crate::timing::{Turn, best_of, race};
+
+const MIB: usize = 1 << 20;
+/// The `f32` elements of one row, which take 4 KiB.
+const ROW: usize = 1024;
+/// How many tensors each safetensors file holds.
+const TENSORS: usize = 64;
+
+#[derive(Args)]
+pub struct Options {
+    /// The size of the large files, in MiB
+    #[arg(long, default_value = "1024", value_parser = clap::value_parser!(u16).range(1..))]
+    mib: u16,
+    /// Only loads this file, so that another process can measure the peak memory
+    #[arg(long, hide = true)]
+    load: Option<PathBuf>,
+}
+
+/// A matrix of this many bytes that takes the memory of one row.
+fn rows(bytes: usize) -> Tensor<f32, shape![Dyn, Dyn]> {
+    Tensor::from_fn([ROW], |[column]| column as f32).broadcast_to([bytes / (4 * ROW), ROW])
+}
+
+fn load(path: &Path) -> Tensor<f32, shape![Dyn, Dyn]> {
+    Tensor::load_npy(path).expect("the file has just been saved")
+}
+
+#[allow(unsafe_code)]
+fn map(path: &Path) -> Archive {
+    // SAFETY: the file is in a private folder, and is not written again.
+    unsafe { Archive::map_safetensors(path) }.expect("the file has just been saved")
+}
+
+pub fn run(options: &Options, settings: &Settings) -> Result<()> {
+    if let Some(path) = &options.load {
+        std::hint::black_box(load(path));
+        return Ok(());
+    }
+    let (folder, mib) = (tempfile::tempdir()?, usize::from(options.mib));
+    let npy = folder.path().join("large.npy");
+    rows(mib * MIB).save_npy(&npy)?;
+    let child = memory::usage(Command::new(std::env::current_exe()?).args(["files", "--load"]).arg(&npy))?;
+
+    let mut numpy = Python::start(settings, "files.py", "numpy")?;
+    let last_row: f64 = numpy.call("prepare", json!({ "path": npy }))?;
+    ensure!(last_row == f64::from(load(&npy).slice(s![-1, ..]).sum().item()), "NumPy loads other values");
+    println!("Files in the system's cache; {}; NumPy {}\n", settings.describe(), numpy.version);
+    let ours: Turn<'_> = Box::new(|length| Ok(best_of(length, || load(&npy))));
+    let loads = race(&mut [ours, numpy.turn("load")], settings)?;
+
+    let mut maps: Vec<Turn<'_>> = Vec::new();
+    for (name, bytes) in [("small", MIB), ("large", mib * MIB)] {
+        let path = folder.path().join(name);
+        vec![rows(bytes / TENSORS); TENSORS].save_safetensors(&path)?;
+        maps.push(Box::new(move |length| Ok(best_of(length, || map(&path)))));
+    }
+    let maps = race(&mut maps, settings)?;
+
+    let mut table = Table::new(["work", "ms"]);
+    for (work, seconds) in [
+        (format!("`load_npy`, {mib} MiB"), loads[0]),
+        (format!("`np.load`, {mib} MiB"), loads[1]),
+        ("`map_safetensors`, 1 MiB".to_owned(), maps[0]),
+        (format!("`map_safetensors`, {mib} MiB"), maps[1]),
+    ] {
+        table.row([work, figure(seconds * 1e3)]);
+    }
+    println!("{table}");
+
+    let mut targets = Targets::new();
+    targets.at_least("Speed of `load_npy` over `np.load`", 1.0, Some(loads[1] / loads[0]));
+    let peak = child.peak_bytes as f64 / npy.metadata()?.len() as f64;
+    targets.at_most("Peak memory over the file's size", 1.1, Some(peak));
+    targets.at_most("Time to map the large file over the small", 1.5, Some(maps[1] / maps[0]));
+    targets.print();
+    Ok(())
+}
