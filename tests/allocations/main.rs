@@ -2,9 +2,9 @@
 
 mod counter;
 mod display;
-mod gradients;
 #[cfg(all(feature = "npy", feature = "safetensors", feature = "serde"))]
 mod files;
+mod gradients;
 mod inline;
 mod lazy;
 mod literal;

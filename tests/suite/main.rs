@@ -10,15 +10,12 @@ mod display;
 mod dtypes;
 mod einops;
 mod einsum;
-mod gradients;
 #[cfg(all(feature = "npy", feature = "safetensors", feature = "serde"))]
 mod files;
-mod kernel;
+mod gradients;
 mod kernel;
 mod lazy;
 mod literal;
-mod literal;
-mod literal_conformance;
 mod literal_conformance;
 mod mistakes;
 #[cfg(feature = "nalgebra")]

@@ -37,7 +37,7 @@ impl Archive {
     /// # Errors
     ///
     /// As [`AnyTensor::save_npy`](crate::AnyTensor::save_npy), or if a name has a NUL or is longer than
-    /// 65,531 bytes.
+    /// 65,000 bytes.
     pub fn save_npz(&self, path: impl AsRef<Path>) -> Result<()> {
         file::save("save_npz", path.as_ref(), |file| write(file, &self.tensors, false))
     }

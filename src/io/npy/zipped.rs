@@ -91,8 +91,8 @@ impl Contents for Reader<'_> {
 }
 
 pub(in crate::io) fn write(output: impl Write + Seek, tensors: &Named, compressed: bool) -> Result<()> {
-    /// A member's name has a 16-bit length, and ends in `.npy`.
-    const MAX_NAME_LEN: usize = 0xffff - 4;
+    /// A member's name and the rest of its header share a 16-bit length.
+    const MAX_NAME_LEN: usize = 65_000;
     let encode = |name: &str, array| {
         ensure!(
             name.len() <= MAX_NAME_LEN,

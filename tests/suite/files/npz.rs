@@ -82,9 +82,9 @@ fn names_survive_or_are_refused() {
         archive.insert(name, &tensor![1])?;
         archive.write_npz(&mut bytes).map(|()| bytes.into_inner())
     };
-    for name in ["", "x.npy", "../up", "/root", "a\\b", "名前/", &"n".repeat(65_531)] {
+    for name in ["", "x.npy", "../up", "/root", "a\\b", "名前/", &"n".repeat(65_000)] {
         assert!(read(write(name).unwrap()).unwrap().tensors.keys().eq([name]), "{name}");
     }
     assert_refused(write("a\0b"), ErrorKind::Value, "NUL");
-    assert_refused(write(&"n".repeat(65_532)), ErrorKind::Value, "above the limit of 65531");
+    assert_refused(write(&"n".repeat(65_001)), ErrorKind::Value, "above the limit of 65000");
 }
