@@ -6,7 +6,7 @@
 use super::Tensor;
 use super::repr::INLINE_LEN;
 use crate::backend::Backend;
-use crate::dtype::{BinaryOp, Comparison, Element, Scalar, convert};
+use crate::dtype::{BinaryOp, Comparison, DType, Element, Scalar, convert};
 use crate::shape::Shape;
 
 /// For each row-major position in `target`, the position that it reads in a `source` broadcast to it.
@@ -55,16 +55,21 @@ pub fn matmul<L: Shape, R: Shape, U: Element, O: Shape, B: Backend>(
     a: &[impl Element],
     b: &[impl Element],
 ) -> Tensor<U, O, B> {
-    #[inline(always)]
-    fn entry<W: Element>(k: usize, operands: impl Fn(usize) -> [W; 2]) -> W {
-        let product = |step| {
-            let [a, b] = operands(step);
-            W::binary(BinaryOp::Mul, &a, &b)
-        };
-        let first = if k == 0 { W::default() } else { product(0) };
-        (1..k).fold(first, |total, step| W::binary(BinaryOp::Add, &total, &product(step)))
+    if const { U::DTYPE.is_half() } {
+        let totals = products::<L, R, O, U, f32>(a, b);
+        Tensor::inline_from_fn(|position| convert(&totals[position]))
+    } else {
+        let totals = products::<L, R, O, U, U>(a, b);
+        Tensor::inline_from_fn(|position| totals[position].clone())
     }
+}
 
+/// Adds multiples of the rows of `b` to each row of the result, so that the innermost loop is one vector.
+#[inline(always)]
+fn products<L: Shape, R: Shape, O: Shape, U: Element, W: Element>(
+    a: &[impl Element],
+    b: &[impl Element],
+) -> [W; INLINE_LEN] {
     let ((_, m, k), (_, _, n)) = const { (matrix(L::DIMS, true), matrix(R::DIMS, false)) };
     let (a_matrix, b_matrix) = const {
         let (a, b) = (matrix(L::DIMS, true).0, matrix(R::DIMS, false).0);
@@ -72,21 +77,22 @@ pub fn matmul<L: Shape, R: Shape, U: Element, O: Shape, B: Backend>(
         let batch = if rank <= O::DIMS.len() { O::DIMS.split_at(rank).0 } else { &[] };
         (broadcast_positions(a, batch), broadcast_positions(b, batch))
     };
-    Tensor::inline_from_fn(
-        #[inline(always)]
-        |position| {
-            let (batch, row, column) = (position / (m * n), position / n % m, position % n);
-            let operands = |step: usize| -> [U; 2] {
-                let a = &a[(a_matrix[batch] * m + row) * k + step];
-                [convert(a), convert(&b[(b_matrix[batch] * k + step) * n + column])]
-            };
-            if const { U::DTYPE.is_half() } {
-                convert(&entry::<f32>(k, |step| operands(step).map(|x| convert(&x))))
-            } else {
-                entry(k, operands)
+    let mut totals = std::array::from_fn(|_| W::default());
+    for batch in 0..O::COUNT.unwrap_or(0).checked_div(m * n).unwrap_or(0) {
+        let (a, b) = (&a[a_matrix[batch] * m * k..], &b[b_matrix[batch] * k * n..]);
+        for row in 0..m {
+            for step in 0..k {
+                let factor = convert::<U, W>(&convert(&a[row * k + step]));
+                for column in 0..n {
+                    let other = convert::<U, W>(&convert(&b[step * n + column]));
+                    let product = W::binary(BinaryOp::Mul, &factor, &other);
+                    let total = &mut totals[(batch * m + row) * n + column];
+                    *total = if step == 0 { product } else { W::binary(BinaryOp::Add, total, &product) };
+                }
             }
-        },
-    )
+        }
+    }
+    totals
 }
 
 /// Combines up to 16 values pairwise.
@@ -141,7 +147,7 @@ fn sum_of<T>(elements: &[T], term: impl Fn(&T) -> f64) -> f64 {
 #[inline(always)]
 pub fn mean<T: Element>(elements: &[T]) -> Scalar {
     let part = |part: usize| sum_of(elements, |x| parts(x)[part]) / elements.len() as f64;
-    if T::DTYPE.is_complex() { Scalar::Complex(part(0), part(1)) } else { Scalar::Float(part(0)) }
+    if const { T::DTYPE.is_complex() } { Scalar::Complex(part(0), part(1)) } else { Scalar::Float(part(0)) }
 }
 
 #[inline(always)]
@@ -154,9 +160,11 @@ pub fn variance<T: Element>(elements: &[T], ddof: usize) -> f64 {
 pub fn norm<T: Element>(elements: &[T]) -> f64 {
     let squares = sum_of(elements, |x| {
         let [re, im] = parts(x);
-        if T::DTYPE.is_complex() { re * re + im * im } else { re * re }
+        if const { T::DTYPE.is_complex() } { re * re + im * im } else { re * re }
     });
-    if (f64::MIN_POSITIVE / f64::EPSILON..f64::MAX).contains(&squares) || squares.is_nan() {
+    // Only the squares of `f64` parts can leave its range.
+    let narrow = const { !matches!(T::DTYPE, DType::F64 | DType::C128) };
+    if narrow || (f64::MIN_POSITIVE / f64::EPSILON..f64::MAX).contains(&squares) || squares.is_nan() {
         squares.sqrt()
     } else {
         elements.iter().flat_map(parts).fold(0.0, f64::hypot)

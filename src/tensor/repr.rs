@@ -43,8 +43,16 @@ pub struct Tensor<T: Element, S: Shape, B: Backend = Cpu>(Repr<T, S, B>);
 
 /// `Tensor::INLINE` says which field is in use. Of `inline`, the first `Tensor::STATIC_LEN` slots are set.
 union Repr<T, S: Shape, B: Backend> {
-    inline: ManuallyDrop<[MaybeUninit<T>; INLINE_LEN]>,
+    inline: ManuallyDrop<Inline<T>>,
     shared: ManuallyDrop<Shared<S, B>>,
+}
+
+#[repr(C)]
+struct Inline<T> {
+    /// A `Result` keeps its error where this word lies. The optimiser would move any elements there as one
+    /// integer, apart from the rest, which spoils the vector code of every op that can fail.
+    _spare: MaybeUninit<usize>,
+    slots: [MaybeUninit<T>; INLINE_LEN],
 }
 
 /// An [`Array`] without what the types already say, and with a layout only as long as the rank.
@@ -89,7 +97,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         // SAFETY: `INLINE` names the field in use, and the first `STATIC_LEN` inline slots are set.
         unsafe {
             if Self::INLINE {
-                Held::Inline(self.0.inline[..Self::STATIC_LEN].assume_init_ref())
+                Held::Inline(self.0.inline.slots[..Self::STATIC_LEN].assume_init_ref())
             } else {
                 Held::Shared(&self.0.shared)
             }
@@ -101,7 +109,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         // SAFETY: as in `held`. Neither borrow can leave its field unset.
         unsafe {
             if Self::INLINE {
-                Held::Inline((*self.0.inline)[..Self::STATIC_LEN].assume_init_mut())
+                Held::Inline((*self.0.inline).slots[..Self::STATIC_LEN].assume_init_mut())
             } else {
                 Held::Shared(&mut self.0.shared)
             }
@@ -128,7 +136,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         for (position, slot) in slots[..Self::STATIC_LEN].iter_mut().enumerate() {
             slot.write(element(position)?);
         }
-        Ok(Self(Repr { inline: ManuallyDrop::new(slots) }))
+        Ok(Self(Repr { inline: ManuallyDrop::new(Inline { _spare: MaybeUninit::uninit(), slots }) }))
     }
 
     #[inline(always)]

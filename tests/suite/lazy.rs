@@ -178,3 +178,15 @@ fn a_long_expression_fits_a_small_stack() {
     });
     thread.unwrap().join().unwrap();
 }
+
+#[test]
+fn gradients_pass_through_an_expression() {
+    let (x, host) = (ramp::<f32>(&[4, 5], 1), &ramp::<f32>(&[5], 2));
+    let lazy = value_and_grad(&x, |x| ((x.lazy() * host + x).tanh() * 0.5).eval().sum());
+    let eager = value_and_grad(&x, |x| {
+        any_layouts_and_broadcasts_give_the_eager_bits(x.backend());
+        mixed_dtypes_and_cpu_operands_join_any_backend(x.backend());
+        ((x * host + x).tanh() * 0.5).sum()
+    });
+    assert_eq!(lazy, eager);
+}
