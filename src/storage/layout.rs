@@ -77,12 +77,14 @@ impl Layout {
 
     #[inline]
     pub fn are_contiguous(dims: &[usize], strides: &[isize]) -> bool {
-        let (mut step, mut contiguous) = (1, true);
+        let mut step = 1;
         for (&len, &stride) in dims.iter().zip(strides).rev() {
-            contiguous &= len == 1 || stride == step as isize;
+            if stride != step as isize && len != 1 {
+                return dims.contains(&0);
+            }
             step *= len;
         }
-        contiguous || step == 0
+        true
     }
 
     /// The part of the buffer that holds the elements, if they are contiguous.

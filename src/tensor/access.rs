@@ -221,16 +221,24 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     #[inline]
     #[track_caller]
     pub fn as_mut_slice(&mut self) -> &mut [T] {
+        let len = self.len();
+        let (elements, offset) = self.writable();
+        &mut elements[offset..][..len]
+    }
+
+    /// The whole buffer and the place where the row-major elements start, after copying them if need be.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn writable(&mut self) -> (&mut [T], usize) {
         if let Held::Shared(shared) = self.held()
             && !(shared.buffer.is_writable() && Layout::are_contiguous(&shared.dims, &shared.strides))
         {
             self.unshare();
         }
-        let len = self.len();
         match self.held_mut() {
-            Held::Inline(elements) => elements,
+            Held::Inline(elements) => (elements, 0),
             Held::Shared(shared) => {
-                &mut shared.buffer.as_mut_slice().expect("a fresh copy is writable")[shared.offset..][..len]
+                (shared.buffer.as_mut_slice().expect("a fresh copy is writable"), shared.offset)
             }
         }
     }

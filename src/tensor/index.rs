@@ -17,7 +17,7 @@ use crate::shape::{DynShape, Shape, for_each_rank};
 )]
 pub trait IndexOf<S>: Coordinates {}
 
-pub trait Coordinates {
+pub trait Coordinates: Copy {
     #[doc(hidden)]
     fn coordinates(&self) -> &[usize];
 }
@@ -71,19 +71,22 @@ arrays!(0 []);
 for_each_rank!(arrays);
 
 #[inline(always)]
-fn check(index: &[usize], dims: &[usize]) -> Result<()> {
+fn check(index: impl Coordinates, dims: &[usize]) -> Result<()> {
+    // By value, so that the index goes to memory only when it is wrong.
     #[cold]
-    fn out_of_range(index: &[usize], dims: &[usize]) -> Error {
-        error!(Index, "{index:?} is out of range for shape {dims:?}").in_op("index")
+    #[inline(never)]
+    fn out_of_range(index: impl Coordinates, dims: &[usize]) -> Error {
+        error!(Index, "{:?} is out of range for shape {dims:?}", index.coordinates()).in_op("index")
     }
-    let inside = index.len() == dims.len() && index.iter().zip(dims).all(|(at, len)| at < len);
+    let places = index.coordinates();
+    let inside = places.len() == dims.len() && places.iter().zip(dims).all(|(at, len)| at < len);
     if inside { Ok(()) } else { Err(out_of_range(index, dims)) }
 }
 
 #[inline(always)]
-fn row_major_position(index: &[usize], dims: &[usize]) -> Result<usize> {
+fn row_major_position(index: impl Coordinates, dims: &[usize]) -> Result<usize> {
     check(index, dims)?;
-    Ok(index.iter().zip(dims).fold(0, |position, (at, len)| position * len + at))
+    Ok(index.coordinates().iter().zip(dims).fold(0, |position, (at, len)| position * len + at))
 }
 
 impl<T: Element, S: Shape> Tensor<T, S> {
@@ -100,13 +103,12 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// ```
     #[inline]
     pub fn try_index(&self, index: impl IndexOf<S>) -> Result<&T> {
-        let index = index.coordinates();
         Ok(match self.held() {
             Held::Inline(elements) => &elements[row_major_position(index, S::DIMS)?],
             Held::Shared(shared) => {
                 check(index, self.dims())?;
-                let distance: isize =
-                    index.iter().zip(&*shared.strides).map(|(&at, stride)| at as isize * stride).sum();
+                let steps = index.coordinates().iter().zip(&*shared.strides);
+                let distance: isize = steps.map(|(&at, stride)| at as isize * stride).sum();
                 &shared.buffer.as_slice()[shared.offset.wrapping_add_signed(distance)]
             }
         })
@@ -130,8 +132,9 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     #[inline]
     #[track_caller]
     pub fn try_index_mut(&mut self, index: impl IndexOf<S>) -> Result<&mut T> {
-        let position = row_major_position(index.coordinates(), self.dims())?;
-        Ok(&mut self.as_mut_slice()[position])
+        let position = row_major_position(index, self.dims())?;
+        let (elements, offset) = self.writable();
+        Ok(&mut elements[offset + position])
     }
 }
 
