@@ -35,6 +35,7 @@ tested_pages! {
     readme "../README.md",
     accuracy "../docs/accuracy.md",
     architecture "../docs/architecture.md",
+    data "../docs/data.md",
     errors "../docs/errors.md",
     performance "../docs/performance.md",
 }

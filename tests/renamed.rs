@@ -19,3 +19,18 @@ fn the_notations_find_their_crate() {
     assert!(renamed::try_einsum!("i", x.clone().into_dyn()).is_err());
     assert!(renamed::try_rearrange!("i -> i", x.into_dyn()).is_err());
 }
+
+#[test]
+fn the_derive_takes_the_crates_name() {
+    use renamed::{MapTensors, Tensor, Tensors};
+
+    #[derive(Tensors)]
+    #[tensors(crate = renamed)]
+    struct Inner<B: renamed::Backend>(Tensor<i32, renamed::shape![1], B>);
+
+    #[derive(Tensors)]
+    #[tensors(crate = "::renamed")]
+    struct Outer(Inner<renamed::Cpu>);
+
+    assert_eq!(Outer(Inner(renamed::tensor![1])).map_tensors::<i32>(|t| t + 1).0.0[[0]], 2);
+}

@@ -13,6 +13,7 @@ mod timing;
 
 mod compile;
 mod files;
+mod json;
 mod kernels;
 
 /// Times tenshape beside its peers, and prints Markdown.
@@ -32,6 +33,8 @@ enum Suite {
     Compile(compile::Options),
     /// Loading a large `.npy` file beside NumPy, and mapping safetensors
     Files(files::Options),
+    /// Reading a tensor from JSON, beside Python's `json` and NumPy
+    Json(json::Options),
 }
 
 fn main() -> Result<()> {
@@ -47,6 +50,7 @@ fn main() -> Result<()> {
     memory::warm_allocator();
     match suite {
         Suite::Kernels(options) => kernels::run(&options, &settings),
+        Suite::Json(options) => json::run(&options, &settings),
         Suite::Compile(options) => compile::run(&options, &settings),
         Suite::Files(options) => files::run(&options, &settings),
     }

@@ -84,13 +84,16 @@ impl fmt::Display for Reading {
     }
 }
 
-/// What [`Logs`] takes: a plain number, or a rank-0 tensor of a real dtype, or a reference to either. The
+/// What [`Logs`] takes: a plain number, or a tensor of a real dtype, or a reference to either. The
 /// trait is sealed.
 #[diagnostic::on_unimplemented(
     message = "a log cannot hold `{Self}`",
-    label = "expected a number or a tensor of rank 0"
+    label = "expected a number, or a tensor of integers or floats"
 )]
 pub trait Loggable {
+    /// The shape, which must be [`RankZero`]; that of a plain number is `()`.
+    type Shape: Shape;
+
     #[doc(hidden)]
     fn to_entry(&self) -> Result<Entry>;
 }
@@ -107,7 +110,10 @@ impl RankZero for () {}
 #[diagnostic::do_not_recommend]
 impl RankZero for DynShape {}
 
-impl<T: Real, S: RankZero, B: Backend> Loggable for Tensor<T, S, B> {
+#[diagnostic::do_not_recommend]
+impl<T: Real, S: Shape, B: Backend> Loggable for Tensor<T, S, B> {
+    type Shape = S;
+
     fn to_entry(&self) -> Result<Entry> {
         ensure!(self.rank() == 0, Shape, "expected a tensor of rank 0, but the shape is {:?}", self.dims());
         Ok(match self.inline_elements() {
@@ -118,7 +124,10 @@ impl<T: Real, S: RankZero, B: Backend> Loggable for Tensor<T, S, B> {
     }
 }
 
-impl<X: Loggable> Loggable for &X {
+#[diagnostic::do_not_recommend]
+impl<X: Loggable + ?Sized> Loggable for &X {
+    type Shape = X::Shape;
+
     fn to_entry(&self) -> Result<Entry> {
         X::to_entry(self)
     }
@@ -128,6 +137,8 @@ macro_rules! numbers {
     ($($($type:ty),+ => |$x:ident| $reading:expr;)+) => {$($(
         #[diagnostic::do_not_recommend]
         impl Loggable for $type {
+            type Shape = ();
+
             fn to_entry(&self) -> Result<Entry> {
                 let $x = *self;
                 Ok(Entry::Read($reading))
@@ -166,7 +177,11 @@ impl Logs {
     /// assert_eq!(logs.resolve().to_string(), "loss: 0.25, step: 1");
     /// ```
     #[fallible]
-    pub fn insert(&mut self, name: impl Into<String>, value: impl Loggable) -> Result<()> {
+    pub fn insert<S: RankZero>(
+        &mut self,
+        name: impl Into<String>,
+        value: impl Loggable<Shape = S>,
+    ) -> Result<()> {
         let name = name.into();
         let entry = value.to_entry().map_err(|error| error.argument(&name, "insert"))?;
         match self.0.iter_mut().find(|(known, _)| *known == name) {

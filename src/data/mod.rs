@@ -12,6 +12,8 @@ mod map;
 mod path;
 mod rebuild;
 mod tensors;
+#[cfg(test)]
+mod tests;
 
 pub use any::AnyTensor;
 #[cfg(feature = "npy")]

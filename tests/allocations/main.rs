@@ -1,6 +1,7 @@
 //! Tests that count allocations, under a global allocator of their own.
 
 mod counter;
+mod data;
 mod display;
 #[cfg(all(feature = "npy", feature = "safetensors", feature = "serde"))]
 mod files;

@@ -12,6 +12,8 @@ pub struct Linear<const I: usize, const O: usize, B: Backend = Cpu> {
     pub bias: Option<Tensor<f32, (Len<O>,), B>>,
 }
 
+type Ids<B> = Tensor<i64, shape![Dyn], B>;
+
 #[derive(Tensors, Clone, Debug, PartialEq)]
 pub struct Model<B = Cpu>
 where
@@ -20,7 +22,7 @@ where
     #[tensors(rename = "encoder.layer")]
     pub layers: Vec<Linear<2, 2, B>>,
     pub heads: HashMap<String, Box<Linear<2, 3, B>>>,
-    pub r#type: (Tensor<i64, (Dyn,), B>, [Tensor<f32, (), B>; 2]),
+    pub r#type: (Ids<B>, [Tensor<f32, (), B>; 2]),
     #[tensors(skip)]
     pub name: String,
 }

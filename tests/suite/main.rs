@@ -3,6 +3,7 @@
 #[allow(dead_code, unused_imports)]
 mod common;
 
+mod any;
 mod build;
 mod containers;
 mod containers_load;
@@ -13,10 +14,12 @@ mod einsum;
 #[cfg(all(feature = "npy", feature = "safetensors", feature = "serde"))]
 mod files;
 mod gradients;
+mod json;
 mod kernel;
 mod lazy;
 mod literal;
 mod literal_conformance;
+mod logs;
 mod mistakes;
 #[cfg(feature = "nalgebra")]
 mod nalgebra;

@@ -1,0 +1,5 @@
+use tenshape::prelude::*;
+
+fn main() {
+    Logs::new().insert("phase", "train");
+}
