@@ -17,7 +17,7 @@ fn resolving_or_dropping_logs_frees_their_tensors() {
     let logs = heavy_logs();
     let (resolved, spent) = tally(|| logs.resolve());
     assert_eq!(resolved["loss"], 0.5);
-    assert!(spent.freed_bytes >= BYTES && spent.allocated_bytes < 2000, "{spent:?}");
+    assert!(spent.freed_bytes >= BYTES && spent.peak_bytes < 2000, "{spent:?}");
 
     let ((), spent) = tally(|| drop(heavy_logs()));
     assert!(spent.freed_bytes >= BYTES && spent.freed_bytes == spent.allocated_bytes, "{spent:?}");
@@ -29,7 +29,7 @@ fn listing_and_moving_a_container_copy_no_elements() {
     let container = (vec![heap(), heap().transpose()], Some(heap()));
     let (len, spent) = tally(|| container.to_cpu().tensors().iter().map(|x| x.to_cpu().len()).sum::<usize>());
     assert_eq!(len, 3 * LEN);
-    assert!(spent.allocated_bytes < BYTES / 4, "{spent:?}");
+    assert!(spent.peak_bytes < BYTES as isize / 4, "{spent:?}");
 }
 
 #[test]

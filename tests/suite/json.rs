@@ -151,8 +151,11 @@ fn a_wrong_value_is_named_with_its_place() {
         (r#"[[1], {"a": [2]}]"#, "element [1] should be a row of 1 element, but is an object"),
         (r#"{"data": [1]}"#, "the value should be a number, but is an object"),
         (r#"[1, "2"]"#, r#"element [1] should be a number, but is the string "2""#),
-        ("[true, 0]", "element [1] should be true or false, but is the number 0"),
-        (r#"["a", false]"#, "element [1] should be a string, but is false"),
+        (
+            "[true, 0]",
+            "element [1] should be true or false, but is the number 0; the first value sets the dtype",
+        ),
+        (r#"["a", false]"#, "element [1] should be a string, but is false; the first value sets the dtype"),
         (r#"["\ud800"]"#, r#"element [0] is "\ud800", which String cannot hold"#),
         ("[1e39]", "element [0] is 1e39, which f32 cannot hold"),
     ] {

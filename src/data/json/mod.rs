@@ -9,7 +9,7 @@ use self::element::FromJson;
 use super::AnyTensor;
 use crate::backend::{Array, Cpu};
 use crate::dtype::{DType, with_dtype};
-use crate::error::{Report, Result, error};
+use crate::error::{ErrorKind, Report, Result, error};
 use crate::storage::Layout;
 
 impl AnyTensor {
@@ -68,12 +68,16 @@ fn read(text: &str, dtype: Option<DType>) -> Result<Array<Cpu>> {
     let first_value = text.trim_start_matches(['[', ' ', '\t', '\n', '\r']);
     let rank = text[..text.len() - first_value.len()].matches('[').count();
     Layout::check_rank(rank)?;
-    let dtype = dtype.unwrap_or(match first_value.chars().next() {
+    let inferred = match first_value.chars().next() {
         Some('"') => DType::String,
         Some('t' | 'f') => DType::Bool,
         _ => DType::F32,
-    });
-    with_dtype!(dtype, T => read_as::<T>(text, rank))
+    };
+    with_dtype!(dtype.unwrap_or(inferred), T => read_as::<T>(text, rank)).map_err(|error| {
+        // In `["NA", 1]` the element blamed is not the one at fault.
+        let is_guess = dtype.is_none() && inferred != DType::F32 && error.kind() == ErrorKind::DType;
+        if is_guess { error!(DType, "{error}; the first value sets the dtype") } else { error }
+    })
 }
 
 fn read_as<T: FromJson>(text: &str, rank: usize) -> Result<Array<Cpu>> {
