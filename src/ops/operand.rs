@@ -57,7 +57,6 @@ pub trait Eager {}
 impl<R: Classify> Eager for R {}
 
 /// A plain value, wrapped so that it has impls of its own even while a literal's type is still open.
-#[derive(Clone, Copy)]
 pub struct Value<V>(pub V);
 
 pub trait IsValue: Clone {}
@@ -101,7 +100,7 @@ references!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f16, bf16,
 references!(Complex<f32>, Complex<f64>, String);
 
 /// An operand as the elementwise ops read it, when the other side has dtype `T`.
-pub trait Side<T> {
+pub trait Side<T>: Sized {
     type Common: Element;
     type Shape: Shape;
     type Backend: Backend;
@@ -112,6 +111,11 @@ pub trait Side<T> {
     fn element<U: Element>(&self, position: usize) -> Result<U>;
 
     fn into_array(self) -> Result<Array<Self::Backend>>;
+
+    /// A plain value as an element.
+    fn into_value(self) -> Result<T> {
+        unreachable!("a tensor is not a plain value")
+    }
 }
 
 impl<T: Element + Absorb<V>, V: Clone> Side<T> for Value<V> {
@@ -127,6 +131,11 @@ impl<T: Element + Absorb<V>, V: Clone> Side<T> for Value<V> {
 
     fn into_array(self) -> Result<Array<Cpu>> {
         <T as Absorb<V>>::absorb(self.0).map(Array::from_element)
+    }
+
+    #[inline(always)]
+    fn into_value(self) -> Result<T> {
+        <T as Absorb<V>>::absorb(self.0)
     }
 }
 

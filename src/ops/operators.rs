@@ -113,7 +113,7 @@ macro_rules! number_on_the_left {
     (@each $generics:tt $number:ty, $dtype:ty, [$($op:ident $Trait:ident $method:ident),+]) => {$(
         number_on_the_left!(@impl $generics $number, $dtype, Tensor<$dtype, S, B>, $op $Trait $method);
         number_on_the_left!(@impl $generics $number, $dtype, &Tensor<$dtype, S, B>, $op $Trait $method);
-        lazy_operator!(@number $generics $number, $dtype, $op $Trait $method);
+        lazy_operator!(@number #[diagnostic::do_not_recommend] $generics $number, $dtype, $op $Trait $method);
     )+};
     (@impl [$($generics:tt)*] $number:ty, $dtype:ty, $tensor:ty, $op:ident $Trait:ident $method:ident) => {
         #[doc(hidden)]

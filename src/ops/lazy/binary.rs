@@ -3,12 +3,13 @@
 use tenshape_macros::bounds_at;
 
 use super::Lazy;
-use super::node::Binary;
+use super::node::{Binary, Given};
 use crate::backend::{Backend, Cpu, JoinBackend};
 use crate::cpu::fused;
 use crate::dtype::{BinaryOp, Element, Ordered};
+use crate::error::Result;
 use crate::math::Vector;
-use crate::ops::operand::{IsValue, Operand, Value};
+use crate::ops::operand::{IsValue, Operand, Side};
 use crate::shape::{Broadcast, Shape};
 use crate::tensor::Tensor;
 
@@ -49,10 +50,17 @@ pub trait Term<T>: Sealed {
     type Output;
 
     #[doc(hidden)]
-    fn into_lazy(self) -> Self::Output;
+    fn into_lazy(self) -> Self::Output
+    where
+        Self::Eager: Operand<T>;
 }
 
 trait Sealed {}
+
+#[inline(always)]
+fn convert<T, V: Operand<T>>(value: V) -> Result<T> {
+    value.into_side().into_value()
+}
 
 macro_rules! terms {
     ($([$($generics:tt)+] $term:ty as $eager:ty => $lazy:ty = $make:expr;)+) => {$(
@@ -64,7 +72,10 @@ macro_rules! terms {
             type Output = $lazy;
 
             #[inline(always)]
-            fn into_lazy(self) -> Self::Output {
+            fn into_lazy(self) -> Self::Output
+            where
+                $eager: Operand<T>,
+            {
                 $make(self)
             }
         }
@@ -72,7 +83,7 @@ macro_rules! terms {
 }
 
 terms! {
-    [V: IsValue] V as V => Lazy<T, (), Cpu, Value<V>> = |value| Lazy::new(Value(value));
+    [V: IsValue] V as V => Lazy<T, (), Cpu, Given<V, T>> = |value| Lazy::new(Given(value, convert::<T, V>));
     [U: Element, S: Shape, B: Backend] Tensor<U, S, B> as Self => Lazy<U, S, B, Self> = Lazy::new;
     [U: Element, S: Shape, B: Backend] &Tensor<U, S, B> as Self => Lazy<U, S, B, Self> = Lazy::new;
     [U: Element, S: Shape, B: Backend, E] Lazy<U, S, B, E> as Tensor<U, S, B> => Self = Self::from;
@@ -87,11 +98,12 @@ macro_rules! lazy_operator {
         lazy_operator!(@right &Tensor<T, S, B>, $op $class $Trait $method);
     };
     (@right $left:ty, $($operator:tt)+) => {
-        lazy_operator!(@impl [U: Element, Z: Shape, D: Backend, E] $left, Lazy<U, Z, D, E> as Tensor<U, Z, D>,
+        lazy_operator!(@impl #[diagnostic::do_not_recommend] [U: Element, Z: Shape, D: Backend, E] $left, Lazy<U, Z, D, E> as Tensor<U, Z, D>,
             $($operator)+);
     };
-    (@impl [$($generics:tt)+] $left:ty, $right:ty as $eager:ty,
+    (@impl $(#[$quiet:meta])? [$($generics:tt)+] $left:ty, $right:ty as $eager:ty,
         $op:ident $class:ident $Trait:ident $method:ident) => {
+        $(#[$quiet])?
         impl<T: Element, S: Shape, B: Backend, $($generics)+> $Trait<$right> for $left
         where
             $eager: Operand<T, Output: $class>,
@@ -111,9 +123,9 @@ macro_rules! lazy_operator {
             }
         }
     };
-    (@number [$($generics:tt)*] $number:ty, $dtype:ty, $op:ident $Trait:ident $method:ident) => {
+    (@number $(#[$quiet:meta])? [$($generics:tt)*] $number:ty, $dtype:ty, $op:ident $Trait:ident $method:ident) => {
         #[doc(hidden)]
-        #[diagnostic::do_not_recommend]
+        $(#[$quiet])?
         impl<S: Shape, B: Backend, E, $($generics)*> $Trait<Lazy<$dtype, S, B, E>> for $number {
             type Output =
                 Lazy<$dtype, S, B, Binary<ops::$op, <Self as Term<$dtype>>::Output, Lazy<$dtype, S, B, E>>>;

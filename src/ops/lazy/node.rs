@@ -8,15 +8,13 @@ use std::borrow::Borrow;
 use super::Lazy;
 use super::binary::Operation;
 use super::record::{Recorder, common_dims};
-use super::unary::Arguments;
-use crate::backend::builtin::Builtin;
+use crate::backend::builtin::{Attributes, Builtin};
 use crate::backend::{Backend, Cpu, JoinBackend, Step};
 use crate::cpu::fused::{self, Formula, Operands, Size};
-use crate::dtype::{DType, Element, Plain, Upcast};
+use crate::dtype::{DType, Element, Upcast};
 use crate::error::{Report, Result};
 use crate::math::Vector;
 use crate::ops::elementwise::binary;
-use crate::ops::operand::Value;
 use crate::shape::Shape;
 use crate::storage::Dims;
 use crate::tensor::Tensor;
@@ -68,7 +66,19 @@ macro_rules! tensors {
 }
 tensors!(Tensor<T, S, B>, &Tensor<T, S, B>);
 
-impl<X> Formula for Value<X> {
+/// Plain values, and their conversion to `T`. With a bound in its place, a value that does not fit would be
+/// reported by its op and again by `eval`.
+#[derive(Clone, Copy)]
+pub struct Given<X, T>(pub(super) X, pub(super) fn(X) -> Result<T>);
+
+impl<X: Clone, T> Given<X, T> {
+    #[inline(always)]
+    fn get(&self, user: &str) -> Result<T> {
+        self.1(self.0.clone()).in_op(user)
+    }
+}
+
+impl<X, T> Formula for Given<X, T> {
     const SIZE: Size = Size::CONSTANT;
 
     #[inline(always)]
@@ -77,22 +87,22 @@ impl<X> Formula for Value<X> {
     }
 }
 
-impl<T: Element, X: Plain<T> + Clone> Node<T, (), Cpu> for Value<X> {
+impl<T: Element, X: Clone> Node<T, (), Cpu> for Given<X, T> {
     const UNIFORM: bool = true;
     const INLINE: bool = Tensor::<T, ()>::INLINE;
 
     #[inline]
     fn eager(&self, user: &str) -> Result<Tensor<T, ()>> {
-        self.0.clone().into_element().in_op(user).map(Tensor::scalar)
+        self.get(user).map(Tensor::scalar)
     }
 
     fn record<'a, C: Backend>(&'a self, recorder: &mut Recorder<'a, C>, user: &str) -> Result<Dims> {
-        recorder.value::<T>(self.0.clone().into_element().in_op(user)?);
+        recorder.value::<T>(self.get(user)?);
         Ok(Dims::new())
     }
 }
 
-/// The kernel `K` on the expression `X`, with the plain numbers `P` as its attributes.
+/// The kernel `K` on the expression `X`, with the attributes `P`.
 #[derive(Clone, Copy)]
 pub struct Unary<K, X, P>(pub(super) K, pub(super) X, pub(super) P);
 
@@ -106,20 +116,20 @@ impl<K: Builtin, T, S, B, E: Formula, P> Formula for Unary<K, Lazy<T, S, B, E>, 
     }
 }
 
-impl<K: Builtin, T: Element, U: Element, S: Shape, B: Backend, E: Node<T, S, B>, P: Arguments<U>>
-    Node<U, S, B> for Unary<K, Lazy<T, S, B, E>, P>
+impl<K: Builtin, T: Element, U: Element, S: Shape, B: Backend, E: Node<T, S, B>, P: Clone> Node<U, S, B>
+    for Unary<K, Lazy<T, S, B, E>, Given<P, Attributes<U>>>
 {
     const UNIFORM: bool = E::UNIFORM && same(T::DTYPE, U::DTYPE);
     const INLINE: bool = E::INLINE;
 
     #[inline]
     fn eager(&self, _: &str) -> Result<Tensor<U, S, B>> {
-        self.1.evaluate(K::NAME)?.builtin::<K, U>(self.2.attributes().in_op(K::NAME)?)
+        self.1.evaluate(K::NAME)?.builtin::<K, U>(self.2.get(K::NAME)?)
     }
 
     fn record<'a, C: Backend>(&'a self, recorder: &mut Recorder<'a, C>, _: &str) -> Result<Dims> {
         let dims = self.1.record(recorder, T::DTYPE, K::NAME)?;
-        recorder.unary::<K, U>(self.2.attributes()).map(|()| dims)
+        recorder.unary::<K, U>(self.2.get(K::NAME)?).map(|()| dims)
     }
 }
 

@@ -115,8 +115,8 @@ impl<'a, C: Backend> Recorder<'a, C> {
         }
     }
 
-    pub(super) fn unary<K: Builtin, U: Element>(&mut self, attributes: Result<Attributes<U>>) -> Result<()> {
-        let op = K::op(attributes.in_op(K::NAME)?.each_ref().map(U::to_scalar));
+    pub(super) fn unary<K: Builtin, U: Element>(&mut self, attributes: Attributes<U>) -> Result<()> {
+        let op = K::op(attributes.each_ref().map(U::to_scalar));
         op.check(U::DTYPE).in_op(K::NAME)?;
         self.program.push_unary(op);
         Ok(())

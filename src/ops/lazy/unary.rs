@@ -5,33 +5,14 @@ use std::ops::{Neg, Not};
 use tenshape_macros::bounds_at;
 
 use super::Lazy;
-use super::node::Unary;
+use super::node::{Given, Unary};
 use crate::backend::builtin::{self, Attributes};
 use crate::backend::{Backend, unary_kernels};
 use crate::dtype::{Bits, Element, Number, Plain, Real, RealToFloat, ToFloat, ToReal};
-use crate::error::Result;
 use crate::ops::unary::signature;
 use crate::shape::Shape;
 #[cfg(doc)]
 use crate::tensor::Tensor;
-
-/// The plain numbers given to a kernel whose result has the dtype `U`.
-pub(crate) trait Arguments<U> {
-    fn attributes(&self) -> Result<Attributes<U>>;
-}
-
-macro_rules! arguments {
-    ($(($($V:ident $value:ident),*))+) => {$(
-        impl<U: Element, $($V: Plain<U> + Clone),*> Arguments<U> for ($($V,)*) {
-            #[inline]
-            fn attributes(&self) -> Result<Attributes<U>> {
-                let ($($value,)*) = self;
-                Ok(builtin::pad([$($value.clone().into_element()?),*], U::default()))
-            }
-        }
-    )+};
-}
-arguments!(() (V first) (V first, W second));
 
 macro_rules! lazy_method {
     (
@@ -43,12 +24,15 @@ macro_rules! lazy_method {
         #[inline]
         pub fn $name<$($generics)* $($V),*>(
             self $(, $attribute: $V)*
-        ) -> Lazy<$U, S, B, Unary<builtin::$Op, Self, ($($V,)*)>>
+        ) -> Lazy<$U, S, B, Unary<builtin::$Op, Self, Given<($($V,)*), Attributes<$U>>>>
         where
             T: $Bound,
             $($V: Plain<$U>,)*
         {
-            Lazy::new(Unary(builtin::$Op, self, ($($attribute,)*)))
+            let attributes = Given(($($attribute,)*), |($($attribute,)*)| {
+                Ok(builtin::pad([$(Plain::<$U>::into_element($attribute)?),*], <$U>::default()))
+            });
+            Lazy::new(Unary(builtin::$Op, self, attributes))
         }
     };
 }
@@ -70,11 +54,11 @@ unary_kernels!(define_methods, here);
 macro_rules! operators {
     ($($Op:ident $name:ident for $Class:ident),+) => {$(
         impl<T: $Class, S: Shape, B: Backend, E> $Op for Lazy<T, S, B, E> {
-            type Output = Lazy<T, S, B, Unary<builtin::$Op, Self, ()>>;
+            type Output = Lazy<T, S, B, Unary<builtin::$Op, Self, Given<(), Attributes<T>>>>;
 
             #[inline]
             fn $name(self) -> Self::Output {
-                Lazy::new(Unary(builtin::$Op, self, ()))
+                Lazy::new(Unary(builtin::$Op, self, Given((), |()| Ok(Default::default()))))
             }
         }
     )+};
