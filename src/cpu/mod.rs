@@ -7,8 +7,8 @@
 mod binary;
 pub(crate) mod cast;
 pub(crate) mod driver;
-mod halves;
 pub(crate) mod fused;
+mod halves;
 mod horizontal;
 mod index;
 pub(crate) mod isa;

@@ -4,7 +4,7 @@ use fearless_simd::Simd;
 use num_complex::Complex;
 
 use super::cast::through;
-use super::driver::{self, Cost};
+use super::driver::Cost;
 use super::isa::{dispatch, vectorized};
 use crate::backend::builtin::{self, Attributes, Builtin};
 use crate::backend::{Array, Cpu, Rule, UnaryOp, unary_kernels};

@@ -100,6 +100,7 @@ pub fn value_and_grad_with<P: MapTensors<Backend = B>, B: Backend, T: Float, S: 
 }
 
 /// As [`value_and_grad_with`], but returns an error where that panics.
+#[allow(clippy::type_complexity, reason = "an alias would hide the nesting that callers match on")]
 pub fn try_value_and_grad_with<P: MapTensors<Backend = B>, B: Backend, T: Float, S: LossShape, Extra>(
     params: &P,
     loss: impl FnOnce(&P::On<Grad<B>>) -> (Tensor<T, S, Grad<B>>, Extra),

@@ -78,7 +78,7 @@ fn partial<B: Backend>(op: BinaryOp, side: usize, operands: [&Array<B>; 2]) -> B
         }
         Partial::OfBoth(formula) => {
             let [a, b] = operands.map(Array::clone);
-            Box::new(move |g| formula(Term::new(g), &a, &b).0)
+            Box::new(move |g| formula(Term::new(g), [&a, &b]).0)
         }
     }
 }

@@ -106,6 +106,8 @@ fn elu_slope<B: Backend>(x: impl Fn() -> Term<B>, scaled: impl FnOnce(Term<B>) -
     scaled(x().if_else(below(), 0.0).unary(UnaryOp::Exp)).if_else(below(), 1.0)
 }
 
+pub type PairFormula<B> = fn(Term<B>, [&Array<B>; 2]) -> Term<B>;
+
 /// The derivative of `a op b` by one operand, by what must be saved for it.
 pub enum Partial<B: Backend> {
     One,
@@ -113,7 +115,7 @@ pub enum Partial<B: Backend> {
     /// Takes the result's gradient, and the other operand.
     OfOther(fn(Term<B>, &Array<B>) -> Term<B>),
     /// Takes the result's gradient, `a` and `b`.
-    OfBoth(fn(Term<B>, &Array<B>, &Array<B>) -> Term<B>),
+    OfBoth(PairFormula<B>),
 }
 
 /// The derivatives by the left operand and by the right.
@@ -123,7 +125,7 @@ pub fn of_binary<B: Backend>(op: BinaryOp) -> [Partial<B>; 2] {
 
     macro_rules! both {
         (|$g:ident, $a:ident, $b:ident| $body:expr) => {
-            OfBoth(|$g, a, b| {
+            OfBoth(|$g, [a, b]| {
                 let ($a, $b) = (|| Term::of(a), || Term::of(b));
                 $body
             })

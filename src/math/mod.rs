@@ -35,7 +35,7 @@ pub(crate) use log::{ln, ln_1p, log2, log10};
 pub(crate) use registers::{Native, Pair, Single};
 pub(crate) use special::{erf, gelu};
 pub(crate) use trig::*;
-pub(crate) use vector::{Lane, Mask, Vector};
+pub(crate) use vector::{Lane, Vector};
 
 /// No [`Vector`] has more lanes than this.
 pub(crate) const MAX_LANES: usize = 64;

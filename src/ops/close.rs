@@ -3,12 +3,12 @@
 use super::elementwise::align;
 use super::operand::{Operand, Side};
 use super::reduction::widened;
-use crate::backend::{Array, Backend, Cpu, JoinBackend, ReduceOp, UnaryOp};
+use crate::backend::{Array, Backend, Cpu, JoinBackend, UnaryOp};
 use crate::dtype::BinaryOp::{Add, And, Maximum, Minimum, Mul, Or, Sub};
 use crate::dtype::{Comparison, DType, Element, Number, Scalar, Upcast, with_dtype};
 use crate::error::{Report, Result, ensure, error, fallible};
-use crate::shape::{Broadcast, SameShape, Shape, Structure};
-use crate::storage::{AxisSet, Layout};
+use crate::shape::{Broadcast, SameShape, Shape};
+use crate::storage::Layout;
 use crate::tensor::Tensor;
 
 fn distance<B: Backend>(a: &Array<B>, b: &Array<B>) -> Result<Array<B>> {

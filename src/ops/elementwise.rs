@@ -2,7 +2,7 @@
 
 use super::operand::Side;
 use crate::backend::{Array, Backend, JoinBackend};
-use crate::dtype::{BinaryOp, Comparison, DType, Element, convert};
+use crate::dtype::{BinaryOp, Comparison, DType, Element};
 use crate::error::Result;
 use crate::shape::{Pattern, Shape, Structure, broadcast_dims, check_broadcast_to};
 use crate::tensor::Tensor;

@@ -4,10 +4,8 @@ use super::elementwise::fitted;
 use super::operand::{Operand, Side};
 use crate::backend::{Array, Backend, JoinBackend, resolve_index};
 use crate::dtype::{BinaryOp, Comparison, DType, Element, Integer, Number, Scalar, Stays};
-use crate::error::{Result, ensure, error, fallible};
-use crate::shape::{
-    AxisOf, Broadcast, BroadcastTo, IntoLength, One, Pattern, Shape, Structure, broadcast_dims,
-};
+use crate::error::{Result, error, fallible};
+use crate::shape::{AxisOf, Broadcast, BroadcastTo, IntoLength, One, Pattern, Shape, broadcast_dims};
 use crate::storage::{AxisSet, Dims};
 use crate::tensor::{Tensor, checked_dims};
 

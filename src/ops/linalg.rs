@@ -4,9 +4,7 @@ use super::elementwise::meet;
 use crate::backend::{Array, Backend, JoinBackend, ReduceOp};
 use crate::dtype::{BinaryOp, Comparison, Element, Number, Scalar, ToTotal, Upcast};
 use crate::error::{Result, ensure, error, fallible};
-use crate::shape::{
-    Dim, Dyn, MatMul, Matrix, Pattern, Position, SameDim, Shape, Structure, Vector, broadcast_dims,
-};
+use crate::shape::{Dim, Dyn, MatMul, Matrix, Pattern, Position, SameDim, Shape, Vector, broadcast_dims};
 use crate::storage::{AxisSet, Dims, Span, count};
 use crate::tensor::{Tensor, inline};
 

@@ -5,8 +5,8 @@ use super::gather::take;
 use super::operand::{Branches, Operand, Side};
 use crate::backend::{Array, Backend, Cpu, JoinBackend};
 use crate::dtype::{DType, Element, Logical, Numeric};
-use crate::error::{Report, Result, ensure, error, fallible};
-use crate::shape::{AxisOf, Broadcast, Dyn, Pattern, SameShape, Shape, Structure, broadcast_dims};
+use crate::error::{Report, Result, ensure, fallible};
+use crate::shape::{AxisOf, Broadcast, Dyn, Pattern, SameShape, Shape, broadcast_dims};
 use crate::storage::Layout;
 use crate::tensor::Tensor;
 

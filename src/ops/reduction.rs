@@ -1,7 +1,7 @@
 //! What each reduction computes, on arrays and on inline elements.
 
 use crate::backend::{Array, Backend, ReduceOp, UnaryOp};
-use crate::dtype::BinaryOp::{self, Add, Div, Mul, Sub};
+use crate::dtype::BinaryOp::{Add, Div, Mul, Sub};
 use crate::dtype::{Comparison, DType, Element, Scalar, convert};
 use crate::error::{Result, ensure};
 use crate::storage::{AxisSet, Dims};

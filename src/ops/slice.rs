@@ -7,7 +7,7 @@ use crate::dtype::{Element, Stays};
 use crate::error::{Result, ensure, fallible};
 use crate::shape::{
     AxisOf, BroadcastTo, Cursor, Cut, CutRange, Dim, Dyn, IntoLength, Pattern, Position, Region, Shape,
-    SlicePlan, Structure,
+    SlicePlan,
 };
 use crate::storage::{AxisSet, Dims, View, count};
 use crate::tensor::{Tensor, checked_dims};

@@ -6,7 +6,7 @@ use typenum::{B0, B1, Or, UInt, UTerm, Zero};
 
 use super::axis::{Sealed, resolve_axis};
 use super::rank::{HasFirst, Structure, Then};
-use super::{AxisOf, Dyn, DynShape, Keep, One, SameShape, Shape, for_each_rank};
+use super::{AxisOf, Dyn, DynShape, Keep, One, Shape, for_each_rank};
 use crate::error::{Result, ensure};
 use crate::storage::{AxisSet, Dims};
 

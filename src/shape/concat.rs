@@ -1,7 +1,7 @@
 //! The shape of tensors joined along an axis.
 
 use super::{AxisOf, Dim, Dyn, SameShape, Shape};
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, ensure};
 use crate::storage::{Dims, count};
 
 /// Two shapes that agree on every axis but the one that `Along` picks.

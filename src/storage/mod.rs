@@ -9,7 +9,7 @@ mod slice;
 mod view;
 
 pub(crate) use buffer::Buffer;
-pub(crate) use layout::{AxisSet, Dims, Layout, MAX_RANK, Offsets, Strides, count};
+pub(crate) use layout::{AxisSet, Dims, Layout, Offsets, Strides, count};
 pub(crate) use output::{Output, Writer, infallible};
 pub(crate) use scratch::Scratch;
 pub(crate) use slice::{Slice, with_carrier};

@@ -3,7 +3,7 @@
 use super::Tensor;
 use super::build::checked_dims;
 use crate::dtype::{Float, Real, Scalar, convert};
-use crate::error::{Report, Result, ensure, error, fallible};
+use crate::error::{Result, ensure, error, fallible};
 use crate::shape::{Dim, Dyn, IntoLength};
 
 impl<T: Real> Tensor<T, (Dyn,)> {
