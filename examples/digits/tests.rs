@@ -77,3 +77,24 @@ fn a_spreadsheet_export_reads_the_same() {
     let rows = [row("\u{feff}16", "5.0"), " ".into(), row(" 0 ", "\"7\""), row("1.5e1", "5"), ",,,".into()];
     assert_eq!(printed_for(rows.join("\r\n")).unwrap(), printed_for(plain).unwrap());
 }
+
+#[test]
+fn value_and_grad_gives_the_losses_of_the_hand_written_gradient() {
+    let expected: Value = serde_json::from_str(include_str!("expected.json")).unwrap();
+    let (pixels, digits) = read::images(Path::new(DIGITS)).unwrap();
+    let (x, y) = (pixels.slice(s![..1500]), digits.slice(s![..1500]).unsqueeze(Axis::<1>));
+    let x = (&x - x.mean_axis(Axis::<0>)) / (x.std_axis(Axis::<0>, 0) + 1);
+    let mut params = (Tensor::<f64, _>::zeros(shape![64, 10]), Tensor::<f64, _>::zeros(shape![10]));
+    let mut losses = Vec::new();
+    for _ in 0..STEPS {
+        let (loss, grads) = value_and_grad(&params, |(w, b)| {
+            -(x.matmul(w) + b).log_softmax(Axis::<1>).take_along(Axis::<1>, &y).mean()
+        });
+        params = params.zip_tensors::<f64>(&grads, |p, g| p - g * RATE);
+        losses.push(loss.item());
+    }
+    for (step, loss) in expected["loss_before_step"].as_object().unwrap() {
+        let found = losses[step.parse::<usize>().unwrap()];
+        assert!((found - loss.as_f64().unwrap()).abs() < 1e-6, "step {step}: {found}, not {loss}");
+    }
+}

@@ -74,8 +74,8 @@ ops! { |a, b|
     matmul => a.matmul(&b.transpose()),
     matmul_batched => a.reshape(to![3, 1, 2, 2]).matmul(&b.reshape(to![2, 2, 3])),
     matmul_vector => a.matmul(&b.slice(s![0])).matmul(b),
-    einsum => b.transpose().matmul(a).transpose().matmul(&a.transpose()),
-    lazy => (a * b + a).tanh() * 0.5,
+    einsum => einsum!("ij,kj,kl->li", a, b, a),
+    lazy => ((a.lazy() * b + a).tanh() * 0.5).eval(),
 }
 
 /// Weighs each element of the op's result differently.
