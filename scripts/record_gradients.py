@@ -19,8 +19,44 @@ KINKS = [-2.0, -1.0, -0.5, 0.0, 0.0, 0.5, 1.0, 2.0, 6.0]
 ROWS = torch.tensor([2, 0, 2])
 LANES = torch.tensor([[3, 3], [0, 1], [2, 0]])
 
-SAME_NAME = """abs sign floor ceil round trunc square sqrt rsqrt exp log2 log10 sin cos tan asin acos atan sinh
-cosh tanh asinh acosh atanh erf relu sigmoid neg sum prod mean logsumexp norm max min trace""".split()
+SAME_NAME = [
+    "abs",
+    "sign",
+    "floor",
+    "ceil",
+    "round",
+    "trunc",
+    "square",
+    "sqrt",
+    "rsqrt",
+    "exp",
+    "log2",
+    "log10",
+    "sin",
+    "cos",
+    "tan",
+    "asin",
+    "acos",
+    "atan",
+    "sinh",
+    "cosh",
+    "tanh",
+    "asinh",
+    "acosh",
+    "atanh",
+    "erf",
+    "relu",
+    "sigmoid",
+    "neg",
+    "sum",
+    "prod",
+    "mean",
+    "logsumexp",
+    "norm",
+    "max",
+    "min",
+    "trace",
+]
 
 
 def method(name: str) -> Op:
@@ -108,7 +144,9 @@ def cases() -> Iterator[dict[str, object]]:
     for name, op in OPS.items():
         for trial in range(4):
             draws = [rng.choice(KINKS) if trial else round(rng.uniform(-2, 2), 3) for _ in range(24)]
-            a, b = (x.clone().requires_grad_() for x in torch.tensor(draws, dtype=torch.float64).view(2, *SHAPE))
+            a, b = (
+                x.clone().requires_grad_() for x in torch.tensor(draws, dtype=torch.float64).view(2, *SHAPE)
+            )
             result = op(a, b).flatten()
             loss = (result * torch.arange(1, len(result) + 1, dtype=torch.float64).cos()).sum()
             gradients = torch.autograd.grad(loss, (a, b), materialize_grads=True)

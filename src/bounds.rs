@@ -1,7 +1,7 @@
 //! The traits in the signatures of ops. Most code never names them: they are here so that a generic function
 //! can repeat an op's bound, and none is for users to implement.
 
-pub use crate::backend::JoinBackend;
+pub use crate::backend::{JoinBackend, WritesInto};
 pub use crate::data::{FromTensors, Loggable, RankZero, SingleTensor};
 pub use crate::dtype::{
     Absorb, Bits, CastTo, Inexact, Logical, Numeric, Ordered, Plain, RealToFloat, Stays, ToFloat, ToReal,
@@ -11,7 +11,7 @@ pub use crate::dtype::{
 pub use crate::io::MatrixShape;
 
 pub use crate::grad::LossShape;
-pub use crate::ops::{Branches, Expression, Operand, PartLengths, Term};
+pub use crate::ops::{Branches, Expression, Host, Operand, PartLengths, Term};
 pub use crate::shape::{
     AddLen, AxesOf, BroadcastTo, Concat, CutRange, Flatten, IntoLength, IntoShape, MatMul, Matrix, MayBeOne,
     Named, NewAxisOf, OrderOf, Position, SameDim, SameShape, Vector,

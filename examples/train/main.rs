@@ -40,15 +40,15 @@ fn run(epochs: usize, checkpoint: &Path, out: &mut impl Write) -> Result<i64, Bo
             losses.push(loss);
         }
         let mut logs = Logs::new();
-        logs.insert("epoch", epoch)?;
-        logs.insert("loss", Tensor::stack_all(0, losses).mean())?;
-        logs.insert("test loss", network.loss(&x_test, &y_test))?;
-        writeln!(out, "{:.4}", logs.resolve()?)?;
+        logs.insert("epoch", epoch);
+        logs.insert("loss", Tensor::stack_all(0, losses).mean());
+        logs.insert("test loss", network.loss(&x_test, &y_test));
+        writeln!(out, "{:.4}", logs.resolve())?;
     }
 
     network.save_safetensors(checkpoint)?;
     let reloaded = Network::load_safetensors(checkpoint)?;
-    assert_eq!(reloaded, network);
+    assert_eq!(reloaded.logits(&x_test), network.logits(&x_test));
     let right = reloaded.right(&x_test, &y_test).item();
     writeln!(out, "reloaded {}: {right} of {} right", checkpoint.display(), y_test.len())?;
     Ok(right)

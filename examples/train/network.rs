@@ -5,7 +5,7 @@ use tenshape::prelude::*;
 pub type Images<N> = Tensor<f32, shape![N, 64]>;
 pub type Digits<N> = Tensor<i64, shape![N]>;
 
-#[derive(Debug, PartialEq, Tensors)]
+#[derive(Tensors)]
 struct Linear<const IN: usize, const OUT: usize, B: Backend = Cpu> {
     weight: Tensor<f32, shape![{ IN }, { OUT }], B>,
     bias: Tensor<f32, shape![{ OUT }], B>,
@@ -21,7 +21,7 @@ impl<const IN: usize, const OUT: usize> Linear<IN, OUT> {
     }
 }
 
-#[derive(Debug, PartialEq, Tensors)]
+#[derive(Tensors)]
 pub struct Network<B: Backend = Cpu> {
     hidden: Linear<64, 128, B>,
     output: Linear<128, 10, B>,

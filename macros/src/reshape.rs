@@ -33,7 +33,16 @@ pub fn expand(krate: &TokenTree, input: ParseStream<'_>) -> syn::Result<TokenStr
     let axes = axis::parse_all(input)?;
     let (kept, new) =
         axes.split_at(axes.iter().take_while(|axis| matches!(axis.kind, Kind::Type(_))).count());
-    let inferred = match check(new)? {
+    let (lengths, probe) = (local("lengths"), local("probe"));
+    let blank = check(new)?;
+    let beside = blank.map(|blank| {
+        let known = (0..new.len()).map(|position| match syn::Index::from(position) {
+            _ if position == blank => quote!(#krate::One),
+            field => quote!(#lengths.#field),
+        });
+        quote!(.beside((#(#known,)*)))
+    });
+    let inferred = match blank {
         Some(position) => quote!(::core::option::Option::Some(#position)),
         None => quote!(::core::option::Option::None),
     };
@@ -42,13 +51,12 @@ pub fn expand(krate: &TokenTree, input: ParseStream<'_>) -> syn::Result<TokenStr
         Kind::Inferred => quote!(#krate::__private::Inferred),
         _ => axis.expand(krate),
     });
-    let (lengths, probe) = (local("lengths"), local("probe"));
     // The lengths are evaluated outside the closure, where `?` and `return` mean what the user expects.
     Ok(quote!({
         let #lengths = (#(#new,)*);
         move |#probe: #krate::__private::ReshapeProbe<_>| {
             use #krate::__private::CountLater as _;
-            #probe.keep(::core::marker::PhantomData::<(#(#kept,)*)>).then(#lengths, #inferred).compare()
+            #probe.keep(::core::marker::PhantomData::<(#(#kept,)*)>).then(#lengths, #inferred)#beside.compare()
         }
     }))
 }

@@ -17,6 +17,17 @@ pub trait JoinBackend<Rhs: Primitives>: Primitives {
     fn join(a: Array<Self>, b: Array<Rhs>) -> Result<[Array<Self::Output>; 2]>;
 }
 
+/// A backend whose tensors can be written into one on `B`, which stays there: `B` itself, or [`Cpu`].
+#[diagnostic::on_unimplemented(
+    message = "cannot write a tensor on `{Self}` into one on `{B}`",
+    label = "the left's backend stays as it is",
+    note = "start the left on the other's backend, with `.to(x.backend())`"
+)]
+pub trait WritesInto<B>: Backend {}
+
+#[diagnostic::do_not_recommend]
+impl<D: Backend, B: JoinBackend<D, Output = B>> WritesInto<B> for D {}
+
 #[diagnostic::do_not_recommend]
 impl<B: Backend> JoinBackend<B> for Cpu {
     type Output = B;

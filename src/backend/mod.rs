@@ -10,7 +10,7 @@ mod program;
 mod unary;
 
 pub(crate) use array::Array;
-pub use join::JoinBackend;
+pub use join::{JoinBackend, WritesInto};
 pub(crate) use op::{ReduceOp, ScanOp, SortOrder, resolve_index};
 pub(crate) use primitives::Primitives;
 pub(crate) use program::{Program, Step};

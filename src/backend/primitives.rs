@@ -38,8 +38,18 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
     fn receive<From: Primitives>(backend: &Self, x: &Array<From>) -> Result<Array<Self>> {
         match (x as &dyn Any).downcast_ref::<Array<Self>>() {
             Some(here) => Ok(here.clone()),
-            None => Self::upload(backend, x.to_cpu()?),
+            None => From::send(x, backend),
         }
+    }
+
+    /// How many gradient backends this one is made of.
+    #[doc(hidden)]
+    const NESTING: usize = 0;
+
+    /// Moves an array to another backend, of no greater `NESTING`.
+    #[doc(hidden)]
+    fn send<To: Primitives>(x: &Array<Self>, backend: &To) -> Result<Array<To>> {
+        To::upload(backend, x.to_cpu()?)
     }
 
     #[doc(hidden)]

@@ -171,7 +171,7 @@ pub(crate) fn run(
     let (dtype, cost) = (buffers[0].dtype(), Cost(size.cost + size.inputs.div_ceil(2)));
     let map = |kernel: &Kernel<'_>| {
         Array::build(dtype, dims, |output| match buffers.len() {
-            ..=MAX_OPERANDS => fill::<MAX_OPERANDS>(buffers, layouts, cost, kernel, output),
+            len if len <= MAX_OPERANDS => fill::<MAX_OPERANDS>(buffers, layouts, cost, kernel, output),
             ..=8 => fill::<8>(buffers, layouts, cost, kernel, output),
             _ => fill::<MAX_INPUTS>(buffers, layouts, cost, kernel, output),
         })

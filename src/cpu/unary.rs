@@ -4,13 +4,13 @@ use fearless_simd::Simd;
 use num_complex::Complex;
 
 use super::cast::through;
-use super::driver::Cost;
+use super::driver::{self, Cost};
 use super::isa::{dispatch, vectorized};
 use crate::backend::builtin::{self, Attributes, Builtin};
 use crate::backend::{Array, Cpu, Rule, UnaryOp, unary_kernels};
 use crate::dtype::{Convert, DType, Element, Scalar, convert, with_dtype};
 use crate::error::Result;
-use crate::math::{self, Lane, MAX_LANES, Native, Vector};
+use crate::math::{Lane, MAX_LANES, Native, Vector};
 use crate::storage::{Output, Slice};
 
 #[cfg(test)]
@@ -18,7 +18,7 @@ mod tests;
 
 /// Two registers at a time hide latency. Debug builds take one, which halves the code and changes no result.
 #[cfg(not(debug_assertions))]
-pub(super) type Registers<T, S> = math::Pair<Native<T, S>>;
+pub(super) type Registers<T, S> = crate::math::Pair<Native<T, S>>;
 #[cfg(debug_assertions)]
 pub(super) type Registers<T, S> = Native<T, S>;
 

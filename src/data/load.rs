@@ -44,6 +44,8 @@ pub fn claims_under<P: FromTensors>(segment: &str, rest: Option<&str>) -> bool {
 /// Named tensors to make one container of. Those that it has no place for are ignored.
 pub struct Source {
     tensors: BTreeMap<String, AnyTensor>,
+    /// Every name, even of a tensor that was not read. Names alone tell how long a `Vec` is.
+    names: BTreeSet<String>,
     converts_floats: bool,
     gaps_left: usize,
     faults: Vec<(ErrorKind, String)>,
@@ -52,8 +54,10 @@ pub struct Source {
 impl Source {
     /// With `converts_floats`, a tensor of one real float dtype may stand for another.
     pub fn new(tensors: impl IntoIterator<Item = (String, AnyTensor)>, converts_floats: bool) -> Self {
+        let tensors: BTreeMap<_, _> = tensors.into_iter().collect();
         Self {
-            tensors: tensors.into_iter().collect(),
+            names: tensors.keys().cloned().collect(),
+            tensors,
             converts_floats,
             gaps_left: MAX_GAPS,
             faults: Vec::new(),
@@ -68,6 +72,13 @@ impl Source {
             || (name.is_empty() && P::claims_name(None))
     }
 
+    /// Adds the names of the tensors that were left unread.
+    #[cfg(feature = "_files")]
+    pub(crate) fn among(mut self, names: Vec<String>) -> Self {
+        self.names.extend(names);
+        self
+    }
+
     /// Makes a container, finding its `Vec`s' lengths, its `Option`s and its keys from the names.
     pub fn build<P: FromTensors>(mut self) -> Result<P> {
         let depth = self.tensors.keys().map(|name| name.split('.').count()).max().unwrap_or(0);
@@ -76,7 +87,16 @@ impl Source {
             Value,
             "a tensor's name has {depth} parts, above the limit of {MAX_DEPTH}"
         );
+        let offered = self.tensors.len();
         let built = P::from_source(&Path::ROOT, &mut self);
+        // A container of `Vec`s and `Option`s would otherwise come out empty from any other model's file.
+        if let Some(first) =
+            self.names.first().filter(|_| self.faults.is_empty() && self.tensors.len() == offered)
+        {
+            let sentence =
+                format!("the container has no place for any tensor here, such as {}", named(first));
+            self.faults.push((ErrorKind::Value, sentence));
+        }
         self.report()?;
         Ok(built.expect("every failure is a fault"))
     }
@@ -105,12 +125,12 @@ impl Source {
     /// What follows `path` and a dot in each name that starts so.
     pub(super) fn names_under(&self, path: &Path<'_>) -> impl Iterator<Item = &str> + use<'_> {
         let prefix = if path.is_root() { String::new() } else { format!("{path}.") };
-        self.tensors.range(prefix.clone()..).map_while(move |(name, _)| name.strip_prefix(&prefix))
+        self.names.range(prefix.clone()..).map_while(move |name| name.strip_prefix(&prefix))
     }
 
     /// Whether there is a tensor at `path` or under it.
     pub(super) fn has(&self, path: &Path<'_>) -> bool {
-        self.tensors.contains_key(&path.to_string()) || self.names_under(path).next().is_some()
+        self.names.contains(&path.to_string()) || self.names_under(path).next().is_some()
     }
 
     /// The length of the `Vec` at `path`: up to the last position that has a tensor.

@@ -52,7 +52,8 @@ macro_rules! integers {
                     DType::U64 => i128::from(convert::<T, u64>(&element)),
                     _ => i128::from(convert::<T, i64>(&element)),
                 };
-                if T::DTYPE.is_integer() && held != value as i128 {
+                let overflows = T::DTYPE == DType::F16 && convert::<T, f32>(&element).is_infinite();
+                if overflows || (T::DTYPE.is_integer() && held != value as i128) {
                     return Err(out_of_range(value as i128, T::DTYPE));
                 }
                 Ok(element)

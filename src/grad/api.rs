@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::backend::{Grad, split, traced};
-use super::graph::{Gradients, Node};
+use super::graph::{Call, Gradients, Node};
 use crate::backend::{Array, Backend};
 use crate::data::{Leaf, MapTensors, Visitor, named, rebuild, same_backend};
 use crate::dtype::{Element, Float, Scalar};
@@ -106,11 +106,11 @@ pub fn try_value_and_grad_with<P: MapTensors<Backend = B>, B: Backend, T: Float,
     loss: impl FnOnce(&P::On<Grad<B>>) -> (Tensor<T, S, Grad<B>>, Extra),
 ) -> Result<((Tensor<T, (), B>, Extra), P)> {
     attempt("value_and_grad_with", || {
-        let mut tracer = Tracer { nodes: HashMap::new() };
+        let mut tracer = Tracer { call: Arc::new(Call), nodes: HashMap::new() };
         let (loss, extra) = loss(&rebuild(params, &mut tracer)?);
         let (loss, source) = split(loss.into_array());
         ensure!(loss.rank() == 0, Shape, "a loss must have rank 0, but this one has shape {:?}", loss.dims());
-        let found = Gradients::of(source, loss.scalar(Scalar::Float(1.0))?)?;
+        let found = Gradients::of(source, loss.scalar(Scalar::Float(1.0))?, &tracer.call)?;
         let gradient = rebuild(params, &mut Collector { nodes: tracer.nodes, found })?;
         Ok(((Tensor::from_array(loss), extra), gradient))
     })
@@ -118,6 +118,7 @@ pub fn try_value_and_grad_with<P: MapTensors<Backend = B>, B: Backend, T: Float,
 
 /// Moves each tensor to `Grad`, and keeps the node of each float one by the tensor's address.
 struct Tracer<B: Backend> {
+    call: Arc<Call>,
     nodes: HashMap<usize, Arc<Node<B>>>,
 }
 
@@ -126,12 +127,19 @@ impl<B: Backend> Visitor for Tracer<B> {
         let Leaf { path, address, array } = leaf;
         let dtype = array.dtype;
         ensure!(!dtype.is_complex(), DType, "{} is {dtype}, which has no gradient", named(path));
-        if !dtype.is_float() && TypeId::of::<From>() == TypeId::of::<To>() {
+        if TypeId::of::<From>() == TypeId::of::<To>() {
+            let advice = "give its type the struct's parameter `B: Backend = Cpu`, or skip it";
+            ensure!(
+                !dtype.is_float(),
+                Value,
+                "{} has a fixed backend, so it can get no gradient; {advice}",
+                named(path)
+            );
             return same_backend(array, path);
         }
         let node = dtype
             .is_float()
-            .then(|| self.nodes.entry(address).or_insert_with(|| Node::parameter(dtype)).clone());
+            .then(|| self.nodes.entry(address).or_insert_with(|| Node::parameter(dtype, &self.call)).clone());
         same_backend(traced::<B>(same_backend(array, path)?, node), path)
     }
 }

@@ -17,7 +17,7 @@ use crate::storage::{AxisSet, Span, View};
 /// A function over `B: Backend` runs on it unchanged. A `Cpu` operand joins it as a constant, and
 /// `x.to(p.backend())` makes a constant of a tensor on `B`, without a copy and keeping any outer gradient.
 /// [`detach`](crate::Tensor::detach) makes one of a tensor that is already here; moving a tensor off this
-/// backend, as `to_cpu()` does, leaves its gradient behind.
+/// backend leaves this level's gradient behind, and `to_cpu()` all of them.
 ///
 /// # Examples
 ///
@@ -122,8 +122,16 @@ impl<B: Backend> Primitives for Grad<B> {
     fn receive<From: Primitives>(backend: &Self, x: &Array<From>) -> Result<Array<Self>> {
         match (x as &dyn Any).downcast_ref::<Array<Self>>() {
             Some(here) => Ok(here.clone()),
+            None if From::NESTING > Self::NESTING => From::send(x, backend),
             None => B::receive(&backend.0, x).map(constant),
         }
+    }
+
+    const NESTING: usize = B::NESTING + 1;
+
+    /// Takes off one level, so that the outer gradients stay.
+    fn send<To: Primitives>(x: &Array<Self>, backend: &To) -> Result<Array<To>> {
+        To::receive(backend, &values(x))
     }
 
     fn view(x: Array<Self>, view: View<'_>) -> Array<Self> {

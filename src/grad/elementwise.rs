@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LN_10};
 
 use super::term::Term;
 use crate::backend::{Array, Backend, UnaryOp};
-use crate::dtype::BinaryOp;
+use crate::dtype::{BinaryOp, Scalar};
 
 /// Takes the op, the result's gradient, and the saved array.
 pub type Formula<B> = fn(UnaryOp, Term<B>, &Array<B>) -> Term<B>;
@@ -46,7 +46,7 @@ pub fn of_unary<B: Backend>(op: UnaryOp) -> Derivative<B> {
         Neg => MinusOne,
         Abs => formula!(OfInput, |g, x| g * x().unary(Sign)),
         Clamp { .. } => {
-            formula!(OfInput, Clamp { min, max }, |g, x| g.if_else(x().at_least(min) & x().at_most(max), 0.0))
+            formula!(OfInput, Clamp { min, max }, |g, x| g.unless(x().at_most(min) | x().at_least(max), 0.0))
         }
 
         Square => formula!(OfInput, |g, x| g * x() * 2.0),
@@ -70,7 +70,7 @@ pub fn of_unary<B: Backend>(op: UnaryOp) -> Derivative<B> {
         Cosh => formula!(OfInput, |g, x| g * x().unary(Sinh)),
         Tanh => formula!(OfOutput, |g, y| g * y().square().taken_from(1.0)),
         Asinh => formula!(OfInput, |g, x| g / x().binary(BinaryOp::Hypot, 1.0)),
-        Acosh => formula!(OfInput, |g, x| g * (-one_less_square(x)).unary(Rsqrt)),
+        Acosh => formula!(OfInput, |g, x| g * one_less_square(x).taken_from(0.0).unary(Rsqrt)),
         Atanh => formula!(OfInput, |g, x| g / one_less_square(x)),
         Erf => formula!(OfInput, |g, x| g * (-x().square()).unary(Exp) * FRAC_2_SQRT_PI),
 
@@ -88,6 +88,8 @@ pub fn of_unary<B: Backend>(op: UnaryOp) -> Derivative<B> {
         }),
         // With `u` the argument of tanh, the op is `x * sigmoid(2u)`.
         GeluTanh => formula!(OfInput, |g, x| {
+            // The slope is 0 or 1 long before these bounds, and beyond them the cube could overflow.
+            let x = || x().unary(Clamp { min: Scalar::Float(-100.0), max: Scalar::Float(100.0) });
             let twice_u = || (x().square() * CUBIC + 1.0) * x() * (2.0 * ROOT_2_OVER_PI);
             let slope = (x().square() * (3.0 * CUBIC) + 1.0) * (2.0 * ROOT_2_OVER_PI);
             g * twice_u().unary(Sigmoid) * ((-twice_u()).unary(Sigmoid) * slope * x() + 1.0)

@@ -5,13 +5,13 @@
 
 use std::cmp::Reverse;
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use smallvec::SmallVec;
 
 use crate::backend::{Array, Backend};
 use crate::dtype::{BinaryOp, DType};
-use crate::error::Result;
+use crate::error::{Result, ensure};
 
 /// Turns the gradient of a result into that of one operand. It holds just what it needs for that.
 pub trait Rule<B: Backend>: Fn(Array<B>) -> Result<Array<B>> + Send + Sync + 'static {}
@@ -23,8 +23,13 @@ pub struct Node<B: Backend> {
     dtype: DType,
     /// The length of the longest path to a parameter.
     depth: usize,
+    /// For a parameter, the call that differentiates by it, while that runs.
+    call: Weak<Call>,
     edges: Edges<B>,
 }
+
+/// One call of `value_and_grad`, for as long as it lives.
+pub struct Call;
 
 /// A value's node, or `None` if it is a constant.
 pub type Source<B> = Option<Arc<Node<B>>>;
@@ -54,13 +59,13 @@ impl<B: Backend> Edges<B> {
 
     pub fn into_source(self, dtype: DType) -> Source<B> {
         let depth = 1 + self.0.iter().map(|edge| edge.operand.depth).max()?;
-        Some(Arc::new(Node { dtype, depth, edges: self }))
+        Some(Arc::new(Node { dtype, depth, call: Weak::new(), edges: self }))
     }
 }
 
 impl<B: Backend> Node<B> {
-    pub fn parameter(dtype: DType) -> Arc<Self> {
-        Arc::new(Self { dtype, depth: 0, edges: Edges::none() })
+    pub fn parameter(dtype: DType, call: &Arc<Call>) -> Arc<Self> {
+        Arc::new(Self { dtype, depth: 0, call: Arc::downgrade(call), edges: Edges::none() })
     }
 
     /// Tells live nodes apart.
@@ -106,12 +111,19 @@ pub struct Gradients<B: Backend>(HashMap<usize, Array<B>>);
 
 impl<B: Backend> Gradients<B> {
     /// Walks back from `loss`, whose own gradient is `seed`, and frees each node as it leaves it.
-    pub fn of(loss: Source<B>, seed: Array<B>) -> Result<Self> {
+    pub fn of(loss: Source<B>, seed: Array<B>, call: &Arc<Call>) -> Result<Self> {
         let mut found = HashMap::new();
         let mut pending = loss.as_deref().map(count_edges).unwrap_or_default();
         let mut ready = Vec::from_iter(loss.map(|loss| (loss, seed)));
         while let Some((node, gradient)) = ready.pop() {
             if node.edges.0.is_empty() {
+                // Its own call would get no gradient through this one's results, and nothing would tell.
+                ensure!(
+                    node.call.upgrade().is_none_or(|own| Arc::ptr_eq(&own, call)),
+                    Value,
+                    "the loss depends on a parameter `x` of an enclosing call; to nest, differentiate by \
+                     `params.to(x.backend())` and use `x.to(p.backend())`, or else `x.detach()`"
+                );
                 found.insert(node.key(), gradient);
                 continue;
             }
@@ -119,7 +131,8 @@ impl<B: Backend> Gradients<B> {
             // The last edge gets the only handle, so its rule can reuse the buffer.
             let handles = std::iter::repeat_n(gradient, node.edges.0.len());
             for (Edge { operand, rule }, gradient) in node.edges.0.iter().zip(handles) {
-                let part = rule(gradient)?.cast(operand.dtype)?;
+                // A half-precision total would stall, so it is rounded once, when it is complete.
+                let part = rule(gradient)?.cast(operand.dtype.working())?;
                 let Pending { gradient, awaited } =
                     pending.remove(&operand.key()).expect("every edge was counted");
                 let total = match gradient {
@@ -127,7 +140,7 @@ impl<B: Backend> Gradients<B> {
                     None => part,
                 };
                 if awaited == 1 {
-                    ready.push((operand.clone(), total));
+                    ready.push((operand.clone(), total.cast(operand.dtype)?));
                 } else {
                     pending.insert(operand.key(), Pending { gradient: Some(total), awaited: awaited - 1 });
                 }

@@ -92,5 +92,6 @@ pub trait TensorFiles: Tensors {
 impl<P: Tensors + ?Sized> TensorFiles for P {}
 
 fn build<P: FromTensors>(mut contents: impl Contents) -> Result<P> {
-    Source::new(contents.read_where(Source::wants::<P>)?, false).build()
+    let names = contents.names();
+    Source::new(contents.read_where(Source::wants::<P>)?, false).among(names).build()
 }

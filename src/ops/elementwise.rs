@@ -97,26 +97,22 @@ where
 }
 
 /// Makes `value` fit to be written into `dims` elements of `target`: its backend, its dtype and that shape.
-pub fn fitted<B: Backend + JoinBackend<R, Output = B>, R: Backend>(
+pub fn fitted<B: Backend, R: Backend>(
     target: &Array<B>,
     dims: &[usize],
     (value, pattern): (Array<R>, Pattern),
 ) -> Result<Array<B>> {
     check_broadcast_to((value.dims(), pattern), dims)?;
-    let [_, value] = meet(target.clone(), value, target.dtype)?;
-    value.broadcast(dims)
+    B::receive(target.backend(), &value)?.cast(target.dtype)?.broadcast(dims)
 }
 
 /// `a = a op b`, in place. A failure leaves `a` as it was.
 #[inline(always)]
-pub fn binary_assign<T: Element, S: Shape, B, Z: Side<T>>(
+pub fn binary_assign<T: Element, S: Shape, B: Backend, Z: Side<T>>(
     op: BinaryOp,
     a: &mut Tensor<T, S, B>,
     b: Z,
-) -> Result<()>
-where
-    B: Backend + JoinBackend<Z::Backend, Output = B>,
-{
+) -> Result<()> {
     if const { Tensor::<T, S, B>::INLINE && Z::INLINE } {
         let in_b = const { broadcast_positions(Z::Shape::DIMS, S::DIMS) };
         *a = Tensor::try_inline_from_fn(

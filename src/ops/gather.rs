@@ -62,7 +62,7 @@ fn take_along<B: Backend>(
     B::gather(&x, axis, &as_i64(indices)?.broadcast(&dims)?)
 }
 
-fn index_add<B: Backend + JoinBackend<R, Output = B>, R: Backend>(
+fn index_add<B: Backend, R: Backend>(
     [x, indices]: [Array<B>; 2],
     axis: usize,
     values: (Array<R>, Pattern),

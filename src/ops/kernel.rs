@@ -1,6 +1,6 @@
 //! Users' own elementwise functions: `map` for a closure, and `apply` for a kernel.
 
-use crate::backend::Array;
+use crate::backend::{Array, Backend, Cpu};
 use crate::cpu::driver::{self, BLOCK, Cost};
 use crate::cpu::isa::vectorized;
 use crate::dtype::{DType, Element};
@@ -58,7 +58,26 @@ pub trait UnaryKernel<T: Element>: Sync {
     }
 }
 
-impl<T: Element, S: Shape> Tensor<T, S> {
+/// The backend that runs your own Rust code on elements: [`Cpu`] alone.
+#[diagnostic::on_unimplemented(
+    message = "`map` and `apply` run only on `Cpu`, but this tensor is on `{Self}`",
+    label = "your own function has no derivative",
+    note = "compose it from built-in ops, or call `to_cpu()` first to make it a constant"
+)]
+pub trait Host: Backend {
+    #[doc(hidden)]
+    fn host<T: Element, S: Shape>(x: &Tensor<T, S, Self>) -> &Tensor<T, S>;
+}
+
+#[diagnostic::do_not_recommend]
+impl Host for Cpu {
+    #[inline(always)]
+    fn host<T: Element, S: Shape>(x: &Tensor<T, S>) -> &Tensor<T, S> {
+        x
+    }
+}
+
+impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Calls `function` once on each element, in row-major order on this thread, and returns the results.
     ///
     /// [`Self::apply`] is faster on large tensors.
@@ -72,16 +91,20 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     #[must_use]
     #[inline]
     #[track_caller]
-    pub fn map<U: Element>(&self, mut function: impl FnMut(&T) -> U) -> Tensor<U, S> {
+    pub fn map<U: Element>(&self, mut function: impl FnMut(&T) -> U) -> Tensor<U, S>
+    where
+        B: Host,
+    {
+        let x = B::host(self);
         if const { Tensor::<U, S>::INLINE } {
-            let mut elements = self.iter();
+            let mut elements = x.iter();
             return Tensor::inline_from_fn(|_| function(elements.next().expect("the shapes are equal")));
         }
         let fill = infallible(|output| {
             let mut writer = output.writer();
-            match self.as_slice() {
+            match x.as_slice() {
                 Some(elements) => writer.extend(elements.iter().map(function)),
-                None => self.iter().for_each(|x| writer.push(function(x))),
+                None => x.iter().for_each(|x| writer.push(function(x))),
             }
         });
         Tensor::finish("map", Array::build(U::DTYPE, self.dims(), fill)).or_panic()
@@ -112,7 +135,10 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     #[must_use]
     #[inline]
     #[track_caller]
-    pub fn apply<K: UnaryKernel<T, Output = U> + ?Sized, U: Element>(&self, kernel: &K) -> Tensor<U, S> {
+    pub fn apply<K: UnaryKernel<T, Output = U> + ?Sized, U: Element>(&self, kernel: &K) -> Tensor<U, S>
+    where
+        B: Host,
+    {
         if const { Self::INLINE && Tensor::<U, S>::INLINE } {
             let mut result = Tensor::inline_from_fn(|_| U::default());
             if !self.is_empty() {
@@ -132,6 +158,7 @@ impl<T: Element, S: Shape> Tensor<T, S> {
             );
         };
         let cost = if [T::DTYPE, U::DTYPE].contains(&DType::String) { Cost::HEAVY } else { Cost::MEDIUM };
-        Tensor::finish(kernel.name(), driver::map(&[&self.array()], U::DTYPE, cost, &on_slices)).or_panic()
+        Tensor::finish(kernel.name(), driver::map(&[&B::host(self).array()], U::DTYPE, cost, &on_slices))
+            .or_panic()
     }
 }

@@ -12,8 +12,8 @@ use tenshape_macros::bounds_at;
 use super::elementwise::{binary, binary_assign};
 use super::lazy::{Binary, Lazy, Term, lazy_operator, ops};
 use super::operand::{Operand, Value};
-use crate::backend::{Backend, JoinBackend};
-use crate::dtype::{Absorb, BinaryOp, Bits, Element, Float, Integer, Number, Numeric, Real, Stays};
+use crate::backend::{Backend, JoinBackend, WritesInto};
+use crate::dtype::{Absorb, BinaryOp, Bits, Element, Float, Number, Numeric, Real, Stays};
 use crate::error::{Report, Result};
 use crate::shape::{Broadcast, BroadcastTo, Shape};
 use crate::tensor::Tensor;
@@ -29,7 +29,7 @@ macro_rules! operators {
         where
             R::Output: Stays<T>,
             R::Shape: BroadcastTo<S>,
-            B: JoinBackend<R::Backend, Output = B>,
+            R::Backend: WritesInto<B>,
         {
             #[inline]
             #[track_caller]
@@ -65,8 +65,7 @@ macro_rules! operators {
                 T: $class,
                 U: Stays<T>,
                 Z: BroadcastTo<S>,
-                B: JoinBackend<D, Output = B>,
-                D: Backend,
+                D: WritesInto<B>,
             {
                 binary_assign(BinaryOp::$op, self, other.into_side()).in_op(stringify!($assign))
             }
@@ -149,17 +148,24 @@ number_on_the_left! {
     ]: [Add Add add, Sub Sub sub, Mul Mul mul, Div Div div];
 }
 
-/// A float literal on the left of integers. The bound never holds: the impl is there so that the error is
-/// [`Absorb`]'s, which suggests `cast`, and not a list of every other impl of the operator.
-macro_rules! float_before_integers {
+/// No dtype implements this. It words the error for a float on the left of a tensor that has no impl above.
+#[diagnostic::on_unimplemented(
+    message = "a float cannot stand on the left of a tensor of `{Self}`",
+    label = "a plain number takes the tensor's dtype",
+    note = "`.cast::<f32>()` the tensor first; in code over `T: Float`, put the number on the right"
+)]
+pub trait AfterFloat: Numeric + Absorb<f64> {}
+
+/// Impls that never apply, without which rustc would list every other impl of the operator.
+macro_rules! refused_floats {
     ($($Trait:ident $method:ident),+) => {$(
-        float_before_integers!(@impl Tensor<T, S, B>, $Trait $method);
-        float_before_integers!(@impl &Tensor<T, S, B>, $Trait $method);
-        lazy_operator!(@number [T: Integer + Absorb<f64>] f64, T, $Trait $Trait $method);
+        refused_floats!(@impl Tensor<T, S, B>, $Trait $method);
+        refused_floats!(@impl &Tensor<T, S, B>, $Trait $method);
+        lazy_operator!(@number [T: AfterFloat] f64, T, $Trait $Trait $method);
     )+};
     (@impl $tensor:ty, $Trait:ident $method:ident) => {
         #[doc(hidden)]
-        impl<T: Integer + Absorb<f64>, S: Shape, B: Backend> $Trait<$tensor> for f64 {
+        impl<T: AfterFloat, S: Shape, B: Backend> $Trait<$tensor> for f64 {
             type Output = Tensor<T, S, B>;
 
             fn $method(self, other: $tensor) -> Self::Output {
@@ -169,4 +175,4 @@ macro_rules! float_before_integers {
     };
 }
 
-float_before_integers!(Add add, Sub sub, Mul mul, Div div, Rem rem);
+refused_floats!(Add add, Sub sub, Mul mul, Div div, Rem rem);

@@ -2,7 +2,7 @@
 
 use super::elementwise::fitted;
 use super::operand::{Operand, Side};
-use crate::backend::{Array, Backend, JoinBackend};
+use crate::backend::{Array, Backend, WritesInto};
 use crate::dtype::{Element, Stays};
 use crate::error::{Result, ensure, fallible};
 use crate::shape::{
@@ -18,7 +18,7 @@ fn slice<B: Backend>(x: Array<B>, cuts: &[Cut]) -> Result<Array<B>> {
     Ok(if dropped == AxisSet::EMPTY { part } else { part.squeeze(dropped) })
 }
 
-fn assign<B: Backend + JoinBackend<R, Output = B>, R: Backend>(
+fn assign<B: Backend, R: Backend>(
     target: &mut Array<B>,
     cuts: &[Cut],
     value: (Array<R>, Pattern),
@@ -164,8 +164,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         R: Operand<T, Output = U, Shape = Z, Backend = D>,
         U: Stays<T>,
         Z: Shape + BroadcastTo<O>,
-        B: JoinBackend<D, Output = B>,
-        D: Backend,
+        D: WritesInto<B>,
     {
         let (cuts, value) = (region(Cursor::START).0, value.into_side().into_array()?);
         self.update(|target| assign(target, &cuts, (value, Z::PATTERN)))

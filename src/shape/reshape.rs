@@ -5,8 +5,9 @@
 //! shapes are on the table of lengths, and otherwise the one of [`CountLater`].
 
 use std::marker::PhantomData;
+use std::ops::Rem;
 
-use typenum::{Eq, IsEqual, True};
+use typenum::{Eq, IsEqual, True, U0};
 
 use super::argument::Sealed;
 use super::lengths::Counted;
@@ -130,6 +131,42 @@ pub struct Counts<Kept, Rest, New>(Lengths, PhantomData<(Kept, Rest, New)>);
 
 impl<Kept: Shape, Rest: Counted<Number: IsEqual<New::Number>>, New: Counted + Shape> Counts<Kept, Rest, New> {
     pub fn compare(self) -> ReshapeTarget<Then<Kept, New>, Eq<Rest::Number, New::Number>> {
+        ReshapeTarget(self.0, PhantomData)
+    }
+}
+
+impl<Kept, Rest, New> Counts<Kept, Rest, New> {
+    /// For a target with `_`. `known` is the same, with `1` in its place.
+    pub fn beside<Known>(self, _known: impl IntoShape<Output = Known>) -> Quotient<Kept, Rest, New, Known> {
+        Quotient(self.0, PhantomData)
+    }
+}
+
+/// The count of `Known` must divide that of `Rest`.
+pub struct Quotient<Kept, Rest, New, Known>(Lengths, PhantomData<(Kept, Rest, New, Known)>);
+
+impl<Kept: Shape, Rest, New: Shape, Known: Counted, Left: IsEqual<U0>> Quotient<Kept, Rest, New, Known>
+where
+    Rest: Counted<Number: Rem<Known::Number, Output = Left>>,
+{
+    pub fn compare(self) -> ReshapeTarget<Then<Kept, New>, Eq<Left, U0>> {
+        ReshapeTarget(self.0, PhantomData)
+    }
+}
+
+impl<Kept: Shape, Rest: Shape, New: Shape, Known: Shape> CountLater for Quotient<Kept, Rest, New, Known> {
+    type Target = Then<Kept, New>;
+
+    fn compare(self) -> ReshapeTarget<Self::Target, True> {
+        const {
+            if matches!((Rest::COUNT, Known::COUNT), (Some(from), Some(part)) if !from.is_multiple_of(part)) {
+                Message::new("cannot reshape ")
+                    .dims(Rest::DIMS)
+                    .text(" into parts of ")
+                    .dims(Known::DIMS)
+                    .fail()
+            }
+        }
         ReshapeTarget(self.0, PhantomData)
     }
 }

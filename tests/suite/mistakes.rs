@@ -130,3 +130,9 @@ fn huge_arguments_are_refused_at_once<B: Backend>(on: &B) {
     assert_eq!(Tensor::scalar(0.5f32).to(on).broadcast_to([HUGE]).mean().to_cpu().item(), 0.5);
     assert!(hollow.cumsum(0).sort(0).softmax(1).roll(0, 1).tile(&[1, 2]).is_empty());
 }
+
+#[test]
+fn an_integer_past_the_range_of_f16_does_not_become_infinite() {
+    let error = tensor![f16: 60000].try_div(70000usize).unwrap_err();
+    assert_eq!(error.to_string(), "div: 70000 does not fit the tensor's dtype, f16");
+}

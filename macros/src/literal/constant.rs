@@ -8,6 +8,8 @@ use super::dtype::{DType, Kind};
 pub struct Constant {
     pub value: Value,
     pub suffix: Option<DType>,
+    /// Whether an integer division on the way dropped a remainder.
+    pub truncated: bool,
 }
 
 pub enum Value {
@@ -109,7 +111,7 @@ impl Constant {
 
     pub fn of_literal(literal: &Lit) -> Result<Option<Self>> {
         let refuse = |message: String| Err(Error::new(literal.span(), message));
-        let plain = |value| Ok(Some(Self { value, suffix: None }));
+        let plain = |value| Ok(Some(Self { value, suffix: None, truncated: false }));
         let (digits, suffix) = match literal {
             Lit::Int(number) => (number.base10_digits(), number.suffix()),
             Lit::Float(number) => (number.base10_digits(), number.suffix()),
@@ -119,6 +121,7 @@ impl Constant {
                 return Ok(Some(Self {
                     value: Value::Integer(byte.value().into()),
                     suffix: Some(DType::U8),
+                    truncated: false,
                 }));
             }
             Lit::Char(_) => return refuse("a tensor cannot hold `char`; write a string instead".to_owned()),
@@ -140,7 +143,7 @@ impl Constant {
         } else {
             return refuse(format!("`{digits}` does not fit in any integer; write it as a float"));
         };
-        Ok(Some(Self { value, suffix }))
+        Ok(Some(Self { value, suffix, truncated: false }))
     }
 
     pub fn negated(self) -> Option<Self> {
@@ -174,7 +177,8 @@ impl Constant {
             (Some(a), Some(b)) if a != b => return Err(refuse(&format!("mixes `{a}` and `{b}`"))),
             (a, b) => a.or(b),
         };
-        Ok(value.map(|value| Self { value, suffix }))
+        let drops = matches!((&left.value, expr.op, &right.value), (Value::Integer(a), BinOp::Div(_), Value::Integer(b)) if a % b != 0);
+        Ok(value.map(|value| Self { value, suffix, truncated: drops || left.truncated || right.truncated }))
     }
 }
 

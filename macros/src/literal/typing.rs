@@ -116,6 +116,11 @@ fn check_all(dtype: DType, elements: &[&Element], advice: &str) -> Result<()> {
         let noun = constant.value.kind().noun();
         return Err(element.error(format!("`{}` is {noun}, but the dtype is `{dtype}`", element.text())));
     }
+    if let Some((element, _)) = constants(elements).find(|(_, x)| x.truncated && kind != Kind::Integer) {
+        let text = element.text();
+        return Err(element
+            .error(format!("`{text}` divides integers, but the dtype is `{dtype}`; write them as floats")));
+    }
     check_all_fit(dtype, elements, advice)
 }
 

@@ -41,6 +41,7 @@ use crate::tensor::Tensor;
 /// assert_eq!(gap_squared(&tensor![5.0, 1.0], &tensor![1.0, 3.0]), tensor![8.0, 2.0]);
 /// ```
 #[must_use = "a lazy expression computes nothing until `eval` is called"]
+#[allow(clippy::type_complexity, reason = "the type only names its parameters")]
 pub struct Lazy<T, S, B, E>(E, PhantomData<fn() -> (T, S, B)>);
 
 /// The recorded ops of a [`Lazy`] whose result is a `Tensor<T, S, B>`. The trait is sealed.

@@ -41,7 +41,7 @@ use crate::storage::count;
 /// | any, after a prefix | `tensor![f16: 1, 2]`, `tensor![Complex<f64>: 1]` | the prefix |
 ///
 /// **An annotation does not set the dtype**: `let x: Tensor<f64, _> = tensor![1.0]` is a type error. Write
-/// `tensor![f64: 1.0]`. Arithmetic on literals is Rust's, so `7 / 2` is 3 even among floats.
+/// `tensor![f64: 1.0]`. Arithmetic on literals is Rust's, so `7 / 2` is 3; among floats it is refused.
 ///
 /// A prefix may be an alias or a type parameter. Integers need `T: Number`, and floats `T: Float`.
 ///

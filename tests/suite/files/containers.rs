@@ -116,3 +116,15 @@ fn two_tensors_cannot_share_a_path() {
     let clash = BTreeMap::from([("a", inner("b.c")), ("a.b", inner("c"))]);
     assert_refused(clash.save_npz(file_of(&[])), ErrorKind::Value, "two tensors have the path `a.b.c`");
 }
+
+#[test]
+fn another_models_file_never_loads_as_no_layers() {
+    let load = |names: &[&str]| {
+        let (mut archive, file) = (Archive::new(), file_of(&[]));
+        names.iter().for_each(|name| archive.insert(name, &tensor![1]).unwrap());
+        archive.save_safetensors(&file).unwrap();
+        Vec::<(Tensor<i32, shape![1]>,)>::load_safetensors(&file).unwrap_err().to_string()
+    };
+    assert!(load(&["0.0", "1.weight"]).ends_with("`1.0` is missing"));
+    assert!(load(&["model.0.0"]).ends_with("no place for any tensor here, such as `model.0.0`"));
+}

@@ -132,3 +132,35 @@ fn a_chain_of_a_million_ops_needs_no_deep_stack() {
     };
     assert_eq!(std::thread::Builder::new().stack_size(512 << 10).spawn(run).unwrap().join().unwrap(), 4.0);
 }
+
+#[test]
+fn an_inner_loss_cannot_lose_an_outer_parameter() {
+    let (_, slope) = value_and_grad(&Tensor::scalar(3.0), |x| {
+        let error = try_value_and_grad(&Tensor::scalar(1.0), |y| x * y).unwrap_err();
+        assert!(error.to_string().contains("a parameter `x` of an enclosing call"), "{error}");
+        x * value_and_grad(&Tensor::scalar(1.0), |y| x.detach() * y).1
+    });
+    assert_eq!(slope.item(), 3.0);
+}
+
+#[test]
+fn moving_down_one_level_keeps_the_outer_gradient() {
+    let (_, slope) = value_and_grad(&Tensor::scalar(3.0), |x| {
+        let ((_, extra), _) = value_and_grad_with(x, |y| (y * y, y * y));
+        extra.to(x.backend())
+    });
+    assert_eq!(slope.item(), 6.0);
+}
+
+#[test]
+fn half_precision_gradients_add_up_in_f32() {
+    let (_, slope) =
+        value_and_grad(&Tensor::scalar(bf16::ONE), |x| (1..1000).fold(x.clone(), |sum, _| sum + x));
+    assert_eq!(slope.item().to_f32(), 1000.0);
+}
+
+#[test]
+fn activations_have_their_limiting_slopes_far_out() {
+    let (_, slope) = value_and_grad(&tensor![1e20, -1e30], |x| (x.gelu_tanh() + x.gelu() + x.silu()).sum());
+    assert_eq!(slope, tensor![3.0, 0.0]);
+}
