@@ -4,7 +4,7 @@ use minilm::{Embedder, Tokens};
 
 use crate::{FILES, assert_recorded, edges, sentences};
 
-static EMBEDDER: LazyLock<Embedder> = LazyLock::new(|| Embedder::load(&FILES).unwrap());
+pub static EMBEDDER: LazyLock<Embedder> = LazyLock::new(|| Embedder::load(&FILES).unwrap());
 
 #[test]
 fn token_ids_are_those_of_transformers() {

@@ -2,6 +2,7 @@
 
 mod command;
 mod embeddings;
+mod gradient;
 
 use std::sync::LazyLock;
 
