@@ -15,6 +15,8 @@ mod compile;
 mod files;
 mod json;
 mod kernels;
+mod model;
+mod training;
 
 /// Times tenshape beside its peers, and prints Markdown.
 #[derive(Parser)]
@@ -29,6 +31,10 @@ struct Arguments {
 enum Suite {
     /// Single ops, beside NumPy, PyTorch, ndarray, candle and nalgebra
     Kernels(kernels::Options),
+    /// The MiniLM example, beside PyTorch, candle and ONNX Runtime
+    Model(model::Options),
+    /// Gradients of a small network and of MiniLM, beside PyTorch and candle
+    Training(training::Options),
     /// The check time and binary size of programs with many distinct shapes
     Compile(compile::Options),
     /// Loading a large `.npy` file beside NumPy, and mapping safetensors
@@ -51,6 +57,8 @@ fn main() -> Result<()> {
     match suite {
         Suite::Kernels(options) => kernels::run(&options, &settings),
         Suite::Json(options) => json::run(&options, &settings),
+        Suite::Training(options) => training::run(&options, &settings),
+        Suite::Model(options) => model::run(&options, &settings),
         Suite::Compile(options) => compile::run(&options, &settings),
         Suite::Files(options) => files::run(&options, &settings),
     }
