@@ -63,7 +63,7 @@ impl Field {
                 Peer::Torch => "torch",
                 _ => return Ok((peer, None)),
             };
-            Ok((peer, Some(Python::start(settings, "kernels.py", library)?)))
+            Ok((peer, Some(Python::start(settings, "single_ops.py", library)?)))
         };
         peers.iter().map(start).collect::<Result<_>>().map(Self)
     }
