@@ -11,7 +11,7 @@ pub use crate::dtype::{
 pub use crate::io::MatrixShape;
 
 pub use crate::grad::LossShape;
-pub use crate::ops::{Branches, Expression, Host, Operand, PartLengths, Term};
+pub use crate::ops::{Branches, Expression, Operand, PartLengths, Term};
 pub use crate::shape::{
     AddLen, AxesOf, BroadcastTo, Concat, CutRange, Flatten, IntoLength, IntoShape, MatMul, Matrix, MayBeOne,
     Named, NewAxisOf, OrderOf, Position, SameDim, SameShape, Vector,

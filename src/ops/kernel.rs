@@ -1,6 +1,6 @@
 //! Users' own elementwise functions: `map` for a closure, and `apply` for a kernel.
 
-use crate::backend::{Array, Backend, Cpu};
+use crate::backend::Array;
 use crate::cpu::driver::{self, BLOCK, Cost};
 use crate::cpu::isa::vectorized;
 use crate::dtype::{DType, Element};
@@ -58,26 +58,7 @@ pub trait UnaryKernel<T: Element>: Sync {
     }
 }
 
-/// The backend that runs your own Rust code on elements: [`Cpu`] alone.
-#[diagnostic::on_unimplemented(
-    message = "`map` and `apply` run only on `Cpu`, but this tensor is on `{Self}`",
-    label = "your own function has no derivative",
-    note = "compose it from built-in ops, or call `to_cpu()` first to make it a constant"
-)]
-pub trait Host: Backend {
-    #[doc(hidden)]
-    fn host<T: Element, S: Shape>(x: &Tensor<T, S, Self>) -> &Tensor<T, S>;
-}
-
-#[diagnostic::do_not_recommend]
-impl Host for Cpu {
-    #[inline(always)]
-    fn host<T: Element, S: Shape>(x: &Tensor<T, S>) -> &Tensor<T, S> {
-        x
-    }
-}
-
-impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
+impl<T: Element, S: Shape> Tensor<T, S> {
     /// Calls `function` once on each element, in row-major order on this thread, and returns the results.
     ///
     /// [`Self::apply`] is faster on large tensors.
@@ -91,20 +72,16 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[must_use]
     #[inline]
     #[track_caller]
-    pub fn map<U: Element>(&self, mut function: impl FnMut(&T) -> U) -> Tensor<U, S>
-    where
-        B: Host,
-    {
-        let x = B::host(self);
+    pub fn map<U: Element>(&self, mut function: impl FnMut(&T) -> U) -> Tensor<U, S> {
         if const { Tensor::<U, S>::INLINE } {
-            let mut elements = x.iter();
+            let mut elements = self.iter();
             return Tensor::inline_from_fn(|_| function(elements.next().expect("the shapes are equal")));
         }
         let fill = infallible(|output| {
             let mut writer = output.writer();
-            match x.as_slice() {
+            match self.as_slice() {
                 Some(elements) => writer.extend(elements.iter().map(function)),
-                None => x.iter().for_each(|x| writer.push(function(x))),
+                None => self.iter().for_each(|x| writer.push(function(x))),
             }
         });
         Tensor::finish("map", Array::build(U::DTYPE, self.dims(), fill)).or_panic()
@@ -135,10 +112,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[must_use]
     #[inline]
     #[track_caller]
-    pub fn apply<K: UnaryKernel<T, Output = U> + ?Sized, U: Element>(&self, kernel: &K) -> Tensor<U, S>
-    where
-        B: Host,
-    {
+    pub fn apply<K: UnaryKernel<T, Output = U> + ?Sized, U: Element>(&self, kernel: &K) -> Tensor<U, S> {
         if const { Self::INLINE && Tensor::<U, S>::INLINE } {
             let mut result = Tensor::inline_from_fn(|_| U::default());
             if !self.is_empty() {
@@ -158,7 +132,6 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
             );
         };
         let cost = if [T::DTYPE, U::DTYPE].contains(&DType::String) { Cost::HEAVY } else { Cost::MEDIUM };
-        Tensor::finish(kernel.name(), driver::map(&[&B::host(self).array()], U::DTYPE, cost, &on_slices))
-            .or_panic()
+        Tensor::finish(kernel.name(), driver::map(&[&self.array()], U::DTYPE, cost, &on_slices)).or_panic()
     }
 }

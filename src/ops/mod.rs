@@ -30,7 +30,7 @@ mod unary;
 
 pub use close::assert_close;
 pub use grow::Pad;
-pub use kernel::{Host, UnaryKernel};
+pub use kernel::UnaryKernel;
 pub use lazy::{Expression, Lazy, Term};
 pub use operand::{Branches, Operand};
 #[cfg(feature = "rand")]
