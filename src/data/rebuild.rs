@@ -26,7 +26,7 @@ pub trait Rebuild<Source>: Sized {
 /// Gives each tensor's replacement. It sees arrays, so it is compiled once for a backend, not for each shape.
 pub trait Visitor {
     /// Returns an array of the same dtype and lengths on `To`, the backend of this place in the new
-    /// container. That is `From` again where a field's type fixes its backend: see [`Leaf::keep`].
+    /// container. That is `From` again where a field's type fixes its backend: see `Leaf::keep`.
     fn visit<From: Backend, To: Backend>(&mut self, leaf: Leaf<'_, From>) -> Result<Array<To>>;
 }
 

@@ -81,7 +81,7 @@ pub struct Sides {
 pub enum Item {
     /// `...` outside parentheses.
     Rest,
-    /// The factors of one axis, among which [`ELLIPSIS`] may be.
+    /// The factors of one axis, among which `ELLIPSIS` may be.
     Group(&'static [&'static str]),
 }
 
