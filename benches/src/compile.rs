@@ -28,7 +28,7 @@ const OPS: [&str; 10] = [
 ];
 
 /// Parts of the mangled names of kernels. A dispatched kernel cannot be inlined, so each copy has a symbol.
-const KERNEL_NAMES: [&str; 3] = ["fearless_simd", "8tenshape3cpu", "gemm"];
+const KERNEL_NAMES: [&str; 3] = ["fearless_simd", "8tenshape3cpu", "avx512"];
 
 #[derive(Args)]
 pub struct Options {

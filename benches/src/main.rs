@@ -11,6 +11,7 @@ mod settings;
 mod table;
 mod timing;
 
+mod all;
 mod compile;
 mod files;
 mod json;
@@ -29,6 +30,8 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Suite {
+    /// The kernels in every setting that has a target, then the model and the gradients
+    All(all::Options),
     /// Single ops, beside NumPy, PyTorch, ndarray, candle and nalgebra
     Kernels(kernels::Options),
     /// The MiniLM example, beside PyTorch, candle and ONNX Runtime
@@ -55,6 +58,7 @@ fn main() -> Result<()> {
     }
     memory::warm_allocator();
     match suite {
+        Suite::All(options) => all::run(&options, &settings),
         Suite::Kernels(options) => kernels::run(&options, &settings),
         Suite::Json(options) => json::run(&options, &settings),
         Suite::Training(options) => training::run(&options, &settings),

@@ -11,7 +11,7 @@ mod unary;
 
 pub(crate) use array::Array;
 pub use join::{JoinBackend, WritesInto};
-pub(crate) use op::{ReduceOp, ScanOp, SortOrder, resolve_index};
+pub(crate) use op::{BackwardOp, ReduceOp, ScanOp, SortOrder, resolve_index};
 pub(crate) use primitives::Primitives;
 pub(crate) use program::{Program, Step};
 pub(crate) use unary::{Rule, UnaryOp, unary_kernels};
@@ -41,8 +41,7 @@ pub trait Backend: Primitives + JoinBackend<Self, Output = Self> + JoinBackend<C
 ///
 /// # Environment
 ///
-/// On x86, `TENSHAPE_ISA` caps the instruction set at `avx512`, `avx2`, `sse4.2` or `sse2`, for benchmarks.
-/// The first kernel reads it, and panics on any other value. The `gemm` crate, which takes the larger matrix
-/// products, is not capped.
+/// On x86-64, `TENSHAPE_ISA` caps the instruction set at `avx512`, `avx2` or `sse2`, for benchmarks. The first
+/// kernel reads it, and panics on any other value.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Cpu;

@@ -1,4 +1,4 @@
-//! The arguments of the reducing, scanning, sorting and indexing primitives.
+//! The arguments of the reducing, scanning, sorting, indexing and backward primitives.
 
 use crate::dtype::DType;
 use crate::error::{Error, Result, error};
@@ -42,6 +42,17 @@ pub enum ScanOp {
 pub enum SortOrder {
     Ascending,
     Descending,
+}
+
+/// An op whose operand's gradient a backend may have a kernel for, given the result's and one saved array.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum BackwardOp {
+    /// Saves the operand.
+    Gelu,
+    /// Along the last axis. Saves the result.
+    Softmax,
+    /// With no gain. Saves the operand.
+    LayerNorm { eps: f64 },
 }
 
 /// The position that `index`, negative from the end, means along an axis of length `len`.

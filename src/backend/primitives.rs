@@ -3,7 +3,7 @@
 use std::any::Any;
 use std::fmt::Debug;
 
-use super::{Array, Cpu, Program, ReduceOp, ScanOp, SortOrder, UnaryOp, composed};
+use super::{Array, BackwardOp, Cpu, Program, ReduceOp, ScanOp, SortOrder, UnaryOp, composed};
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
 use crate::storage::{AxisSet, Span, View};
@@ -157,5 +157,11 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
     #[doc(hidden)]
     fn layer_norm(x: &Array<Self>, gain: &Array<Self>, bias: &Array<Self>, eps: f64) -> Result<Array<Self>> {
         composed::layer_norm(x, gain, bias, eps)
+    }
+
+    /// The gradient of `op`'s operand, if the backend has a kernel for it. The arrays have one dtype and shape.
+    #[doc(hidden)]
+    fn backward(_op: BackwardOp, _gradient: &Array<Self>, _saved: &Array<Self>) -> Option<Result<Array<Self>>> {
+        None
     }
 }

@@ -10,6 +10,7 @@ use super::nest::MAX_OPERANDS;
 use crate::backend::{Array, Cpu};
 use crate::dtype::{DType, Element, convert, with_dtype};
 use crate::error::Result;
+use crate::math::Isa;
 use crate::storage::{Output, Scratch, Slice};
 
 /// A contiguous copy of `x` in `dtype`, which may be its own.
@@ -121,7 +122,7 @@ fn truncate(input: Slice<'_>, output: &mut Output<'_>) {
         }
         writer.extend(tail.iter().map(convert::<f32, i32>));
     }
-    dispatch!(simd => on(simd, input.get(), output));
+    dispatch!(simd => on(simd.portable(), input.get(), output));
 }
 
 /// Narrows `i32` to the output's dtype, stopping at its limits as a float's cast does.

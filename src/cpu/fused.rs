@@ -2,7 +2,6 @@
 //!
 //! Only [`whole_vectors`] is compiled for each expression. The driver hands it contiguous slices.
 
-use fearless_simd::Simd;
 
 use super::binary::arithmetic_kernel;
 use super::driver::{self, Cost, Kernel};
@@ -13,7 +12,7 @@ use crate::backend::builtin::{Attributes, Builtin};
 use crate::backend::{Array, Cpu, Program, Step};
 use crate::dtype::{BinaryOp, Convert, with_dtype};
 use crate::error::Result;
-use crate::math::{Lane, MAX_LANES, Vector};
+use crate::math::{Isa, Lane, MAX_LANES, Vector};
 use crate::storage::{Layout, Output, Scratch, Slice, View};
 
 /// The most tensors that one loop reads.
@@ -133,7 +132,7 @@ pub(crate) fn whole_vectors<F: Formula, T: Lane>(
     output: &mut Output<'_>,
 ) -> usize {
     #[inline(always)]
-    fn on<F: Formula, T: Lane, S: Simd>(
+    fn on<F: Formula, T: Lane, S: Isa>(
         isa: S,
         slices: &[Slice<'_>],
         constants: &[T],

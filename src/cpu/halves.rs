@@ -29,7 +29,8 @@ mod x86 {
     use fearless_simd::prelude::*;
     use fearless_simd::{Avx2, f32x8, kernel, u16x8};
 
-    use crate::cpu::isa;
+    use crate::cpu::isa::{Level, level};
+    use crate::math::Isa;
     use crate::storage::{Output, Slice};
 
     /// Runs `convert` if the processor can, and returns the elements that are left.
@@ -38,7 +39,11 @@ mod x86 {
         input: Slice<'a>,
         output: &mut Output<'_>,
     ) -> Slice<'a> {
-        let Some(avx2) = isa::level().as_avx2() else { return input };
+        let avx2 = match level() {
+            Level::Avx512(isa) => isa.portable(),
+            Level::Avx2(isa) => isa,
+            Level::Sse2(_) => return input,
+        };
         convert(avx2, input, output);
         input.part(input.len() / 8 * 8, input.len() % 8)
     }

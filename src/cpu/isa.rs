@@ -1,39 +1,47 @@
 //! The choice of instruction set, and the only place that dispatches on it.
 //!
-//! Kernels use the best set that the processor has. The environment variable `TENSHAPE_ISA` caps it on x86:
-//! `avx512`, `avx2`, `sse4.2` or `sse2`. It is read once, and cannot go below what the build targets.
-//! It does not reach `gemm`, which chooses for itself.
+//! Kernels use the best set that the processor has. The environment variable `TENSHAPE_ISA` caps it on x86-64:
+//! `avx512`, `avx2` or `sse2`. It is read once.
 
 use std::sync::LazyLock;
-
-use fearless_simd::Level;
 
 const VARIABLE: &str = "TENSHAPE_ISA";
 
 /// The caps, from the highest.
-const NAMES: [&str; 4] = ["avx512", "avx2", "sse4.2", "sse2"];
+const NAMES: [&str; 3] = ["avx512", "avx2", "sse2"];
 
 static CHOSEN: LazyLock<Level> = LazyLock::new(|| {
     let name = std::env::var_os(VARIABLE).unwrap_or_default();
     let cap = NAMES.iter().position(|known| name.eq_ignore_ascii_case(known));
     assert!(cap.is_some() || name.is_empty(), "{VARIABLE} is {name:?}, but must be one of {NAMES:?}");
-    offered(cap.unwrap_or(0)).next().unwrap_or_else(Level::new)
+    offered(cap.unwrap_or(0)).next().expect("every processor has its baseline")
 });
 
+/// The instruction sets that kernels are compiled for.
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Level {
+    Avx512(crate::math::Avx512),
+    Avx2(fearless_simd::Avx2),
+    Sse2(fearless_simd::Sse2),
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) use fearless_simd::Level;
+
 /// The levels that this processor has, from `NAMES[cap]` down.
-#[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+#[cfg(target_arch = "x86_64")]
 fn offered(cap: usize) -> impl Iterator<Item = Level> {
-    let best = Level::new();
+    let best = fearless_simd::Level::new();
     let levels = [
-        best.as_avx512().map(Level::Avx512),
+        crate::math::Avx512::detect().map(Level::Avx512),
         best.as_avx2().map(Level::Avx2),
-        best.as_sse4_2().map(Level::Sse4_2),
-        Some(Level::baseline()),
+        best.as_sse2().map(Level::Sse2),
     ];
     levels.into_iter().skip(cap).flatten()
 }
 
-#[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+#[cfg(not(target_arch = "x86_64"))]
 fn offered(_cap: usize) -> impl Iterator<Item = Level> {
     std::iter::once(Level::new())
 }
@@ -48,32 +56,33 @@ pub(crate) fn level() -> Level {
     *CHOSEN
 }
 
-/// `dispatch!(simd => body)` compiles `body` for each instruction set, and runs the chosen one with `simd`
-/// bound to its token. Use it once for a slice, and mark all that `body` calls `#[inline(always)]`.
-///
-/// On x86-64, SSE4.2 has no wider registers than the baseline, and shares its copy.
-macro_rules! dispatch {
-    ($simd:pat => $body:expr) => {{
+/// `choose!(isa => body)` runs `body` with `isa` bound to the chosen instruction set's token.
+macro_rules! choose {
+    ($isa:ident => $body:expr) => {{
         #[cfg(target_arch = "x86_64")]
         let result = match $crate::cpu::isa::level() {
-            ::fearless_simd::Level::Avx512(token) => dispatch!(@on token, $simd => $body),
-            ::fearless_simd::Level::Avx2(token) => dispatch!(@on token, $simd => $body),
-            level => {
-                let token = level.as_sse2().expect("every x86-64 processor has SSE2");
-                dispatch!(@on token, $simd => $body)
-            }
+            $crate::cpu::isa::Level::Avx512($isa) => $body,
+            $crate::cpu::isa::Level::Avx2($isa) => $body,
+            $crate::cpu::isa::Level::Sse2($isa) => $body,
         };
         #[cfg(not(target_arch = "x86_64"))]
-        let result = ::fearless_simd::dispatch!($crate::cpu::isa::level(), $simd => $body);
+        let result = ::fearless_simd::dispatch!($crate::cpu::isa::level(), $isa => $body);
         result
-    }};
-    (@on $token:ident, $simd:pat => $body:expr) => {{
-        let $simd = $token;
-        ::fearless_simd::Simd::vectorize($token, #[inline(always)] || $body)
     }};
 }
 
-pub(crate) use dispatch;
+/// As [`choose!`], with `body` compiled for that set. Use it once for a slice, and mark all that `body` calls
+/// `#[inline(always)]`.
+macro_rules! dispatch {
+    ($isa:pat => $body:expr) => {
+        $crate::cpu::isa::choose!(token => {
+            let $isa = token;
+            $crate::math::Isa::enable(token, #[inline(always)] || $body)
+        })
+    };
+}
+
+pub(crate) use {choose, dispatch};
 
 /// Runs a plain loop, marked `#[inline(always)]`, that the compiler vectorises. If `WIDE` it is compiled for
 /// each register width, and otherwise once, for the baseline.
@@ -82,28 +91,47 @@ pub(crate) fn vectorized<const WIDE: bool, R>(body: impl FnOnce() -> R) -> R {
     if WIDE { dispatch!(_ => body()) } else { body() }
 }
 
-/// Hints that the `len` elements from `start`, which need not be valid, will soon be read.
+/// Hints that the `len` elements from `start`, which need not be valid, will be read before long.
 #[inline(always)]
 pub(super) fn prefetch<T>(start: *const T, len: usize) {
-    #[cfg(target_arch = "x86_64")]
-    {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
-
-        fearless_simd::kernel!(
-            #[inline(always)]
-            fn line(_sse2: Sse2, address: *const i8) {
-                _mm_prefetch::<_MM_HINT_T1>(address);
-            }
-        );
-        let (Some(sse2), mut offset) = (Level::baseline().as_sse2(), 0) else { return };
-        while offset < start.addr() % 64 + len * size_of::<T>() {
-            line(sse2, start.cast::<i8>().wrapping_add(offset));
-            offset += 64;
-        }
+    let mut offset = 0;
+    while offset < start.addr() % 64 + len * size_of::<T>() {
+        prefetch_far(start.wrapping_byte_add(offset));
+        offset += 64;
     }
-    #[cfg(not(target_arch = "x86_64"))]
-    let _ = (start, len);
 }
+
+/// Hints that one cache line will be read before long.
+#[inline(always)]
+pub(super) fn prefetch_far<T>(address: *const T) {
+    prefetch_line(address.cast(), false);
+}
+
+/// Hints that one cache line will be read very soon.
+#[inline(always)]
+pub(super) fn prefetch_near<T>(address: *const T) {
+    prefetch_line(address.cast(), true);
+}
+
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn prefetch_line(address: *const i8, near: bool) {
+    use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
+
+    fearless_simd::kernel!(
+        #[inline(always)]
+        fn line(_sse2: Sse2, address: *const i8, near: bool) {
+            if near { _mm_prefetch::<_MM_HINT_T0>(address) } else { _mm_prefetch::<_MM_HINT_T1>(address) }
+        }
+    );
+    if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
+        line(sse2, address, near);
+    }
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+#[inline(always)]
+fn prefetch_line(_: *const i8, _: bool) {}
 
 #[cfg(test)]
 thread_local! {

@@ -4,6 +4,7 @@
 //! dtype is known at run time. They hand contiguous slices to small typed kernels, and only the kernels that
 //! gain from it are compiled again for each instruction set (`isa`).
 
+mod backward;
 mod binary;
 pub(crate) mod cast;
 pub(crate) mod driver;
@@ -27,7 +28,7 @@ mod tests;
 mod tiles;
 pub(crate) mod unary;
 
-use crate::backend::{Array, Backend, Cpu, Primitives, ReduceOp, ScanOp, SortOrder, UnaryOp};
+use crate::backend::{Array, Backend, BackwardOp, Cpu, Primitives, ReduceOp, ScanOp, SortOrder, UnaryOp};
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
 use crate::storage::{AxisSet, Buffer, Span};
@@ -128,5 +129,9 @@ impl Primitives for Cpu {
 
     fn layer_norm(x: &Array<Self>, gain: &Array<Self>, bias: &Array<Self>, eps: f64) -> Result<Array<Self>> {
         normalize::layer_norm(x, gain, bias, eps)
+    }
+
+    fn backward(op: BackwardOp, gradient: &Array<Self>, saved: &Array<Self>) -> Option<Result<Array<Self>>> {
+        Some(backward::backward(op, gradient, saved))
     }
 }

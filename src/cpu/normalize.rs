@@ -1,6 +1,5 @@
 //! `softmax`, `log_softmax` and `layer_norm`. Each row is fetched once, and its other passes hit the cache.
 
-use fearless_simd::Simd;
 
 use super::horizontal::{Itself, SquaredFrom, extreme, long_sum};
 use super::isa::dispatch;
@@ -9,7 +8,7 @@ use super::reader::Lanes;
 use crate::backend::{Array, Cpu};
 use crate::dtype::with_dtype;
 use crate::error::Result;
-use crate::math::{self, Lane, MAX_LANES, Native, Pair, Vector};
+use crate::math::{self, Isa, Lane, MAX_LANES, Native, Pair, Vector};
 use crate::storage::{Output, Writer};
 
 /// Rows shorter than this share their `exp` loop, which would otherwise be mostly padding.
@@ -64,7 +63,7 @@ fn softmax_rows<T: Lane>(x: &[T], len: usize, log: bool, output: &mut Output<'_>
 
 /// Appends `exp(x - shift)`. The tail is padded to a whole vector, so it gets the same bits.
 #[inline(always)]
-fn append_exp<T: Lane, S: Simd>(simd: S, x: &[T], shift: T, writer: &mut Writer<'_, T>) {
+fn append_exp<T: Lane, S: Isa>(simd: S, x: &[T], shift: T, writer: &mut Writer<'_, T>) {
     let width = Pair::<Native<T, S>>::LEN;
     let mut lanes = [shift; MAX_LANES];
     let lanes = &mut lanes[..width];

@@ -28,7 +28,7 @@ impl Cost {
 
 /// How many threads `work`, counted in `f32` additions, repays. Small work never starts the pool.
 #[inline]
-fn threads_for(work: usize) -> usize {
+pub(super) fn threads_for(work: usize) -> usize {
     /// The least share that is worth waking a thread for.
     const SHARE: usize = 1 << 18;
     match work / SHARE {
@@ -75,12 +75,15 @@ impl Units {
     }
 }
 
-/// Runs `task` once on each index below `count`, for a `work` in all.
-pub(super) fn for_each(count: usize, work: usize, task: &(dyn Fn(usize) + Sync)) {
-    match if count > 1 { threads_for(work) } else { 1 } {
-        1 => (0..count).for_each(task),
-        threads => share(threads, 0..count, task),
+/// Runs `task` once on each index below `count`, on up to `threads` threads. Of several errors, returns the first.
+#[inline]
+pub(super) fn try_for_each(count: usize, threads: usize, task: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<()> {
+    if threads.min(count) <= 1 {
+        return (0..count).try_for_each(task);
     }
+    let mut outcomes: Vec<_> = (0..count).map(|_| Ok(())).collect();
+    share(threads, outcomes.iter_mut().enumerate(), &|(index, outcome)| *outcome = task(index));
+    outcomes.into_iter().collect()
 }
 
 /// The calling thread starts on the jobs at once, and the current pool's threads join in as they wake.

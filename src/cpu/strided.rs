@@ -7,6 +7,7 @@ use num_complex::Complex;
 use super::isa::{dispatch, prefetch, vectorized};
 use super::nest::{Axes, Axis, Position, Positions};
 use crate::dtype::Element;
+use crate::math::Isa;
 
 /// A row this long repays a call to `memcpy`, or a vector loop's set-up.
 const LONG_ROW: usize = 64;
@@ -157,7 +158,7 @@ macro_rules! in_registers {
             const SIDE: usize = $side;
 
             fn transpose(source: &[Self], target: &mut [Self], rows: Axis, columns: Axis, origin: Position) {
-                dispatch!(simd => transpose::<$side, _, $register<_>>(simd, source, target, rows, columns, origin));
+                dispatch!(simd => transpose::<$side, _, $register<_>>(simd.portable(), source, target, rows, columns, origin));
             }
 
             fn fill(target: &mut [Self], &value: &Self) {

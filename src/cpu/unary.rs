@@ -1,6 +1,5 @@
 //! The loops of the built-in unary kernels.
 
-use fearless_simd::Simd;
 use num_complex::Complex;
 
 use super::cast::through;
@@ -10,7 +9,7 @@ use crate::backend::builtin::{self, Attributes, Builtin};
 use crate::backend::{Array, Cpu, Rule, UnaryOp, unary_kernels};
 use crate::dtype::{Convert, DType, Element, Scalar, convert, with_dtype};
 use crate::error::Result;
-use crate::math::{Lane, MAX_LANES, Native, Vector};
+use crate::math::{Isa, Lane, MAX_LANES, Native, Vector};
 use crate::storage::{Output, Slice};
 
 #[cfg(test)]
@@ -140,7 +139,7 @@ fn whole_vectors<K: Builtin, T: Lane>(
     output: &mut Output<'_>,
 ) -> usize {
     #[inline(always)]
-    fn on<K: Builtin, T: Lane, S: Simd>(
+    fn on<K: Builtin, T: Lane, S: Isa>(
         simd: S,
         attributes: Attributes<T>,
         input: &[T],

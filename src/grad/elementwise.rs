@@ -3,7 +3,7 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LN_10};
 
 use super::term::Term;
-use crate::backend::{Array, Backend, UnaryOp};
+use crate::backend::{Array, Backend, BackwardOp, UnaryOp};
 use crate::dtype::{BinaryOp, Scalar};
 
 /// Takes the op, the result's gradient, and the saved array.
@@ -82,10 +82,10 @@ pub fn of_unary<B: Backend>(op: UnaryOp) -> Derivative<B> {
         Sigmoid => formula!(OfOutput, |g, y| g * y().taken_from(1.0) * y()),
         Softplus => formula!(OfInput, |g, x| g * x().unary(Sigmoid)),
         Silu => formula!(OfInput, |g, x| g * x().unary(Sigmoid) * ((-x()).unary(Sigmoid) * x() + 1.0)),
-        Gelu => formula!(OfInput, |g, x| {
+        Gelu => formula!(OfInput, |g, x| g.back_through(BackwardOp::Gelu, x(), |g| {
             let bell = (x().square() * -0.5).unary(Exp) * x() * ROOT_2_OVER_PI;
             (bell + (x() * FRAC_1_SQRT_2).unary(Erf) + 1.0) * 0.5 * g
-        }),
+        })),
         // With `u` the argument of tanh, the op is `x * sigmoid(2u)`.
         GeluTanh => formula!(OfInput, |g, x| {
             // The slope is 0 or 1 long before these bounds, and beyond them the cube could overflow.

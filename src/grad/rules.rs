@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::graph::Rule;
 use super::term::Term;
-use crate::backend::{Array, Backend, ReduceOp, ScanOp, UnaryOp};
+use crate::backend::{Array, Backend, BackwardOp, ReduceOp, ScanOp, UnaryOp};
 use crate::dtype::{BinaryOp, Scalar};
 use crate::error::Result;
 use crate::storage::{AxisSet, Dims, Span, View};
@@ -156,10 +156,15 @@ pub fn matmul<B: Backend>(x: &Array<B>, other: &Array<B>, is_left: bool) -> impl
 }
 
 pub fn softmax<B: Backend>(y: &Array<B>, axis: usize) -> impl Rule<B> + use<B> {
-    let y = y.clone();
+    let last = y.rank() - 1;
+    let y = y.clone().move_axis(axis, last);
     move |g: Array<B>| {
-        let expected = (Term::of(&g) * Term::of(&y)).sum(AxisSet::one(axis));
-        ((Term::new(g) - expected) * Term::of(&y)).0
+        let g = g.move_axis(axis, last);
+        let found = B::backward(BackwardOp::Softmax, &g, &y).unwrap_or_else(|| {
+            let expected = (Term::of(&g) * Term::of(&y)).sum(AxisSet::one(last));
+            ((Term::new(g) - expected) * Term::of(&y)).0
+        });
+        Ok(found?.move_axis(last, axis))
     }
 }
 
@@ -171,29 +176,29 @@ pub fn log_softmax<B: Backend>(y: &Array<B>, axis: usize) -> impl Rule<B> + use<
     }
 }
 
-/// `x` normalised along its last axis, and the factor that did it. Both are cheaper to make again than to keep.
-fn normalized<B: Backend>(x: &Array<B>, eps: f64) -> Result<[Array<B>; 2]> {
-    let last = AxisSet::one(x.rank() - 1);
-    let centred = (Term::of(x) - Term::of(x).mean(last)).0?;
-    let scale = (Term::of(&centred).square().mean(last) + eps).unary(UnaryOp::Rsqrt).0?;
-    Ok([centred.binary(BinaryOp::Mul, scale.clone())?, scale])
+/// `x` normalised along its last axis, which is cheaper to make again than to keep.
+fn normalized<B: Backend>(x: &Array<B>, eps: f64) -> Result<Array<B>> {
+    let row = |value| x.scalar(Scalar::Float(value))?.broadcast(&x.dims()[x.rank() - 1..]);
+    B::layer_norm(x, &row(1.0)?, &row(0.0)?, eps)
 }
 
 pub fn layer_norm_input<B: Backend>(x: &Array<B>, gain: &Array<B>, eps: f64) -> impl Rule<B> + use<B> {
     let (x, gain, last) = (x.clone(), gain.clone(), AxisSet::one(x.rank() - 1));
     move |g: Array<B>| {
-        let ([unit, scale], g) = (normalized(&x, eps)?, g.binary(BinaryOp::Mul, gain.clone())?);
-        let (mean, along_unit) = (Term::of(&g).mean(last), (Term::of(&g) * Term::of(&unit)).mean(last));
-        ((Term::new(g) - mean - Term::new(unit) * along_unit) * Term::new(scale)).0
+        let g = g.binary(BinaryOp::Mul, gain.clone())?;
+        B::backward(BackwardOp::LayerNorm { eps }, &g, &x).unwrap_or_else(|| {
+            let centred = (Term::of(&x) - Term::of(&x).mean(last)).0?;
+            let scale = (Term::of(&centred).square().mean(last) + eps).unary(UnaryOp::Rsqrt).0?;
+            let unit = centred.binary(BinaryOp::Mul, scale.clone())?;
+            let (mean, along_unit) = (Term::of(&g).mean(last), (Term::of(&g) * Term::of(&unit)).mean(last));
+            ((Term::new(g) - mean - Term::new(unit) * along_unit) * Term::new(scale)).0
+        })
     }
 }
 
 pub fn layer_norm_gain<B: Backend>(x: &Array<B>, eps: f64) -> impl Rule<B> + use<B> {
     let x = x.clone();
-    move |g: Array<B>| {
-        let [unit, _] = normalized(&x, eps)?;
-        layer_norm_bias(unit.binary(BinaryOp::Mul, g)?)
-    }
+    move |g: Array<B>| layer_norm_bias(normalized(&x, eps)?.binary(BinaryOp::Mul, g)?)
 }
 
 pub fn layer_norm_bias<B: Backend>(g: Array<B>) -> Result<Array<B>> {

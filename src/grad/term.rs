@@ -2,7 +2,7 @@
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Sub};
 
-use crate::backend::{Array, Backend, ReduceOp, UnaryOp};
+use crate::backend::{Array, Backend, BackwardOp, ReduceOp, UnaryOp};
 use crate::dtype::{BinaryOp, Comparison, Scalar};
 use crate::error::Result;
 use crate::storage::AxisSet;
@@ -53,6 +53,11 @@ impl<B: Backend> Term<B> {
 
     pub fn binary(self, op: BinaryOp, other: impl Beside<B>) -> Self {
         self.with(other, |a, b| a.binary(op, b))
+    }
+
+    /// Takes this gradient back through `op`, by the backend's own kernel or else by `composed`.
+    pub fn back_through(self, op: BackwardOp, saved: Self, composed: impl FnOnce(Self) -> Self) -> Self {
+        self.with(saved, |g, saved| B::backward(op, &g, &saved).unwrap_or_else(|| composed(Self::new(g)).0))
     }
 
     pub fn square(self) -> Self {

@@ -15,11 +15,14 @@ macro_rules! inline {
 }
 
 mod activation;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
 pub(crate) mod complex;
 mod exact;
 mod exp;
 mod hyperbolic;
 pub(crate) mod integer;
+mod isa;
 mod log;
 mod registers;
 mod special;
@@ -28,14 +31,17 @@ mod trig;
 mod vector;
 
 pub(crate) use activation::*;
+#[cfg(target_arch = "x86_64")]
+pub(crate) use avx512::Avx512;
 pub(crate) use exact::*;
 pub(crate) use exp::{exp, exp_m1};
 pub(crate) use hyperbolic::*;
+pub(crate) use isa::{Isa, Native, Register};
 pub(crate) use log::{ln, ln_1p, log2, log10};
-pub(crate) use registers::{Native, Pair, Single};
-pub(crate) use special::{erf, gelu};
+pub(crate) use registers::{Pair, Single};
+pub(crate) use special::{erf, gelu, gelu_slope};
 pub(crate) use trig::*;
-pub(crate) use vector::{Lane, Vector};
+pub(crate) use vector::{Lane, Mask, Vector};
 
 /// No [`Vector`] has more lanes than this.
 pub(crate) const MAX_LANES: usize = 64;

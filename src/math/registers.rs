@@ -1,20 +1,23 @@
 //! The three kinds of [`Vector`]: one register, two registers, and one number.
 
 use std::any::TypeId;
+use std::mem::MaybeUninit;
 use std::ops::{Add, BitAnd, Div, Mul, Neg, Not, Sub};
 
 use fearless_simd::prelude::*;
 use num_traits::Float;
 
+use super::MAX_LANES;
+use super::isa::{Isa, Register};
 use super::vector::{Lane, Mask, Vector};
 
-/// One register of the instruction set `S`.
+/// One register of an instruction set that `fearless_simd` has.
 #[derive(Clone, Copy)]
-pub(crate) struct Native<T: Lane, S: Simd>(pub(crate) T::Native<S>);
+pub(crate) struct Portable<T: Lane, S: Simd>(pub(crate) T::Native<S>);
 
-/// The mask of a [`Native`].
+/// The mask of a [`Portable`].
 #[derive(Clone, Copy)]
-pub(crate) struct NativeMask<T: Lane, S: Simd>(<T::Native<S> as SimdBase<S>>::Mask);
+pub(crate) struct PortableMask<T: Lane, S: Simd>(<T::Native<S> as SimdBase<S>>::Mask);
 
 /// Two vectors, or masks, in lockstep, so that one's instructions fill the other's latency.
 #[derive(Clone, Copy)]
@@ -26,7 +29,7 @@ pub(crate) struct Single<T>(pub(crate) T);
 
 macro_rules! arithmetic {
     ($($Op:ident $op:ident),*) => {$(
-        impl<T: Lane, S: Simd> $Op for Native<T, S> {
+        impl<T: Lane, S: Simd> $Op for Portable<T, S> {
             type Output = Self;
             inline! { fn $op(self, other: Self) -> Self { Self(self.0.$op(other.0)) } }
         }
@@ -38,7 +41,7 @@ macro_rules! arithmetic {
             type Output = Self;
             inline! { fn $op(self, other: Self) -> Self { Self(self.0.$op(other.0)) } }
         }
-        arithmetic!(@constant $Op $op [T: Lane, S: Simd] Native<T, S>);
+        arithmetic!(@constant $Op $op [T: Lane, S: Simd] Portable<T, S>);
         arithmetic!(@constant $Op $op [V: Vector] Pair<V>);
         arithmetic!(@constant $Op $op [T: Lane + Float] Single<T>);
     )*};
@@ -51,15 +54,15 @@ macro_rules! arithmetic {
 }
 arithmetic!(Add add, Sub sub, Mul mul, Div div);
 
-impl<T: Lane, S: Simd> Native<T, S> {
+impl<T: Lane, S: Simd> Portable<T, S> {
     inline! {
         fn integers(self) -> <T::Native<S> as SimdFloat<S>>::Bits { self.0.bitcast() }
     }
 }
 
-impl<T: Lane, S: Simd> Vector for Native<T, S> {
+impl<T: Lane, S: Simd> Vector for Portable<T, S> {
     type Lane = T;
-    type Mask = NativeMask<T, S>;
+    type Mask = PortableMask<T, S>;
     type Isa = S;
     const LEN: usize = <T::Native<S>>::LEN;
 
@@ -82,8 +85,8 @@ impl<T: Lane, S: Simd> Vector for Native<T, S> {
         fn ceil(self) -> Self { Self(self.0.ceil()) }
         fn trunc(self) -> Self { Self(self.0.trunc()) }
         fn round_ties_even(self) -> Self { Self(self.0.round_ties_even()) }
-        fn lt(self, other: Self) -> Self::Mask { NativeMask(self.0.simd_lt(other.0)) }
-        fn le(self, other: Self) -> Self::Mask { NativeMask(self.0.simd_le(other.0)) }
+        fn lt(self, other: Self) -> Self::Mask { PortableMask(self.0.simd_lt(other.0)) }
+        fn le(self, other: Self) -> Self::Mask { PortableMask(self.0.simd_le(other.0)) }
         fn when(self, mask: Self::Mask, other: Self) -> Self { Self(mask.0.select(self.0, other.0)) }
         fn and(self, other: Self) -> Self { Self((self.integers() & other.integers()).bitcast()) }
         fn or(self, other: Self) -> Self { Self((self.integers() | other.integers()).bitcast()) }
@@ -94,21 +97,73 @@ impl<T: Lane, S: Simd> Vector for Native<T, S> {
     }
 }
 
-impl<T: Lane, S: Simd> Neg for Native<T, S> {
+impl<S: Simd> Isa for S {
+    type Portable = S;
+    type F32 = Portable<f32, S>;
+    type F64 = Portable<f64, S>;
+    const REGISTERS: usize = if cfg!(target_arch = "aarch64") { 32 } else { 16 };
+
+    inline! { fn portable(self) -> S { self } }
+
+    #[inline(always)]
+    fn enable<R>(self, body: impl FnOnce() -> R) -> R {
+        self.vectorize(body)
+    }
+}
+
+impl<T: Lane, S: Simd> Register for Portable<T, S> {
+    inline! {
+        fn filled(isa: S, value: T) -> Self { Self(SimdBase::splat(isa, value)) }
+        fn quick_max(self, other: Self) -> Self { Self(self.0.max(other.0)) }
+        fn ordered(self, other: Self) -> Self::Mask { PortableMask(!(self.0.is_nan() | other.0.is_nan())) }
+        fn total(self) -> T { self.0.reduce_sum() }
+        fn greatest(self) -> T { self.0.reduce_max() }
+        fn least(self) -> T { self.0.reduce_min() }
+
+        fn load_first(isa: S, lanes: &[T]) -> Self {
+            if lanes.len() == Self::LEN {
+                return Self::load(isa, lanes);
+            }
+            let padded = &mut [T::default(); MAX_LANES][..Self::LEN];
+            copy_short(lanes, padded, |&lane| lane);
+            Self::load(isa, padded)
+        }
+
+        fn store_first(self, lanes: &mut [MaybeUninit<T>]) {
+            if lanes.len() == Self::LEN {
+                lanes.write_copy_of_slice(self.0.as_slice());
+            } else {
+                copy_short(self.0.as_slice(), lanes, |&lane| MaybeUninit::new(lane));
+            }
+        }
+    }
+}
+
+/// Copies part of a register, one lane at a time: a call to `memcpy` would spill all the others.
+#[inline(always)]
+fn copy_short<T, U>(source: &[T], target: &mut [U], convert: impl Fn(&T) -> U) {
+    for lane in 0..16 {
+        if let (Some(slot), Some(value)) = (target.get_mut(lane), source.get(lane)) {
+            *slot = convert(value);
+        }
+    }
+}
+
+impl<T: Lane, S: Simd> Neg for Portable<T, S> {
     type Output = Self;
     inline! { fn neg(self) -> Self { Self(-self.0) } }
 }
 
-impl<T: Lane, S: Simd> Mask for NativeMask<T, S> {
+impl<T: Lane, S: Simd> Mask for PortableMask<T, S> {
     inline! { fn all(self) -> bool { self.0.all_true() } }
 }
 
-impl<T: Lane, S: Simd> BitAnd for NativeMask<T, S> {
+impl<T: Lane, S: Simd> BitAnd for PortableMask<T, S> {
     type Output = Self;
     inline! { fn bitand(self, other: Self) -> Self { Self(self.0 & other.0) } }
 }
 
-impl<T: Lane, S: Simd> Not for NativeMask<T, S> {
+impl<T: Lane, S: Simd> Not for PortableMask<T, S> {
     type Output = Self;
     inline! { fn not(self) -> Self { Self(!self.0) } }
 }

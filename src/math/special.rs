@@ -1,6 +1,6 @@
 //! The error function, and GELU, which share a fit of the normal distribution's tail.
 
-use std::f64::consts::SQRT_2;
+use std::f64::consts::{FRAC_2_SQRT_PI, LOG2_E, SQRT_2};
 
 use super::exp::exp2_of_product;
 use super::tables::{ERF, NORMAL_TAIL};
@@ -33,4 +33,17 @@ pub(crate) fn gelu<V: Vector>(x: V) -> V {
     let size = x.abs().only(x.abs().lt(tail_end(x)));
     let (significand, power) = normal_tail(size, 0.0);
     (-size * power).mul_add(significand, x.at_least(x.constant(-0.0)))
+}
+
+/// The derivative of [`gelu`]: `Phi(x) + x phi(x)`. As in PyTorch, it is NaN at the infinities.
+#[inline(always)]
+pub(crate) fn gelu_slope<V: Vector>(x: V) -> V {
+    let near = x.abs().lt(tail_end(x));
+    let size = x.abs().only(near);
+    let (significand, power) = normal_tail(size, 0.0);
+    let (bell, bell_power) = exp2_of_product(size, size * (-0.5 * LOG2_E), 0.0);
+    let density = bell * bell_power * (0.5 * FRAC_2_SQRT_PI / SQRT_2);
+    // The slope at `-|x|`. Those at `x` and `-x` add up to 1.
+    let below = (significand * power - size * density).when(near, x * 0.0);
+    (x.constant(1.0) - below).when(x.above(0.0), below)
 }

@@ -4,10 +4,14 @@ use std::ops::{Add, BitAnd, Div, Mul, Neg, Not, Sub};
 
 use fearless_simd::SimdFloatElement;
 
+use super::isa::{Isa, Register};
 use crate::dtype::Element;
 
 /// `f32` or `f64`, as the element of a [`Vector`].
 pub(crate) trait Lane: SimdFloatElement + Element {
+    /// One register of this type.
+    type Register<I: Isa>: Register<Lane = Self, Isa = I>;
+
     /// Whether this is `f64`.
     const DOUBLE: bool;
     /// The number of stored significand bits.
@@ -26,9 +30,11 @@ pub(crate) trait Lane: SimdFloatElement + Element {
 }
 
 macro_rules! lane {
-    ($float:ty, $bits:ty) => {
+    ($float:ty, $bits:ty, $Register:ident) => {
         #[allow(clippy::unnecessary_cast)]
         impl Lane for $float {
+            type Register<I: Isa> = I::$Register;
+
             const DOUBLE: bool = size_of::<Self>() == 8;
             const FRACTION_BITS: u32 = Self::MANTISSA_DIGITS - 1;
             const BIAS: f64 = (Self::MAX_EXP - 1) as f64;
@@ -42,8 +48,8 @@ macro_rules! lane {
         }
     };
 }
-lane!(f32, u32);
-lane!(f64, u64);
+lane!(f32, u32, F32);
+lane!(f64, u64, F64);
 
 /// Coefficients for each lane type, lowest power first.
 pub(crate) struct Polynomial {

@@ -199,15 +199,16 @@ impl<T: Element> Writer<'_, T> {
         unsafe { slots.assume_init_mut() }
     }
 
-    /// Appends `len` values that `fill` stores through a pointer to the first slot.
+    /// Appends `len` values that `fill` stores through a pointer to the first slot, unless it returns false.
     ///
     /// # Safety
     ///
-    /// If `fill` returns, it has initialised all `len` slots. It stores only valid values, and only there.
+    /// If `fill` returns true, it has initialised all `len` slots. It stores only valid values, and only there.
     #[inline]
-    pub unsafe fn extend_raw(&mut self, len: usize, fill: impl FnOnce(*mut T)) {
-        fill(self.slots[self.written..][..len].as_mut_ptr().cast());
-        self.written += len;
+    pub unsafe fn extend_raw(&mut self, len: usize, fill: impl FnOnce(*mut T) -> bool) {
+        if fill(self.slots[self.written..][..len].as_mut_ptr().cast()) {
+            self.written += len;
+        }
     }
 
     /// What this writer has appended, for a second pass.

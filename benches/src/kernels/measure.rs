@@ -10,7 +10,7 @@ use serde_json::json;
 
 use super::case::Case;
 use super::workloads::{Op, Values, Workload};
-use super::{in_candle, in_nalgebra, in_ndarray, in_tenshape};
+use super::{in_candle, in_nalgebra, in_ndarray, in_tenshape, limit};
 use crate::memory::Allocations;
 use crate::python::Python;
 use crate::settings::Settings;
@@ -46,6 +46,8 @@ pub struct Row {
     pub ours: f64,
     /// Ours on one thread, in a run on more.
     pub ours_on_one: Option<f64>,
+    /// The least that the machine could take, if that is known.
+    pub limit: Option<f64>,
     /// No entry for a peer that lacks the op.
     pub peers: BTreeMap<Peer, f64>,
     pub allocations: Allocations,
@@ -96,18 +98,21 @@ impl Field {
             turns.push(turn);
         }
         let result_bytes = result.elements.len() * size_of::<T>();
+        let limit = limit::turn::<T>(&workload, result.elements.len(), settings);
         drop((inputs, result));
 
         turns.push(Box::new(|length| Ok(ours.turn(length))));
         if settings.threads.get() > 1 {
             turns.push(Box::new(|length| Ok(one_thread.install(|| ours.turn(length)))));
         }
+        turns.extend(limit);
         let mut seconds = race(&mut turns, settings)?.into_iter();
         Ok(Row {
             workload,
             peers: timed.into_iter().zip(&mut seconds).collect(),
             ours: seconds.next().expect("tenshape has had its turn"),
-            ours_on_one: seconds.next(),
+            ours_on_one: if settings.threads.get() > 1 { seconds.next() } else { None },
+            limit: seconds.next(),
             allocations: ours.allocations(),
             result_bytes,
         })

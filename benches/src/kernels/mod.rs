@@ -1,5 +1,7 @@
 //! Single ops, beside NumPy, PyTorch, ndarray, candle and nalgebra.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
@@ -7,10 +9,12 @@ use crate::settings::{Isa, Settings};
 use crate::table::Targets;
 
 mod case;
+mod chart;
 mod in_candle;
 mod in_nalgebra;
 mod in_ndarray;
 mod in_tenshape;
+mod limit;
 mod measure;
 mod report;
 mod workloads;
@@ -42,6 +46,9 @@ pub struct Options {
     /// Time tenshape alone
     #[arg(long, conflicts_with = "peers")]
     alone: bool,
+    /// Draw the speed-ups at the first size in this SVG file
+    #[arg(long, value_name = "FILE", conflicts_with = "alone")]
+    chart: Option<PathBuf>,
 }
 
 fn side(text: &str) -> Result<usize, &'static str> {
@@ -87,6 +94,9 @@ pub fn run(options: &Options, settings: &Settings) -> Result<()> {
         }
         targets.print();
         reports.push(report);
+    }
+    if let Some(file) = &options.chart {
+        chart::draw(file, &format!("{dtype}, {}", settings.describe()), &reports[0].speed_ups())?;
     }
     report::print_cliffs(&reports);
     Ok(())

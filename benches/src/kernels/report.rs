@@ -36,11 +36,16 @@ impl Report {
         geometric_mean(self.group(group, peers)?.into_iter().map(|row| speed_up(row, peers)))
     }
 
+    /// Each workload that a peer ran, with its speed-up on the fastest.
+    pub fn speed_ups(&self) -> Vec<(&str, f64)> {
+        self.rows.iter().filter_map(|row| Some((row.workload.name, speed_up(row, &self.peers)?))).collect()
+    }
+
     pub fn print_times(&self) {
         let threaded = self.rows.iter().any(|row| row.ours_on_one.is_some());
         let heads = ["workload", "tenshape"].into_iter().chain(threaded.then_some("on one thread"));
         let heads = heads.chain(self.peers.iter().map(|peer| peer.title()));
-        let mut table = Table::new(heads.chain(["speed-up", "allocations"]));
+        let mut table = Table::new(heads.chain(["speed-up", "% of limit", "allocations"]));
         let micros = |seconds: f64| figure(seconds * 1e6);
         for row in &self.rows {
             let fastest = row.peers.values().copied().reduce(f64::min);
@@ -50,7 +55,8 @@ impl Report {
                 Some(&seconds) if Some(seconds) == fastest => format!("**{}**", micros(seconds)),
                 seconds => figure(seconds.map(|seconds| seconds * 1e6)),
             }));
-            cells.extend([figure(speed_up(row, &self.peers)), row.allocations.count.to_string()]);
+            let share = row.limit.map_or("-".to_owned(), |limit| format!("{:.0}", 100.0 * limit / row.ours));
+            cells.extend([figure(speed_up(row, &self.peers)), share, row.allocations.count.to_string()]);
             table.row(cells);
         }
         println!("{table}");

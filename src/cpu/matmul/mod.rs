@@ -1,9 +1,11 @@
 //! Matrix products: the walk over a batch, and the choice of kernel for its matrices.
 
-mod gemm;
+mod blocks;
+mod complex;
+mod dots;
 mod loops;
 mod matrix;
-mod panels;
+mod strip;
 mod tiny;
 
 use std::borrow::Cow;
@@ -32,6 +34,9 @@ pub(super) fn matmul(a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {
     if dtype.working() != dtype {
         let widen = |x: &Array<Cpu>| distinct(x).cast(dtype.working())?.broadcast(x.dims());
         return matmul(&widen(a)?, &widen(b)?)?.cast(dtype);
+    }
+    if dtype.is_complex() {
+        return complex::matmul(a, b);
     }
     let a = &dense_if_small(a)?;
     let mut batch = Nest::new(&[&a.layout, &b.layout], 0..last - 1);
@@ -62,23 +67,17 @@ fn dense_if_small(x: &Array<Cpu>) -> Result<Cow<'_, Array<Cpu>>> {
 
 /// The choice depends only on dtypes and layouts, never on the number of threads.
 fn choose(a: Matrix<'_>, b: Matrix<'_>) -> Product {
-    let (dtype, (m, k, n)) = (a.values.dtype(), (a.rows, a.columns, b.columns));
-    // `gemm` has loops of its own for a matrix and a long vector.
-    let with_vector = n == 1 && k >= 32 || m == 1 && k * n > 4 * SMALL;
-    // Here `gemm` saves a copy. Below, its set-up dominates; above, it offers threads too few tiles.
-    let middling = b.column_stride == 1 && n >= 16 && (1 << 15..1 << 22).contains(&(m * n).saturating_mul(k));
-    if !(dtype.is_float() || dtype.is_complex()) {
+    let (m, k, n) = (a.rows, a.columns, b.columns);
+    if !a.values.dtype().is_float() {
         loops::product
     } else if tiny::takes(b) {
         tiny::product
-    } else if with_vector || middling {
-        gemm::product
-    } else if m <= n / 4 && m <= k && panels::takes(b.transposed(), a.transposed()) {
+    } else if dots::takes(a, b) {
+        dots::product
+    } else if b.row_stride == 1 && m <= n / 4 && m <= k / 2 || n == 1 && m > 1 && a.row_stride == 1 && k > 1 {
         transposed_product
-    } else if panels::takes(a, b) {
-        panels::product
     } else {
-        gemm::product
+        blocks::product
     }
 }
 
@@ -87,7 +86,8 @@ fn choose(a: Matrix<'_>, b: Matrix<'_>) -> Product {
 fn transposed_product(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> Result<()> {
     let (rows, columns) = (a.rows, b.columns);
     let transpose = Block::new(output.dtype(), rows * columns, &mut |output| {
-        panels::product(b.transposed(), a.transposed(), output)
+        let (a, b) = (b.transposed(), a.transposed());
+        if dots::takes(a, b) { dots::product(a, b, output) } else { blocks::product(a, b, output) }
     })?;
     Matrix::row_major(transpose.values(), columns, rows).transposed().append(output);
     Ok(())

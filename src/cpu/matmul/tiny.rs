@@ -1,7 +1,7 @@
 //! Products whose right-hand side is too small to fill a register, such as a rotation of points.
 
 use super::matrix::Matrix;
-use crate::dtype::{DType, with_dtype};
+use crate::dtype::with_dtype;
 use crate::error::Result;
 use crate::math::Lane;
 use crate::storage::Output;
@@ -11,7 +11,7 @@ const SIDE: usize = 4;
 
 /// Whether [`product`] takes this right-hand side.
 pub(super) fn takes(b: Matrix<'_>) -> bool {
-    matches!(b.values.dtype(), DType::F32 | DType::F64) && b.rows.max(b.columns) <= SIDE
+    b.rows.max(b.columns) <= SIDE
 }
 
 pub(super) fn product(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> Result<()> {

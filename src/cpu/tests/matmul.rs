@@ -52,6 +52,10 @@ fn each_kernel_covers_its_edges() {
         [2, 5, 600],
         [1030, 3, 17],
         [9, 2100, 3],
+        [9, 2100, 5],
+        [5, 4200, 2],
+        [12, 40, 531],
+        [200, 270, 70],
     ];
     for_each_case(2, |rng| {
         for ([m, k, n], dtype) in sizes.into_iter().flat_map(|size| [(size, DType::F32), (size, DType::F64)])
@@ -81,7 +85,7 @@ fn nan_and_zero_times_infinity_propagate() {
 #[test]
 fn every_height_and_width_of_a_strip() {
     for_each_case(1, |rng| {
-        for (m, n) in (1..14).flat_map(|m| (1..35).map(move |n| (m, n))) {
+        for (m, n) in (1..14).flat_map(|m| (1..35).chain([47, 49, 64, 65]).map(move |n| (m, n))) {
             let dtype = if rng.bool() { DType::F32 } else { DType::F64 };
             check(&dense(rng, dtype, &[m, 5], small), &strided(rng, dtype, &[5, n], small));
         }
@@ -89,7 +93,10 @@ fn every_height_and_width_of_a_strip() {
 }
 
 #[test]
-fn tiles_cover_a_large_product() {
+fn blocks_cover_a_large_product() {
     let rng = &mut Rng::with_seed(0);
-    check(&dense(rng, DType::C64, &[1030, 2], small), &dense(rng, DType::C64, &[2, 260], small));
+    let b = dense(rng, DType::F64, &[520, 150], small);
+    check(&dense(rng, DType::F64, &[14, 520], small), &b);
+    check(&dense(rng, DType::F64, &[520, 200], small).transpose().narrow(0, 3, 50), &b);
+    check(&dense(rng, DType::C64, &[130, 2], small), &dense(rng, DType::C64, &[2, 2100], small));
 }

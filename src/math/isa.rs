@@ -1,0 +1,43 @@
+//! An instruction set as a type, and its registers of floats.
+
+use std::mem::MaybeUninit;
+
+use fearless_simd::Simd;
+
+use super::vector::{Lane, Vector};
+
+/// A proof that the processor has an instruction set.
+pub(crate) trait Isa: Copy + Send + Sync {
+    /// The same instructions or fewer, for what [`Vector`] lacks: shuffles and integers.
+    type Portable: Simd;
+    type F32: Register<Lane = f32, Isa = Self>;
+    type F64: Register<Lane = f64, Isa = Self>;
+    /// How many vector registers there are.
+    const REGISTERS: usize;
+
+    fn portable(self) -> Self::Portable;
+    /// Runs `body`, which is marked `#[inline(always)]`, compiled for these instructions.
+    fn enable<R>(self, body: impl FnOnce() -> R) -> R;
+}
+
+/// One register of `T` in the instruction set `I`.
+pub(crate) type Native<T, I> = <T as Lane>::Register<I>;
+
+/// A [`Vector`] that is one register, with the operations that cross its lanes.
+pub(crate) trait Register: Vector {
+    fn filled(isa: Self::Isa, value: Self::Lane) -> Self;
+    /// As [`Vector::quick_min`].
+    fn quick_max(self, other: Self) -> Self;
+    /// Holds where neither is NaN.
+    fn ordered(self, other: Self) -> Self::Mask;
+    /// The sum of the lanes, added pairwise.
+    fn total(self) -> Self::Lane;
+    /// The greatest lane, if none is NaN.
+    fn greatest(self) -> Self::Lane;
+    /// The least lane, if none is NaN.
+    fn least(self) -> Self::Lane;
+    /// Reads up to [`Vector::LEN`] elements, and makes the other lanes zero.
+    fn load_first(isa: Self::Isa, lanes: &[Self::Lane]) -> Self;
+    /// Writes the first lanes to a slice of up to [`Vector::LEN`] elements.
+    fn store_first(self, lanes: &mut [MaybeUninit<Self::Lane>]);
+}
