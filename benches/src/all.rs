@@ -32,7 +32,9 @@ pub fn run(options: &Options, settings: &Settings) -> Result<()> {
     for run in RUNS {
         let mut command = Command::new(env::current_exe()?);
         command.args(run.split(' ')).arg("--python").arg(&settings.python);
-        command.args(["--rounds", &settings.rounds.to_string()]);
+        // The models' calls are long enough to even out the machine's moods by themselves.
+        let rounds = settings.rounds.get().div_ceil(if run.starts_with("kernels") { 1 } else { 3 });
+        command.args(["--rounds", &rounds.to_string()]);
         if let Some(file) = chart.take() {
             command.arg("--chart").arg(file);
         }

@@ -8,11 +8,11 @@ use anyhow::Result;
 use crate::settings::Settings;
 
 /// How long one turn lasts, unless a single call takes longer.
-const TURN: Duration = Duration::from_millis(20);
+const TURN: Duration = Duration::from_millis(10);
 /// Faster calls are timed in batches of about this long, which hides the cost of reading the clock.
 const SAMPLE_SECONDS: f64 = 1e-4;
 /// Time for a library's idle threads to stop spinning before the next one needs their cores.
-const SETTLE: Duration = Duration::from_millis(100);
+const SETTLE: Duration = Duration::from_millis(50);
 
 /// Repeats its work for about the given time, and returns the seconds of its best call.
 pub type Turn<'a> = Box<dyn FnMut(Duration) -> Result<f64> + 'a>;

@@ -161,7 +161,11 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
 
     /// The gradient of `op`'s operand, if the backend has a kernel for it. The arrays have one dtype and shape.
     #[doc(hidden)]
-    fn backward(_op: BackwardOp, _gradient: &Array<Self>, _saved: &Array<Self>) -> Option<Result<Array<Self>>> {
+    fn backward(
+        _op: BackwardOp,
+        _gradient: &Array<Self>,
+        _saved: &Array<Self>,
+    ) -> Option<Result<Array<Self>>> {
         None
     }
 }

@@ -75,7 +75,8 @@ fn layer_norm<T: Lane, I: Isa>(isa: I, gradient: &[T], x: &[T], eps: f64, output
     let scale = T::narrow((variance + T::narrow(eps)).widen().sqrt().recip());
     writer.extend(gradient.iter().zip(x).map(|(&g, &x)| g * ((x - centre) * scale)));
     let results = writer.written();
-    let (mean, along_unit) = (long_sum(isa, gradient, Itself) / count, long_sum(isa, results, Itself) / count);
+    let (mean, along_unit) =
+        (long_sum(isa, gradient, Itself) / count, long_sum(isa, results, Itself) / count);
     for ((result, &g), &x) in results.iter_mut().zip(gradient).zip(x) {
         *result = (g - mean - (x - centre) * scale * along_unit) * scale;
     }

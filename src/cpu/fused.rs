@@ -2,10 +2,9 @@
 //!
 //! Only [`whole_vectors`] is compiled for each expression. The driver hands it contiguous slices.
 
-
 use super::binary::arithmetic_kernel;
 use super::driver::{self, Cost, Kernel};
-use super::isa::dispatch;
+use super::isa::{dispatch, prefetch_next_page};
 use super::nest::MAX_OPERANDS;
 use super::unary::{Registers, on_slice};
 use crate::backend::builtin::{Attributes, Builtin};
@@ -75,6 +74,7 @@ impl<V: Vector> Operands<'_, V> {
     pub(crate) fn input(&mut self) -> V {
         let input = self.inputs[0];
         self.inputs = &self.inputs[1..];
+        prefetch_next_page(input.as_ptr().wrapping_add(self.at), V::LEN);
         V::load(self.isa, &input[self.at..][..V::LEN])
     }
 
@@ -148,6 +148,7 @@ pub(crate) fn whole_vectors<F: Formula, T: Lane>(
         let results = &mut [T::default(); MAX_LANES][..lanes];
         let mut at = 0;
         while len - at >= lanes {
+            prefetch_next_page(writer.next_slot(), lanes);
             F::compute::<Registers<T, S>>(&mut Operands { isa, inputs, constants, at }).store(results);
             writer.extend_from_slice(results);
             at += lanes;

@@ -134,10 +134,7 @@ pub(super) fn extreme<const MAX: bool, T: Lane, S: Isa>(simd: S, x: &[T]) -> T {
     for block in blocks {
         let [a, b, c, d] = load_four(simd, block);
         ordered = ordered & (a.ordered(b) & c.ordered(d));
-        best = better::<MAX, _>(
-            best,
-            better::<MAX, _>(better::<MAX, _>(a, b), better::<MAX, _>(c, d)),
-        );
+        best = better::<MAX, _>(best, better::<MAX, _>(better::<MAX, _>(a, b), better::<MAX, _>(c, d)));
     }
     match (!ordered.all(), MAX) {
         (true, _) => T::narrow(f64::NAN),

@@ -101,6 +101,17 @@ pub(super) fn prefetch<T>(start: *const T, len: usize) {
     }
 }
 
+/// Hints, from a loop that is at the `len` elements from `start`, at those a page further on. The processor's
+/// own prefetcher stops at each page's end, but does fetch lines in pairs.
+#[inline(always)]
+pub(super) fn prefetch_next_page<T>(start: *const T, len: usize) {
+    let mut offset = 0;
+    while offset < len * size_of::<T>() {
+        prefetch_far(start.wrapping_byte_add(4096 + offset));
+        offset += 128;
+    }
+}
+
 /// Hints that one cache line will be read before long.
 #[inline(always)]
 pub(super) fn prefetch_far<T>(address: *const T) {

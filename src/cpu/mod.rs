@@ -26,6 +26,7 @@ mod strided;
 #[cfg(test)]
 mod tests;
 mod tiles;
+mod transpose;
 pub(crate) mod unary;
 
 use crate::backend::{Array, Backend, BackwardOp, Cpu, Primitives, ReduceOp, ScanOp, SortOrder, UnaryOp};

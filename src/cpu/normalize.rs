@@ -1,14 +1,13 @@
 //! `softmax`, `log_softmax` and `layer_norm`. Each row is fetched once, and its other passes hit the cache.
 
-
 use super::horizontal::{Itself, SquaredFrom, extreme, long_sum};
-use super::isa::dispatch;
+use super::isa::{dispatch, prefetch_next_page};
 use super::parallel::Cost;
 use super::reader::Lanes;
 use crate::backend::{Array, Cpu};
 use crate::dtype::with_dtype;
 use crate::error::Result;
-use crate::math::{self, Isa, Lane, MAX_LANES, Native, Pair, Vector};
+use crate::math::{self, Isa, Lane, MAX_LANES, Native, Pair, Register, Vector};
 use crate::storage::{Output, Writer};
 
 /// Rows shorter than this share their `exp` loop, which would otherwise be mostly padding.
@@ -70,6 +69,8 @@ fn append_exp<T: Lane, S: Isa>(simd: S, x: &[T], shift: T, writer: &mut Writer<'
     let vectors = x.chunks_exact(width);
     let tail = vectors.remainder();
     for vector in vectors {
+        prefetch_next_page(vector.as_ptr(), width);
+        prefetch_next_page(writer.next_slot(), width);
         let vector = Pair::<Native<T, S>>::load(simd, vector);
         let mut results = [shift; MAX_LANES];
         math::exp(vector - vector.splat(shift)).store(&mut results[..width]);
@@ -107,8 +108,31 @@ fn layer_norm_rows<T: Lane>(x: &[T], gain: &[T], bias: &[T], eps: T, output: &mu
             let mean = long_sum(simd, row, Itself) / count;
             let variance = long_sum(simd, row, SquaredFrom(mean)) / count;
             let scale = T::narrow((variance + eps).widen().sqrt().recip());
-            let terms = row.iter().zip(gain).zip(bias);
-            writer.extend(terms.map(|((&x, &gain), &bias)| (x - mean) * scale * gain + bias));
+            append_scaled(simd, [row, gain, bias], mean, scale, &mut writer);
         }
     });
+}
+
+/// Appends `(x - mean) * scale * gain + bias`.
+#[inline(always)]
+fn append_scaled<T: Lane, S: Isa>(
+    simd: S,
+    [x, gain, bias]: [&[T]; 3],
+    mean: T,
+    scale: T,
+    writer: &mut Writer<'_, T>,
+) {
+    let lanes = Native::<T, S>::LEN;
+    let (centre, factor) = (Native::<T, S>::filled(simd, mean), Native::<T, S>::filled(simd, scale));
+    let results = &mut [mean; MAX_LANES][..lanes];
+    for ((x, gain), bias) in x.chunks_exact(lanes).zip(gain.chunks_exact(lanes)).zip(bias.chunks_exact(lanes))
+    {
+        prefetch_next_page(x.as_ptr(), lanes);
+        prefetch_next_page(writer.next_slot(), lanes);
+        let unit = (Native::<T, S>::load(simd, x) - centre) * factor;
+        (unit * Native::<T, S>::load(simd, gain) + Native::<T, S>::load(simd, bias)).store(results);
+        writer.extend_from_slice(results);
+    }
+    let tail = x.len() / lanes * lanes..x.len();
+    writer.extend(tail.map(|k| (x[k] - mean) * scale * gain[k] + bias[k]));
 }

@@ -77,7 +77,11 @@ impl Units {
 
 /// Runs `task` once on each index below `count`, on up to `threads` threads. Of several errors, returns the first.
 #[inline]
-pub(super) fn try_for_each(count: usize, threads: usize, task: &(dyn Fn(usize) -> Result<()> + Sync)) -> Result<()> {
+pub(super) fn try_for_each(
+    count: usize,
+    threads: usize,
+    task: &(dyn Fn(usize) -> Result<()> + Sync),
+) -> Result<()> {
     if threads.min(count) <= 1 {
         return (0..count).try_for_each(task);
     }

@@ -1,11 +1,11 @@
 //! Copies between two strided layouts, one plane at a time. Operand 0 is the source and 1 the target.
 
-use fearless_simd::prelude::*;
 use fearless_simd::{u8x16, u16x8, u32x4, u64x2};
 use num_complex::Complex;
 
-use super::isa::{dispatch, prefetch, vectorized};
+use super::isa::{dispatch, vectorized};
 use super::nest::{Axes, Axis, Position, Positions};
+use super::transpose::{Narrow, in_squares};
 use crate::dtype::Element;
 use crate::math::Isa;
 
@@ -14,9 +14,6 @@ const LONG_ROW: usize = 64;
 
 /// Rows and columns are taken this many at a time when one side is walked across its cache lines.
 const BLOCK: usize = 64;
-
-/// How many of the source's rows ahead a transpose prefetches.
-const AHEAD: isize = 16;
 
 /// Copies the elements along `axes`, the last of which has the target's least stride.
 pub(super) fn copy<T: Carrier>(source: &[T], target: &mut [T], axes: &[Axis], origin: Position) {
@@ -153,12 +150,25 @@ impl Carrier for Complex<f64> {}
 impl Carrier for String {}
 
 macro_rules! in_registers {
-    ($($type:ty: $register:ident $side:literal),+) => {$(
+    ($($type:ty: $register:ident $side:literal $(or $wide_side:literal $float:ty)?),+) => {$(
         impl Carrier for $type {
             const SIDE: usize = $side;
 
             fn transpose(source: &[Self], target: &mut [Self], rows: Axis, columns: Axis, origin: Position) {
-                dispatch!(simd => transpose::<$side, _, $register<_>>(simd.portable(), source, target, rows, columns, origin));
+                // Only AVX-512 shuffles a whole register in one step.
+                $(#[cfg(target_arch = "x86_64")]
+                if let super::isa::Level::Avx512(isa) = super::isa::level()
+                    && rows.len.min(columns.len) >= $wide_side
+                {
+                    type Wide = crate::math::Native<$float, crate::math::Avx512>;
+                    let (source, len) = (crate::storage::Slice::new(source).get(), target.len());
+                    return crate::storage::Output::overwrite(target, |target| isa.enable(#[inline(always)] || {
+                        in_squares::<$wide_side, Wide>(isa, source, target.writer().slots(len), [rows, columns], origin);
+                    }));
+                })?
+                dispatch!(isa => {
+                    in_squares::<$side, Narrow<_, $register<_>>>(isa.portable(), source, target, [rows, columns], origin);
+                });
             }
 
             fn fill(target: &mut [Self], &value: &Self) {
@@ -167,56 +177,4 @@ macro_rules! in_registers {
         }
     )+};
 }
-in_registers!(u8: u8x16 16, u16: u16x8 8, u32: u32x4 4, u64: u64x2 2);
-
-/// Turns squares of `N` registers of `N` lanes. Those at the far edges overlap their neighbours.
-#[inline(always)]
-fn transpose<const N: usize, S: Simd, V: SimdBase<S>>(
-    simd: S,
-    source: &[V::Element],
-    target: &mut [V::Element],
-    rows: Axis,
-    columns: Axis,
-    origin: Position,
-) {
-    let (from_step, to_step) = (columns.strides[0], rows.strides[1]);
-    for band in (0..rows.len).step_by(BLOCK) {
-        let band = band.min(rows.len - N);
-        let height = BLOCK.min(rows.len - band);
-        for column in (0..columns.len).step_by(N) {
-            let [from, to, _] = columns.advance(rows.advance(origin, band), column.min(columns.len - N));
-            let mut lines = [source; N];
-            for (k, line) in lines.iter_mut().enumerate() {
-                *line = &source[from.wrapping_add_signed(k as isize * from_step)..][..height];
-            }
-            // No processor foresees so many short runs, each on its own page.
-            if from_step.unsigned_abs() > BLOCK {
-                for line in lines {
-                    prefetch(line.as_ptr().wrapping_offset(from_step.wrapping_mul(AHEAD)), height);
-                }
-            }
-            let mut next = 0;
-            while next < height {
-                let row = next.min(height - N);
-                let mut square = [V::from_slice(simd, &lines[0][row..row + N]); N];
-                for k in 1..N {
-                    square[k] = V::from_slice(simd, &lines[k][row..row + N]);
-                }
-                // Each perfect shuffle of the square rotates the bits of an element's index by one.
-                for _ in 0..N.ilog2() {
-                    let before = square;
-                    for k in 0..N / 2 {
-                        (square[2 * k], square[2 * k + 1]) = before[k].interleave(before[k + N / 2]);
-                    }
-                }
-                let (mut to, last) = (to.wrapping_add_signed(row as isize * to_step), target.len() - N);
-                for register in square {
-                    assert!(to <= last);
-                    register.store_slice(&mut target[to..to + N]);
-                    to = to.wrapping_add_signed(to_step);
-                }
-                next += N;
-            }
-        }
-    }
-}
+in_registers!(u8: u8x16 16, u16: u16x8 8, u32: u32x4 4 or 16 f32, u64: u64x2 2 or 8 f64);

@@ -21,6 +21,9 @@ const TILE_BYTES: usize = 8 << 10;
 /// The rows of a tile that is transposed.
 const BAND_ROWS: usize = 32;
 
+/// How many rows of such a tile ahead are prefetched.
+const AHEAD: usize = 4;
+
 /// Applies `kernel` to the elements of `buffers` along `axes`, in row-major order.
 pub(super) fn run<const N: usize>(
     buffers: &[Slice<'_>],
@@ -137,23 +140,36 @@ impl<const N: usize> Tiler<'_, N> {
                 let direct: [bool; N] = std::array::from_fn(|k| k >= count || is_contiguous(&tile, k));
                 (0..count).filter(|&k| !direct[k]).for_each(|k| self.stage(k, rows, &tile, at[k]));
                 let mut slices = [self.buffers[0]; N];
-                for (row, output) in outputs.iter_mut().enumerate() {
-                    let at = rows.advance(at, row);
-                    for k in 0..count {
-                        slices[k] = match &self.scratch[k] {
-                            Some(scratch) if !direct[k] => scratch.values().part(row * len, len),
-                            _ => self.buffers[k].part(at[k], len),
+                // Where each operand's rows lie: a slice, the first row's start, and the step to the next.
+                let sources: [_; N] = std::array::from_fn(|k| match &self.scratch[k] {
+                    Some(scratch) if !direct[k] => (scratch.values(), 0, len as isize),
+                    _ => (self.buffers[k.min(count - 1)], at[k], rows.strides[k]),
+                });
+                let start =
+                    |k: usize, row: usize| sources[k].1.wrapping_add_signed(row as isize * sources[k].2);
+                for row in 0..outputs.len() {
+                    // A band's rows are more streams than the processor follows by itself. The last rows
+                    // prefetch for the next tile.
+                    if rows.len > AHEAD {
+                        let (ahead, skip) = if row + AHEAD < rows.len {
+                            (row + AHEAD, 0)
+                        } else {
+                            (row + AHEAD - rows.len, len)
                         };
+                        for k in (0..count).filter(|&k| direct[k]) {
+                            let (values, size) = (sources[k].0, sources[k].0.dtype().element_size());
+                            prefetch(
+                                values.as_ptr().wrapping_add((start(k, ahead) + skip) * size),
+                                len * size,
+                            );
+                        }
+                        prefetch(
+                            outputs[ahead].next_slot().as_ptr(),
+                            len * outputs[ahead].dtype().element_size(),
+                        );
                     }
-                    (self.kernel)(&slices[..count], output);
-                    // A band's rows are more streams than the processor follows by itself.
-                    if rows.len > 1 {
-                        (0..count).filter(|&k| direct[k]).for_each(|k| {
-                            let bytes = len * slices[k].dtype().element_size();
-                            prefetch(slices[k].as_ptr().wrapping_add(bytes), bytes);
-                        });
-                        prefetch(output.next_slot().as_ptr(), len * output.dtype().element_size());
-                    }
+                    (0..count).for_each(|k| slices[k] = sources[k].0.part(start(k, row), len));
+                    (self.kernel)(&slices[..count], &mut outputs[row]);
                 }
                 first += step;
             }

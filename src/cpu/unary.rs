@@ -4,7 +4,7 @@ use num_complex::Complex;
 
 use super::cast::through;
 use super::driver::{self, Cost};
-use super::isa::{dispatch, vectorized};
+use super::isa::{dispatch, prefetch_next_page, vectorized};
 use crate::backend::builtin::{self, Attributes, Builtin};
 use crate::backend::{Array, Cpu, Rule, UnaryOp, unary_kernels};
 use crate::dtype::{Convert, DType, Element, Scalar, convert, with_dtype};
@@ -149,6 +149,8 @@ fn whole_vectors<K: Builtin, T: Lane>(
         let mut writer = output.writer();
         let results = &mut [T::default(); MAX_LANES][..lanes];
         for chunk in input.chunks_exact(lanes) {
+            prefetch_next_page(chunk.as_ptr(), lanes);
+            prefetch_next_page(writer.next_slot(), lanes);
             K::real(Registers::<T, S>::load(simd, chunk), attributes).store(results);
             writer.extend_from_slice(results);
         }

@@ -63,11 +63,11 @@ macro_rules! on_registers {
 
 macro_rules! register {
     (
-        $Name:ident($raw:ty) of $len:literal $float:ty, mask $bits:ty;
+        $Name:ident($raw:ty) of $len:literal $float:ty, mask $bits:ty, index $index:ty;
         $($Op:ident $op:ident $arithmetic:ident),+;
         $set:ident $load:ident $store:ident $fma:ident $min:ident $max:ident $sqrt:ident $round:ident
         $compare:ident $blend:ident $and:ident $or:ident $xor:ident $total:ident $greatest:ident $least:ident
-        $to_bits:ident $from_bits:ident $add_bits:ident $left:ident $right:ident
+        $to_bits:ident $from_bits:ident $add_bits:ident $left:ident $right:ident $permute:ident
     ) => {
         #[derive(Clone, Copy)]
         pub(crate) struct $Name($raw, Avx512);
@@ -97,6 +97,7 @@ macro_rules! register {
             type Mask = Lanes<$bits>;
             type Isa = Avx512;
             const LEN: usize = $len;
+            const HORNER: bool = true;
 
             inline! {
                 fn fused() -> bool { true }
@@ -146,6 +147,24 @@ macro_rules! register {
             }
 
             #[inline(always)]
+            fn interleave(self, other: Self) -> (Self, Self) {
+                /// The lanes to take for each half. Those of `other` come after those of `self`.
+                const ORDER: [[$index; $len]; 2] = {
+                    let (mut order, mut lane) = ([[0; $len]; 2], 0);
+                    while lane < 2 * $len {
+                        order[lane / $len][lane % $len] = (lane / 2 + lane % 2 * $len) as $index;
+                        lane += 1;
+                    }
+                    order
+                };
+                // SAFETY: `self` proves the instruction, and any 64 bytes are a register of integers.
+                unsafe {
+                    let [low, high] = std::mem::transmute::<[[$index; $len]; 2], [__m512i; 2]>(ORDER);
+                    (Self($permute(self.0, low, other.0), self.1), Self($permute(self.0, high, other.0), self.1))
+                }
+            }
+
+            #[inline(always)]
             fn load_first(isa: Avx512, lanes: &[$float]) -> Self {
                 // SAFETY: `isa` proves the instruction. It reads only the masked lanes, which `lanes` has.
                 Self(unsafe { $load(first(lanes.len().min($len)) as $bits, lanes.as_ptr()) }, isa)
@@ -184,19 +203,21 @@ impl<M: Not<Output = M>> Not for Lanes<M> {
 }
 
 register! {
-    F32x16(__m512) of 16 f32, mask u16;
+    F32x16(__m512) of 16 f32, mask u16, index u32;
     Add add _mm512_add_ps, Sub sub _mm512_sub_ps, Mul mul _mm512_mul_ps, Div div _mm512_div_ps;
     _mm512_set1_ps _mm512_maskz_loadu_ps _mm512_mask_storeu_ps _mm512_fmadd_ps _mm512_min_ps _mm512_max_ps
     _mm512_sqrt_ps _mm512_roundscale_ps _mm512_cmp_ps_mask _mm512_mask_blend_ps
     _mm512_and_ps _mm512_or_ps _mm512_xor_ps _mm512_reduce_add_ps _mm512_reduce_max_ps _mm512_reduce_min_ps
     _mm512_castps_si512 _mm512_castsi512_ps _mm512_add_epi32 _mm512_sll_epi32 _mm512_srl_epi32
+    _mm512_permutex2var_ps
 }
 
 register! {
-    F64x8(__m512d) of 8 f64, mask u8;
+    F64x8(__m512d) of 8 f64, mask u8, index u64;
     Add add _mm512_add_pd, Sub sub _mm512_sub_pd, Mul mul _mm512_mul_pd, Div div _mm512_div_pd;
     _mm512_set1_pd _mm512_maskz_loadu_pd _mm512_mask_storeu_pd _mm512_fmadd_pd _mm512_min_pd _mm512_max_pd
     _mm512_sqrt_pd _mm512_roundscale_pd _mm512_cmp_pd_mask _mm512_mask_blend_pd
     _mm512_and_pd _mm512_or_pd _mm512_xor_pd _mm512_reduce_add_pd _mm512_reduce_max_pd _mm512_reduce_min_pd
     _mm512_castpd_si512 _mm512_castsi512_pd _mm512_add_epi64 _mm512_sll_epi64 _mm512_srl_epi64
+    _mm512_permutex2var_pd
 }

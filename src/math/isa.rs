@@ -30,6 +30,8 @@ pub(crate) trait Register: Vector {
     fn quick_max(self, other: Self) -> Self;
     /// Holds where neither is NaN.
     fn ordered(self, other: Self) -> Self::Mask;
+    /// The lanes of the two in turn, which fill two registers.
+    fn interleave(self, other: Self) -> (Self, Self);
     /// The sum of the lanes, added pairwise.
     fn total(self) -> Self::Lane;
     /// The greatest lane, if none is NaN.

@@ -116,6 +116,10 @@ impl<T: Lane, S: Simd> Register for Portable<T, S> {
         fn filled(isa: S, value: T) -> Self { Self(SimdBase::splat(isa, value)) }
         fn quick_max(self, other: Self) -> Self { Self(self.0.max(other.0)) }
         fn ordered(self, other: Self) -> Self::Mask { PortableMask(!(self.0.is_nan() | other.0.is_nan())) }
+        fn interleave(self, other: Self) -> (Self, Self) {
+            let (low, high) = self.0.interleave(other.0);
+            (Self(low), Self(high))
+        }
         fn total(self) -> T { self.0.reduce_sum() }
         fn greatest(self) -> T { self.0.reduce_max() }
         fn least(self) -> T { self.0.reduce_min() }
@@ -184,6 +188,7 @@ impl<V: Vector> Vector for Pair<V> {
     type Mask = Pair<V::Mask>;
     type Isa = V::Isa;
     const LEN: usize = 2 * V::LEN;
+    const HORNER: bool = V::HORNER;
 
     inline! {
         fn fused() -> bool { V::fused() }

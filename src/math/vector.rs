@@ -82,6 +82,8 @@ pub(crate) trait Vector:
     /// The proof that the CPU has the instructions.
     type Isa: Copy;
     const LEN: usize;
+    /// Whether polynomials take the fewest instructions, and not the shortest dependency chains.
+    const HORNER: bool = false;
 
     /// Whether [`Self::mul_add`] is sure to round only once. Folds to a constant.
     fn fused() -> bool;
@@ -181,11 +183,20 @@ pub(crate) trait Vector:
             (a * b - product) + a * b_low + a_low * b + a_low * b_low
         }
 
-        /// Evaluates by Estrin's scheme, whose short dependency chains the CPU overlaps. The constant term is
-        /// added last, so that it is rounded into only once.
+        /// Evaluates by Horner's scheme, or by Estrin's, whose short dependency chains the CPU overlaps. The
+        /// constant term is added last, so that it is rounded into only once.
         fn polynomial(self, table: &Polynomial) -> Self {
             // The loops run over a constant slice, and the optimiser unrolls them whole.
             let terms = if Self::Lane::DOUBLE { table.double } else { table.single };
+            if Self::HORNER {
+                let mut next = terms.len() - 1;
+                let mut sum = self.constant(terms[next]);
+                while next > 0 {
+                    next -= 1;
+                    sum = sum.mul_add(self, self.constant(terms[next]));
+                }
+                return sum;
+            }
             let square = self * self;
             let mut sum = self;
             let mut group = (terms.len() - 1).div_ceil(4);

@@ -211,6 +211,12 @@ impl<T: Element> Writer<'_, T> {
         }
     }
 
+    /// Where the next value will go.
+    #[inline(always)]
+    pub fn next_slot(&self) -> *const T {
+        self.slots.as_ptr().wrapping_add(self.written).cast()
+    }
+
     /// What this writer has appended, for a second pass.
     #[inline(always)]
     pub fn written(&mut self) -> &mut [T] {

@@ -20,39 +20,44 @@ pub fn turn<T: Float>(workload: &Workload, result_len: usize, settings: &Setting
         let work = workload.work();
         return Some(Box::new(move |length| {
             let mut done = 1;
-            let seconds = best_of(length, || done = widest(isa, #[inline(always)] |bytes| multiply::<T>(bytes)));
+            let seconds = best_of(length, || {
+                done = widest(
+                    isa,
+                    #[inline(always)]
+                    |bytes| multiply::<T>(bytes),
+                )
+            });
             Ok(seconds * work / done as f64)
         }));
     }
     let len: usize = workload.shapes[0].iter().product();
     let count = workload.shapes.iter().filter(|dims| dims.iter().product::<usize>() == len).count();
-    let lines = |len: usize| vec![Line([1; 16]); (len * words).div_ceil(16)];
-    let (inputs, mut output) = (vec![lines(len); count], lines(if result_len == len { len } else { 0 }));
+    let line_up = |len: usize| vec![Line([1; 16]); (len * words).div_ceil(16)];
+    let (inputs, mut output) = (vec![line_up(len); count], line_up(if result_len == len { len } else { 0 }));
     Some(Box::new(move |length| {
-        Ok(best_of(length, || widest(isa, #[inline(always)] |_| pass(black_box(&inputs), black_box(&mut output)))))
+        Ok(best_of(length, || {
+            widest(
+                isa,
+                #[inline(always)]
+                |_| pass(black_box(&inputs), black_box(&mut output)),
+            )
+        }))
     }))
 }
 
-#[derive(Clone, Copy)]
-#[repr(align(64))]
+#[derive(Clone, Copy, bytemuck::Pod, bytemuck::Zeroable)]
+#[repr(C, align(64))]
 struct Line([u32; 16]);
-
-impl Line {
-    #[inline(always)]
-    fn with(mut self, other: &Self) -> Self {
-        self.0.iter_mut().zip(other.0).for_each(|(word, other)| *word = word.wrapping_add(other));
-        self
-    }
-}
 
 #[inline(always)]
 fn pass(inputs: &[Vec<Line>], output: &mut [Line]) -> u32 {
-    let [a, b, c] = [0, 1, 2].map(|k| &inputs[k.min(inputs.len() - 1)]);
+    let [a, b, c]: [&[u32]; 3] = [0, 1, 2].map(|k| bytemuck::cast_slice(&inputs[k.min(inputs.len() - 1)]));
+    let output: &mut [u32] = bytemuck::cast_slice_mut(output);
     if output.is_empty() {
-        return a.iter().flat_map(|line| line.0).fold(0, u32::wrapping_add);
+        return a.iter().fold(0, |all, word| all ^ word);
     }
     for (slot, ((a, b), c)) in output.iter_mut().zip(a.iter().zip(b).zip(c)) {
-        *slot = a.with(b).with(c);
+        *slot = a ^ b ^ c;
     }
     0
 }

@@ -19,10 +19,8 @@ use crate::error::Result;
 use crate::math::{Isa, Lane, Native, Register, Vector};
 use crate::storage::{Output, Scratch, Slice};
 
-fn knob(name: &str, default: usize) -> usize {
-    static K: std::sync::LazyLock<Vec<(String, usize)>> = std::sync::LazyLock::new(|| std::env::vars().filter(|(k, _)| k.starts_with("K_")).map(|(k, v)| (k, v.parse().unwrap())).collect());
-    K.iter().find(|(k, _)| k == name).map_or(default, |x| x.1)
-}
+/// The most terms of each sum in a block. Deeper blocks would be too narrow to repay reading the left's rows.
+const DEPTH: usize = 512;
 
 /// The most rows for which the right-hand side is read too few times to repay packing.
 const FEW_ROWS: usize = 2 * HEIGHT;
@@ -43,7 +41,7 @@ struct Kernel {
 impl Kernel {
     fn of<T: Lane, I: Isa>(_: I) -> Self {
         let lanes = Native::<T, I>::LEN;
-        let block_bytes = knob("K_BLOCK", if lanes * size_of::<T>() == 64 { 512 } else { 256 }) << 10;
+        let block_bytes = if lanes * size_of::<T>() == 64 { 512 << 10 } else { 256 << 10 };
         Self { lanes, width: strip::panel_registers::<I>() * lanes, block_bytes }
     }
 }
@@ -61,12 +59,12 @@ fn multiply<T: Lane>(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> R
     let (m, k, n) = (a.rows, a.columns, b.columns);
     assert!(k == b.rows && m > 0 && k > 0 && n > 0);
     let kernel = choose!(isa => Kernel::of::<T, _>(isa));
-    let streams = b.column_stride == 1 && m <= knob("K_FEW", FEW_ROWS) && k * n * size_of::<T>() > Scratch::BYTES;
+    let streams = b.column_stride == 1 && m <= FEW_ROWS && k * n * size_of::<T>() > Scratch::BYTES;
     let (depth, most_width) = if streams {
         // A few long rows at a time, which the processor's prefetcher follows.
-        ((Scratch::BYTES / size_of::<T>() / n).clamp(knob("K_SD", 16), 512), knob("K_SW", 4096))
+        ((Scratch::BYTES / size_of::<T>() / n).clamp(16, DEPTH), 4096)
     } else {
-        let depth = part_len(k, if a.column_stride == 1 { knob("K_DEPTH", 512) } else { knob("K_LD", 256) }, 16);
+        let depth = part_len(k, if a.column_stride == 1 { DEPTH } else { DEPTH / 2 }, 16);
         (depth, (kernel.block_bytes / size_of::<T>() / depth).min(2048))
     };
     let threads = parallel::threads_for(super::work(a, b));
@@ -117,14 +115,16 @@ impl<T: Lane> Job<'_, T> {
         if self.streams && ragged != 0 && columns.len() > lanes {
             let middle = columns.end - ragged;
             // SAFETY: the two halves make up this part.
-            return unsafe { self.part(rows.clone(), columns.start..middle).and(self.part(rows, middle..columns.end)) };
+            return unsafe {
+                self.part(rows.clone(), columns.start..middle).and(self.part(rows, middle..columns.end))
+            };
         }
         let results = self.results.wrapping_add(rows.start * self.b.columns + columns.start);
         let (a, b) = (self.a.with_rows(rows), self.b.with_columns(columns));
-        let near = b.rows * b.row_stride.unsigned_abs() * size_of::<T>() <= knob("K_NEAR", 16) << 10;
+        let near = b.rows * b.row_stride.unsigned_abs() * size_of::<T>() <= Scratch::BYTES;
         let packs_right = b.column_stride != 1 || ragged != 0 || !(self.streams || near);
         // Rows that lie across the cache lines are copied a band at a time, unless each is read just once.
-        let packs_left = a.row_stride == 1 && a.column_stride.unsigned_abs() > 4 * BAND && b.columns > width;
+        let packs_left = a.column_stride.unsigned_abs() > 4 * BAND && b.columns > width;
         let (depth, width) = (self.depth.min(b.rows), width.min(b.columns.next_multiple_of(lanes)));
         let right_len = if packs_right { depth * b.columns.next_multiple_of(width) } else { 0 };
         let height = if packs_left { BAND } else { a.rows };
@@ -142,9 +142,8 @@ impl<T: Lane> Job<'_, T> {
                 for row in (0..a.rows).step_by(height) {
                     let mut a = a.with_rows(row..a.rows.min(row + height));
                     if packs_left {
-                        pack(a.transposed(), BAND, left_room);
-                        let packed = Matrix::row_major(Slice::new(left_room), a.columns, BAND);
-                        a = packed.transposed().with_rows(0..a.rows);
+                        pack(a, a.columns, left_room);
+                        a = Matrix::row_major(Slice::new(left_room), a.rows, a.columns);
                     }
                     let operands = Operands {
                         rows: a.rows,

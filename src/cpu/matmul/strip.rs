@@ -80,7 +80,8 @@ unsafe fn strip<const ROWS: usize, T: Lane, I: Isa>(isa: I, operands: &Operands<
             // If it sees how the rows are spaced, the compiler steps from one to the next in the inner loop.
             let rows = black_box(std::array::from_fn(row));
             // Each tile fetches two rows of the next strip.
-            let (mut ahead, last_ahead) = (row(ROWS), row(2 * ROWS).wrapping_offset(-2 * rest.left_strides[0]));
+            let (mut ahead, last_ahead) =
+                (row(ROWS), row(2 * ROWS).wrapping_offset(-2 * rest.left_strides[0]));
             loop {
                 let wide = const { ROWS <= HEIGHT && panel_registers::<I>() > 2 };
                 // SAFETY: no tile has a register that lies wholly past the last column.
@@ -113,10 +114,15 @@ unsafe fn strip<const ROWS: usize, T: Lane, I: Isa>(isa: I, operands: &Operands<
 ///
 /// As for [`strip`]; `rows` are its rows, and the columns reach into the last of the `REGISTERS`.
 #[inline(always)]
-unsafe fn tile<const ROWS: usize, const REGISTERS: usize, T: Lane, I: Isa>(isa: I, at: &Operands<T>, rows: &[*const T; ROWS], ahead: *const T) {
+unsafe fn tile<const ROWS: usize, const REGISTERS: usize, T: Lane, I: Isa>(
+    isa: I,
+    at: &Operands<T>,
+    rows: &[*const T; ROWS],
+    ahead: *const T,
+) {
     let (lanes, zero) = (Native::<T, I>::LEN, Native::<T, I>::filled(isa, T::default()));
     let place = |row: usize, k: usize| at.results.wrapping_add(row * at.results_stride + k * lanes);
-    if at.depth >= 64 {
+    if at.depth >= 32 {
         for row in 0..ROWS {
             for k in (0..REGISTERS).step_by((64 / size_of::<T>() / lanes).max(1)) {
                 prefetch_near(place(row, k));
@@ -135,7 +141,9 @@ unsafe fn tile<const ROWS: usize, const REGISTERS: usize, T: Lane, I: Isa>(isa: 
             prefetch_far(ahead.wrapping_offset(offset + at.left_strides[0]));
             for step in 0..4 {
                 // SAFETY: four more terms remain.
-                unsafe { add_term(&mut sums, rows, offset + step, right.add(step as usize * REGISTERS * lanes)) };
+                unsafe {
+                    add_term(&mut sums, rows, offset + step, right.add(step as usize * REGISTERS * lanes))
+                };
             }
             (offset, right, depth) = (offset + 4, right.wrapping_add(4 * REGISTERS * lanes), depth - 4);
         }
@@ -152,7 +160,11 @@ unsafe fn tile<const ROWS: usize, const REGISTERS: usize, T: Lane, I: Isa>(isa: 
             let (place, len) = (place(row, k), if k + 1 < REGISTERS { lanes } else { last });
             // SAFETY: these `len` results are the tile's own, and are read only if they are initialised.
             unsafe {
-                let sum = if at.adds { sum + Native::<T, I>::load_first(isa, from_raw_parts(place, len)) } else { sum };
+                let sum = if at.adds {
+                    sum + Native::<T, I>::load_first(isa, from_raw_parts(place, len))
+                } else {
+                    sum
+                };
                 sum.store_first(from_raw_parts_mut(place.cast::<MaybeUninit<T>>(), len));
             }
         }
