@@ -22,12 +22,18 @@ impl<P: MapTensors> Adam<P> {
 
     pub fn step(&mut self, params: &P, grads: &P) -> P {
         self.steps += 1;
-        self.mean = self.mean.zip_tensors::<f32>(grads, |m, g| m * BETA_1 + g * (1.0 - BETA_1));
-        self.square = self.square.zip_tensors::<f32>(grads, |v, g| v * BETA_2 + g.square() * (1.0 - BETA_2));
+        self.mean = self
+            .mean
+            .zip_tensors::<f32>(grads, |m, g| (m.lazy() * BETA_1 + g.lazy() * (1.0 - BETA_1)).eval());
+        self.square = (self.square).zip_tensors::<f32>(grads, |v, g| {
+            (v.lazy() * BETA_2 + g.lazy().square() * (1.0 - BETA_2)).eval()
+        });
         // The means start at zero, so early on they are too small by these factors.
         let (short_1, short_2) = (1.0 - BETA_1.powi(self.steps), 1.0 - BETA_2.powi(self.steps));
         let (rate, epsilon) = (self.rate * short_2.sqrt() / short_1, EPSILON * short_2.sqrt());
-        let change = self.mean.zip_tensors::<f32>(&self.square, |m, v| m * rate / (v.sqrt() + epsilon));
+        let change = self
+            .mean
+            .zip_tensors::<f32>(&self.square, |m, v| (m.lazy() * rate / (v.lazy().sqrt() + epsilon)).eval());
         params.zip_tensors::<f32>(&change, |p, change| p - change)
     }
 }
