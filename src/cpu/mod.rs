@@ -56,7 +56,7 @@ impl Primitives for Cpu {
     }
 
     fn copy(x: &Array<Self>) -> Result<Array<Self>> {
-        cast::cast(x, x.dtype)
+        place::copy(x)
     }
 
     fn assign(target: &mut Array<Self>, region: &[Span], value: &Array<Self>) -> Result<()> {

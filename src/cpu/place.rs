@@ -1,19 +1,41 @@
-//! Writing arrays into parts of another: `assign` and `concat`.
+//! Moving elements as they are: `copy`, `assign` and `concat`.
 
 use super::driver::{self, Cost};
-use super::nest::{Nest, for_each_box};
+use super::nest::{Nest, for_each_box, volume};
 use super::parallel::Units;
 use super::reader::Reader;
-use super::{cast, strided};
+use super::{cast, strided, tiles};
 use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
 use crate::error::{Result, error};
 use crate::storage::{Dims, Layout, Output, Scratch, Span, View, with_carrier};
 
+/// The most that a transposing copy writes at a time, out of order. It stays in the second-level cache.
+const BAND_BYTES: usize = 256 << 10;
+
+/// A large transpose goes straight to its place. Staged as any kernel's operand is, it would be copied twice.
+pub(super) fn copy(x: &Array<Cpu>) -> Result<Array<Cpu>> {
+    let size = x.dtype.element_size();
+    if x.len().saturating_mul(size) > Scratch::BYTES && x.dtype != DType::String {
+        let axes = Nest::new(&[&x.layout], 0..x.rank()).axes;
+        let len = tiles::transposed_axis(&axes, 0, size).map(|across| volume(&axes[across + 1..]));
+        let height = tiles::BAND_ROWS.min(128 / size);
+        if let Some(len) =
+            len.filter(|len| (Scratch::BYTES..=BAND_BYTES).contains(&len.saturating_mul(size * height)))
+        {
+            let units = Units { count: x.len() / len, len, work: 2 * x.len() };
+            return Array::build(x.dtype, x.dims(), |output| {
+                copy_in_bands(&[x], x.dims(), units, height, output)
+            });
+        }
+    }
+    cast::cast(x, x.dtype)
+}
+
 /// Makes `x` contiguous and the only user of its buffer.
 pub(super) fn make_writable(x: &mut Array<Cpu>) -> Result<()> {
     if !(x.buffer.is_writable() && x.layout.is_contiguous()) {
-        *x = cast::cast(x, x.dtype)?;
+        *x = copy(x)?;
     }
     Ok(())
 }
@@ -51,7 +73,8 @@ pub(super) fn concat(parts: &[Array<Cpu>], axis: usize) -> Result<Array<Cpu>> {
         } else if len * output.dtype().element_size() > Scratch::BYTES / 4 {
             join_long_rows(&parts.collect::<Vec<_>>(), units, output)
         } else {
-            join_short_rows(&parts.collect::<Vec<_>>(), &dims, units, output)
+            let height = Scratch::BYTES / (len * output.dtype().element_size());
+            copy_in_bands(&parts.collect::<Vec<_>>(), &dims, units, height, output)
         }
     })
 }
@@ -68,11 +91,12 @@ fn join_long_rows(parts: &[&Array<Cpu>], units: Units, output: &mut Output<'_>) 
     })
 }
 
-/// Takes a block of rows that fits the cache, and copies each part's columns into it.
-fn join_short_rows(
+/// Takes `height` rows at a time, which fit the cache, and copies each part's columns into them.
+fn copy_in_bands(
     parts: &[&Array<Cpu>],
     dims: &[usize],
     units: Units,
+    height: usize,
     output: &mut Output<'_>,
 ) -> Result<()> {
     let mut place = Layout::row_major(dims, 0);
@@ -82,7 +106,6 @@ fn join_short_rows(
         shares.push((part.buffer.values(), nest, part.len() / units.count));
         place.offset += part.len() / units.count;
     }
-    let height = Scratch::BYTES / (units.len * output.dtype().element_size());
     units.fill(output, &|rows, output| {
         for first in rows.clone().step_by(height) {
             let end = rows.end.min(first + height);

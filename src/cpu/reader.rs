@@ -35,7 +35,7 @@ impl<'a> Reader<'a> {
     }
 
     /// A range of the elements, if they already lie side by side in `dtype`.
-    fn borrow(&self, range: Range<usize>, dtype: DType) -> Option<Slice<'a>> {
+    pub(super) fn borrow(&self, range: Range<usize>, dtype: DType) -> Option<Slice<'a>> {
         let start = match self.nest.axes[..] {
             _ if self.values.dtype() != dtype => return None,
             _ if is_contiguous(&self.nest.axes, 0) => self.nest.origin[0] + range.start,

@@ -19,7 +19,7 @@ pub(super) const LONG_ROW: usize = 256;
 const TILE_BYTES: usize = 8 << 10;
 
 /// The rows of a tile that is transposed.
-const BAND_ROWS: usize = 32;
+pub(super) const BAND_ROWS: usize = 32;
 
 /// How many rows of such a tile ahead are prefetched.
 const AHEAD: usize = 4;
@@ -97,7 +97,11 @@ fn run_staged<const N: usize>(
 
 /// An outer axis along which an operand's elements share cache lines, if they lie further apart along the
 /// inner axes.
-fn transposed_axis<const N: usize>(axes: &[Axis<N>], operand: usize, size: usize) -> Option<usize> {
+pub(super) fn transposed_axis<const N: usize>(
+    axes: &[Axis<N>],
+    operand: usize,
+    size: usize,
+) -> Option<usize> {
     let gap = |axis: usize| axes[axis].strides[operand].unsigned_abs();
     let inner = (1..axes.len()).rev().find(|&axis| volume(&axes[axis..]) * size >= CACHE_LINE)?;
     (0..inner)

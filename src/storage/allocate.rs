@@ -8,14 +8,23 @@ use super::{Buffer, Layout, Output, count};
 use crate::dtype::{DType, with_dtype};
 use crate::error::{Error, Result, error};
 
-/// A cache line, and the widest vector.
-const ALIGNMENT: usize = 64;
+/// The boundary on which a result of this many bytes starts, if any.
+fn alignment_for(bytes: usize) -> usize {
+    match bytes {
+        ..64 => 0,
+        // A cache line, and the widest vector.
+        64..0x4000 => 64,
+        // Allocators put a result just after its operand, and so a few lines further into a page. The processor
+        // then takes each read to depend on the last few writes, and a kernel can run at a third of its speed.
+        _ => 512,
+    }
+}
 
 impl Buffer {
     /// Allocates the elements of a shape, and has `fill` write them all in row-major order.
     ///
     /// The buffer is a `Vec`, which cannot ask for more than its element's alignment, so it starts with zeros
-    /// up to a cache line's boundary. The layout's offset skips them.
+    /// up to an aligned address. The layout's offset skips them.
     #[inline]
     pub fn build(
         dtype: DType,
@@ -56,7 +65,7 @@ impl Buffer {
         }
         let element = dtype.element_layout();
         let bytes = len.checked_mul(element.size())?;
-        let spare_bytes = if dtype == DType::String || bytes < ALIGNMENT { 0 } else { ALIGNMENT };
+        let spare_bytes = if dtype == DType::String { 0 } else { alignment_for(bytes) };
         let allocation =
             Allocation::from_size_align(bytes.checked_add(spare_bytes)?, element.align()).ok()?;
         // SAFETY: the size is not zero.
@@ -66,14 +75,11 @@ impl Buffer {
         advise_huge_pages(start, allocation.size());
         // Every size but a string's is a power of two that divides the alignment.
         let elements_in = |bytes: usize| bytes >> element.size().trailing_zeros();
-        let padding =
-            elements_in(start.addr().get().wrapping_neg() % ALIGNMENT).min(elements_in(spare_bytes));
+        let padding = elements_in(start.addr().get().wrapping_neg() & spare_bytes.saturating_sub(1));
         // SAFETY: the padding is within the spare bytes, and zero bytes are a value of every dtype that has
         // any. The allocation has the size and alignment of a `Vec` with the capacity given.
         unsafe {
-            if spare_bytes != 0 {
-                start.write_bytes(0, ALIGNMENT);
-            }
+            start.write_bytes(0, padding * element.size());
             let buffer = Self::from_raw_parts(start, padding, len + elements_in(spare_bytes), dtype);
             Some((buffer, start.add(padding * element.size())))
         }

@@ -28,6 +28,9 @@ const FEW_ROWS: usize = 2 * HEIGHT;
 /// The rows of a transposed left-hand side that are packed at a time.
 const BAND: usize = 8 * HEIGHT;
 
+/// A right-hand side that spans no more than the first-level cache is read where it lies.
+const NEAR_BYTES: usize = 32 << 10;
+
 /// The loops of one dtype and instruction set.
 #[derive(Clone, Copy)]
 struct Kernel {
@@ -121,7 +124,7 @@ impl<T: Lane> Job<'_, T> {
         }
         let results = self.results.wrapping_add(rows.start * self.b.columns + columns.start);
         let (a, b) = (self.a.with_rows(rows), self.b.with_columns(columns));
-        let near = b.rows * b.row_stride.unsigned_abs() * size_of::<T>() <= Scratch::BYTES;
+        let near = b.rows * b.row_stride.unsigned_abs() * size_of::<T>() <= NEAR_BYTES;
         let packs_right = b.column_stride != 1 || ragged != 0 || !(self.streams || near);
         // Rows that lie across the cache lines are copied a band at a time, unless each is read just once.
         let packs_left = a.column_stride.unsigned_abs() > 4 * BAND && b.columns > width;

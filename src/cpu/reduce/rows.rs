@@ -50,7 +50,17 @@ pub(super) fn partials(fold: &Fold, reader: &Reader<'_>, range: Range<usize>) ->
     }
     let units = Units { count: range.len().div_ceil(step), len: 1, work: fold.work(range.len()) };
     let partials = Block::new(fold.dtype, units.count, &mut |output| {
-        units.fill(output, &|parts, output| {
+        units.fill(output, &|mut parts, output| {
+            // One call for all the whole leaves keeps the stream from memory unbroken.
+            let whole = parts.start..parts.end.min(range.len() / LEAF);
+            if step == LEAF
+                && !whole.is_empty()
+                && let Some(leaves) = reader
+                    .borrow(range.start + whole.start * LEAF..range.start + whole.end * LEAF, fold.dtype)
+            {
+                (fold.rows)(leaves, LEAF, output);
+                parts.start = whole.end;
+            }
             let mut starts = parts.map(|part| range.start + part * step);
             starts.try_for_each(|start| fold_range(fold, reader, start..range.end.min(start + step), output))
         })

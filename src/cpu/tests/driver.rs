@@ -85,7 +85,10 @@ fn transposes_cross_the_edges_of_tiles() {
         for dtype in [DType::U8, DType::F16, DType::F32, DType::F64, DType::C128, DType::String] {
             let x = dense(rng, dtype, &[if dtype == DType::U8 { 531 } else { 263 }, 2, 35], wild)
                 .permute(&[2, 1, 0]);
-            with_dtype!(dtype, T => assert_holds(&Cpu::copy(&x).unwrap(), x.dims(), &values::<T>(&x), dtype));
+            // A copy has a path of its own; a cast to the same dtype is staged as any kernel's operand is.
+            for copy in [Cpu::copy(&x), Cpu::cast(&x, dtype)] {
+                with_dtype!(dtype, T => assert_holds(&copy.unwrap(), x.dims(), &values::<T>(&x), dtype));
+            }
         }
     });
 }
