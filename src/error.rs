@@ -42,12 +42,14 @@ pub enum ErrorKind {
     Index,
     /// A value that the operation cannot take, such as an integer divisor of zero.
     Value,
-    /// More elements than memory can hold.
+    /// More elements than memory, or a device, can hold.
     Memory,
     /// A file that cannot be opened, read or written. The error's `source()` is the [`std::io::Error`].
     Io,
     /// A file or a text that is truncated, malformed or in another format.
     Format,
+    /// A GPU that is missing or was lost, or operands on two devices.
+    Device,
 }
 
 impl Error {
@@ -70,7 +72,7 @@ impl Error {
     }
 
     /// Says where the fault lies, ahead of what is known so far.
-    #[cfg(feature = "_files")]
+    #[cfg(any(feature = "_files", feature = "gpu"))]
     #[cold]
     pub(crate) fn within(mut self, place: impl fmt::Display) -> Self {
         self.0.message = format!("{place}: {}", self.0.message);

@@ -26,6 +26,9 @@ mod backend;
 
 mod cpu;
 
+#[cfg(feature = "gpu")]
+mod gpu;
+
 mod tensor;
 
 mod display;
@@ -45,6 +48,8 @@ pub use backend::{Backend, Cpu};
 pub use data::{AnyTensor, Logs, LogsIter, MapTensors, ResolvedLogs, TensorRef, Tensors};
 pub use dtype::{DType, Element, Float, Integer, Number, Real, Upcast};
 pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "gpu")]
+pub use gpu::Gpu;
 pub use grad::{Grad, try_value_and_grad, try_value_and_grad_with, value_and_grad, value_and_grad_with};
 pub use half::{bf16, f16};
 #[cfg(feature = "_files")]
@@ -94,6 +99,8 @@ pub use tensor::{Iter, Tensor};
 pub mod prelude {
     #[cfg(feature = "rand")]
     pub use crate::Generator;
+    #[cfg(feature = "gpu")]
+    pub use crate::Gpu;
     pub use crate::{AnyTensor, Logs, MapTensors, ResolvedLogs, TensorRef, Tensors};
     #[cfg(feature = "_files")]
     pub use crate::{Archive, TensorFiles};

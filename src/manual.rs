@@ -19,6 +19,9 @@ pub mod files {}
 #[doc = include_str!("../docs/gradients.md")]
 pub mod gradients {}
 
+#[cfg_attr(any(not(doctest), feature = "gpu"), doc = include_str!("../docs/gpu.md"))]
+pub mod gpu {}
+
 #[doc = include_str!("../docs/fusion.md")]
 pub mod fusion {}
 

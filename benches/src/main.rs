@@ -14,6 +14,8 @@ mod timing;
 mod all;
 mod compile;
 mod files;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod json;
 mod kernels;
 mod model;
@@ -38,6 +40,9 @@ enum Suite {
     Model(model::Options),
     /// Gradients of a small network and of MiniLM, beside PyTorch and candle
     Training(training::Options),
+    /// Single ops on the GPU, beside PyTorch on CUDA
+    #[cfg(feature = "gpu")]
+    Gpu(gpu::Options),
     /// The check time and binary size of programs with many distinct shapes
     Compile(compile::Options),
     /// Loading a large `.npy` file beside NumPy, and mapping safetensors
@@ -60,6 +65,8 @@ fn main() -> Result<()> {
     match suite {
         Suite::All(options) => all::run(&options, &settings),
         Suite::Kernels(options) => kernels::run(&options, &settings),
+        #[cfg(feature = "gpu")]
+        Suite::Gpu(options) => gpu::run(&options, &settings),
         Suite::Json(options) => json::run(&options, &settings),
         Suite::Training(options) => training::run(&options, &settings),
         Suite::Model(options) => model::run(&options, &settings),

@@ -1,6 +1,8 @@
 //! Trains a small network on handwritten digits, saves it as safetensors, and tests what it loads back.
 //!
 //! `cargo run --release --features rand,safetensors --example train [CHECKPOINT]`
+//!
+//! With the feature `gpu` too, it trains on the GPU.
 
 use std::error::Error;
 use std::io::{self, Write};
@@ -22,13 +24,18 @@ const TRAINING_ROWS: usize = 1500;
 const BATCH: usize = 50;
 
 /// Returns how many of the test digits the reloaded network gets right.
-fn run(epochs: usize, checkpoint: &Path, out: &mut impl Write) -> Result<i64, Box<dyn Error>> {
+fn run(
+    on: &impl Backend,
+    epochs: usize,
+    checkpoint: &Path,
+    out: &mut impl Write,
+) -> Result<i64, Box<dyn Error>> {
     let (pixels, digits) = read::images(Path::new(DIGITS))?;
     let pixels = pixels.cast::<f32>() / 16;
     let (x_test, y_test) = (pixels.slice(s![TRAINING_ROWS..]), digits.slice(s![TRAINING_ROWS..]));
 
     let mut generator = Generator::new(0);
-    let mut network = Network::new(&mut generator);
+    let mut network = Network::new(&mut generator).to(on);
     let mut adam = Adam::new(&network, 0.01);
     for epoch in 1..=epochs {
         let shuffled = Tensor::<f32, _>::uniform([TRAINING_ROWS], 0.0..1.0, &mut generator).argsort(0);
@@ -47,16 +54,25 @@ fn run(epochs: usize, checkpoint: &Path, out: &mut impl Write) -> Result<i64, Bo
     }
 
     network.save_safetensors(checkpoint)?;
-    let reloaded = Network::load_safetensors(checkpoint)?;
-    assert_eq!(reloaded.logits(&x_test), network.logits(&x_test));
-    let right = reloaded.right(&x_test, &y_test).item();
+    let reloaded = Network::load_safetensors(checkpoint)?.to(on);
+    assert_eq!(reloaded.logits(&x_test).to_cpu(), network.logits(&x_test).to_cpu());
+    let right = reloaded.right(&x_test, &y_test).to_cpu().item();
     writeln!(out, "reloaded {}: {right} of {} right", checkpoint.display(), y_test.len())?;
     Ok(right)
 }
 
+fn backend() -> Result<impl Backend, Box<dyn Error>> {
+    #[cfg(feature = "gpu")]
+    let backend = Gpu::new()?;
+    #[cfg(not(feature = "gpu"))]
+    let backend = Cpu;
+    println!("training on {backend:?}");
+    Ok(backend)
+}
+
 fn main() -> ExitCode {
     let checkpoint = std::env::args_os().nth(1).map_or_else(|| "digits.safetensors".into(), PathBuf::from);
-    match run(15, &checkpoint, &mut io::stdout()) {
+    match backend().and_then(|on| run(&on, 15, &checkpoint, &mut io::stdout())) {
         Ok(_) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
@@ -68,6 +84,8 @@ fn main() -> ExitCode {
 #[test]
 fn the_reloaded_network_has_learnt() {
     let folder = tempfile::tempdir().unwrap();
-    let right = run(3, &folder.path().join("digits.safetensors"), &mut io::sink()).unwrap();
-    assert!(right >= 255, "{right} of 297");
+    let checkpoint = folder.path().join("digits.safetensors");
+    let on_cpu = run(&Cpu, 3, &checkpoint, &mut io::sink()).unwrap();
+    let chosen = run(&backend().unwrap(), 3, &checkpoint, &mut io::sink()).unwrap();
+    assert!(on_cpu >= 255 && chosen >= 255, "{on_cpu} and {chosen} of 297");
 }

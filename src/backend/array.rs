@@ -123,6 +123,14 @@ impl<B: Primitives> Array<B> {
         if self.layout.is_contiguous() { Ok(self) } else { B::copy(&self) }
     }
 
+    /// This array with each broadcast axis cut to length 1. No gradient may flow through it.
+    pub(crate) fn distinct(&self) -> Self {
+        let mut x = self.clone();
+        let axes = x.layout.dims.iter_mut().zip(&x.layout.strides);
+        axes.filter(|&(_, &stride)| stride == 0).for_each(|(len, _)| *len = 1.min(*len));
+        x
+    }
+
     /// Converts, unless the dtype is already right.
     pub(crate) fn cast(self, dtype: DType) -> Result<Self> {
         if self.dtype == dtype { Ok(self) } else { B::cast(&self, dtype) }

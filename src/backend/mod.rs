@@ -2,7 +2,7 @@
 
 mod array;
 pub(crate) mod builtin;
-mod composed;
+pub(crate) mod composed;
 mod join;
 mod op;
 mod primitives;
@@ -13,6 +13,8 @@ pub(crate) use array::Array;
 pub use join::{JoinBackend, WritesInto};
 pub(crate) use op::{BackwardOp, ReduceOp, ScanOp, SortOrder, resolve_index};
 pub(crate) use primitives::Primitives;
+#[cfg(feature = "gpu")]
+pub(crate) use program::UnaryKind;
 pub(crate) use program::{Program, Step};
 pub(crate) use unary::{Rule, UnaryOp, unary_kernels};
 

@@ -42,6 +42,13 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
         }
     }
 
+    /// Moves an array that has been received to the very device of `backend`. Only `to` does this; ops refuse
+    /// operands on two devices.
+    #[doc(hidden)]
+    fn relocate(x: Array<Self>, _backend: &Self) -> Result<Array<Self>> {
+        Ok(x)
+    }
+
     /// How many gradient backends this one is made of.
     #[doc(hidden)]
     const NESTING: usize = 0;

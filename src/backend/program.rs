@@ -30,6 +30,17 @@ pub enum Step {
     Binary(BinaryOp),
 }
 
+impl Step {
+    /// How many values it takes from the stack. Each step leaves one.
+    pub(crate) const fn operands(self) -> usize {
+        match self {
+            Self::Input(_) | Self::Constant(_) => 0,
+            Self::Cast(_) | Self::Unary(_) => 1,
+            Self::Binary(_) => 2,
+        }
+    }
+}
+
 macro_rules! define_kinds {
     ($(
         $(#[$doc:meta])*
@@ -51,15 +62,13 @@ macro_rules! define_kinds {
             }
         }
 
-        impl Program {
-            pub(crate) fn push_unary(&mut self, op: UnaryOp) {
-                let kind = match op {
-                    $(UnaryOp::$Op { $($attribute),* } => {
-                        $(self.constants.push($attribute);)*
-                        UnaryKind::$Op
-                    })+
-                };
-                self.steps.push(Step::Unary(kind));
+        impl UnaryOp {
+            /// The kind, and the attributes in the order of the row.
+            #[inline]
+            pub(crate) fn parts(self) -> (UnaryKind, SmallVec<[Scalar; 2]>) {
+                match self {
+                    $(Self::$Op { $($attribute),* } => (UnaryKind::$Op, SmallVec::from_slice(&[$($attribute),*])),)+
+                }
             }
         }
     };
@@ -80,6 +89,28 @@ impl Program {
     pub(crate) fn push_constant(&mut self, value: Scalar, dtype: DType) {
         self.constants.push(value);
         self.steps.push(Step::Constant(dtype));
+    }
+
+    pub(crate) fn push_unary(&mut self, op: UnaryOp) {
+        let (kind, attributes) = op.parts();
+        self.constants.extend(attributes);
+        self.steps.push(Step::Unary(kind));
+    }
+
+    /// The dtype of each step's result.
+    #[cfg(feature = "gpu")]
+    pub(crate) fn dtypes<B: Primitives>(&self, inputs: &[Array<B>]) -> Vec<DType> {
+        // The top operand of a step is the result of the one before.
+        let next = |top: &mut DType, &step| {
+            *top = match step {
+                Step::Input(position) => inputs[position].dtype,
+                Step::Constant(dtype) | Step::Cast(dtype) => dtype,
+                Step::Unary(kind) => kind.op(&mut std::iter::repeat(Scalar::Signed(0))).output(*top),
+                Step::Binary(_) => *top,
+            };
+            Some(*top)
+        };
+        self.steps.iter().scan(DType::Bool, next).collect()
     }
 
     /// Runs each step as the eager op would, and names that op in its error.

@@ -222,7 +222,7 @@ macro_rules! define_op {
             }
 
             #[inline(always)]
-            const fn rule(self) -> Rule {
+            pub(crate) const fn rule(self) -> Rule {
                 match self {
                     $(Self::$Op { .. } => Rule::$Rule,)+
                 }

@@ -3,7 +3,6 @@
 use super::cast;
 use super::driver::{self, Cost, KernelFn};
 use super::isa::vectorized;
-use super::reader::distinct;
 use crate::backend::{Array, Cpu};
 use crate::dtype::{Arithmetic, BinaryOp, Comparison, DType, Element, with_dtype};
 use crate::error::Result;
@@ -84,7 +83,7 @@ fn check_right(op: BinaryOp, b: &Array<Cpu>) -> Result<()> {
     if !(may_refuse && b.dtype.is_integer()) {
         return Ok(());
     }
-    let b = distinct(b);
+    let b = b.distinct();
     with_dtype!(b.dtype, T in integer => check::<T>(op, &b))
 }
 

@@ -6,11 +6,11 @@ use half::bf16;
 use super::driver::{self, BLOCK, Cost, Kernel};
 use super::halves;
 use super::isa::{dispatch, vectorized};
-use super::nest::MAX_OPERANDS;
 use crate::backend::{Array, Cpu};
 use crate::dtype::{DType, Element, convert, with_dtype};
 use crate::error::Result;
 use crate::math::Isa;
+use crate::storage::nest::MAX_OPERANDS;
 use crate::storage::{Output, Scratch, Slice};
 
 /// A contiguous copy of `x` in `dtype`, which may be its own.

@@ -5,13 +5,13 @@
 
 use smallvec::SmallVec;
 
-use super::nest::{MAX_OPERANDS, Nest, for_each_box};
 pub(crate) use super::parallel::Cost;
 use super::parallel::Units;
 use super::tiles;
 use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
 use crate::error::Result;
+use crate::storage::nest::{MAX_OPERANDS, Nest, for_each_box};
 use crate::storage::{Layout, Output, Scratch, Slice, with_carrier};
 
 /// Takes one slice for each operand, all of one length, and appends that many results to the output.

@@ -5,13 +5,13 @@
 use super::binary::arithmetic_kernel;
 use super::driver::{self, Cost, Kernel};
 use super::isa::{dispatch, prefetch_next_page};
-use super::nest::MAX_OPERANDS;
 use super::unary::{Registers, on_slice};
 use crate::backend::builtin::{Attributes, Builtin};
 use crate::backend::{Array, Cpu, Program, Step};
 use crate::dtype::{BinaryOp, Convert, with_dtype};
 use crate::error::Result;
 use crate::math::{Isa, Lane, MAX_LANES, Vector};
+use crate::storage::nest::MAX_OPERANDS;
 use crate::storage::{Layout, Output, Scratch, Slice, View};
 
 /// The most tensors that one loop reads.
@@ -218,15 +218,9 @@ fn with_tail<T: Lane>(compiled: Loop, inputs: &[Slice<'_>], constants: Slice<'_>
 
 /// Runs the steps on a stack of blocks.
 fn in_blocks<T: Lane>(program: &Program, inputs: &[Slice<'_>], output: &mut Output<'_>) {
-    let taken = |step: &Step| match step {
-        Step::Input(_) | Step::Constant(_) => 0,
-        Step::Cast(_) | Step::Unary(_) => 1,
-        Step::Binary(_) => 2,
-    };
-    let (_, blocks) = program
-        .steps
-        .iter()
-        .fold((0, 1), |(depth, most): (usize, usize), step| (depth + 1 - taken(step), most.max(depth + 1)));
+    let (_, blocks) = program.steps.iter().fold((0, 1), |(depth, most): (usize, usize), step| {
+        (depth + 1 - step.operands(), most.max(depth + 1))
+    });
     let block = (Scratch::BYTES / size_of::<T>() / blocks).min(inputs[0].len());
     let mut scratch = Scratch::new(T::DTYPE);
     let room = scratch.slots::<T>(blocks * block);
@@ -246,7 +240,7 @@ fn in_blocks<T: Lane>(program: &Program, inputs: &[Slice<'_>], output: &mut Outp
                 Step::Unary(kind) => on_slice(kind.op(&mut constants), operand(1), out),
                 Step::Binary(op) => arithmetic_kernel(op, T::DTYPE)(&[operand(2), operand(1)], out),
             });
-            let place = top - taken(step) * len;
+            let place = top - step.operands() * len;
             room.copy_within(top..top + len, place);
             top = place + len;
         }

@@ -1,11 +1,11 @@
 //! Reading and accumulating at positions that an array of indices gives.
 
-use super::nest::{Axis, Nest, Position, Positions, for_each_box};
 use super::parallel::{Cost, Units};
 use super::place::make_writable;
 use crate::backend::{Array, Cpu, resolve_index};
 use crate::dtype::{BinaryOp, Element, with_dtype};
 use crate::error::Result;
+use crate::storage::nest::{Axis, Nest, Position, Positions, for_each_box};
 use crate::storage::{Layout, Output, with_carrier};
 
 /// The indexed axis of an array. In a nest, operand 0 is the indices and operand 1 that array at index 0.

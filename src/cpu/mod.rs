@@ -1,6 +1,6 @@
 //! The CPU backend.
 //!
-//! Layout logic (`nest`, `tiles`, `reader`) and threads (`parallel`) are compiled once, for elements whose
+//! Layout logic (`tiles`, `reader`) and threads (`parallel`) are compiled once, for elements whose
 //! dtype is known at run time. They hand contiguous slices to small typed kernels, and only the kernels that
 //! gain from it are compiled again for each instruction set (`isa`).
 
@@ -14,7 +14,6 @@ mod horizontal;
 mod index;
 pub(crate) mod isa;
 mod matmul;
-mod nest;
 mod normalize;
 mod parallel;
 mod place;

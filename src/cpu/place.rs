@@ -1,13 +1,13 @@
 //! Moving elements as they are: `copy`, `assign` and `concat`.
 
 use super::driver::{self, Cost};
-use super::nest::{Nest, for_each_box, volume};
 use super::parallel::Units;
 use super::reader::Reader;
 use super::{cast, strided, tiles};
 use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
 use crate::error::{Result, error};
+use crate::storage::nest::{Nest, for_each_box, volume};
 use crate::storage::{Dims, Layout, Output, Scratch, Span, View, with_carrier};
 
 /// The most that a transposing copy writes at a time, out of order. It stays in the second-level cache.

@@ -2,12 +2,12 @@
 
 use std::ops::Range;
 
-use super::nest::{Nest, for_each_box, is_contiguous};
 use super::parallel::{Cost, Units};
 use super::{cast, tiles};
 use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
 use crate::error::Result;
+use crate::storage::nest::{Nest, for_each_box, is_contiguous};
 use crate::storage::{Buffer, Output, Slice};
 
 /// The most that is copied at a time, unless one row is longer. It stays in the second-level cache.
@@ -128,12 +128,4 @@ impl Lanes {
             units.fill(output, &|rows, output| reader.read_rows(rows, len, self.operand, kernel, output))
         })
     }
-}
-
-/// `x` with each broadcast axis cut to length 1.
-pub(super) fn distinct(x: &Array<Cpu>) -> Array<Cpu> {
-    let mut x = x.clone();
-    let axes = x.layout.dims.iter_mut().zip(&x.layout.strides);
-    axes.filter(|&(_, &stride)| stride == 0).for_each(|(len, _)| *len = 1.min(*len));
-    x
 }

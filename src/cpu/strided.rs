@@ -4,10 +4,10 @@ use fearless_simd::{u8x16, u16x8, u32x4, u64x2};
 use num_complex::Complex;
 
 use super::isa::{dispatch, vectorized};
-use super::nest::{Axes, Axis, Position, Positions};
 use super::transpose::{Narrow, in_squares};
 use crate::dtype::Element;
 use crate::math::Isa;
+use crate::storage::nest::{Axes, Axis, Position, Positions};
 
 /// A row this long repays a call to `memcpy`, or a vector loop's set-up.
 const LONG_ROW: usize = 64;

@@ -6,8 +6,8 @@
 
 use super::driver::Kernel;
 use super::isa::prefetch;
-use super::nest::{Axes, Axis, Position, Positions, is_contiguous, volume};
 use super::strided;
+use crate::storage::nest::{Axes, Axis, Position, Positions, is_contiguous, volume};
 use crate::storage::{Output, Scratch, Slice, with_carrier};
 
 const CACHE_LINE: usize = 64;

@@ -3,8 +3,8 @@
 use fearless_simd::prelude::*;
 
 use super::isa::prefetch;
-use super::nest::{Axis, Position};
 use crate::math::Register;
+use crate::storage::nest::{Axis, Position};
 
 /// The source's columns are taken this many at a time.
 const BAND: usize = 64;

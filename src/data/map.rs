@@ -278,7 +278,7 @@ impl<B: Backend> Visitor for Mover<'_, B> {
         self.has_moved = true;
         match self.downloaded.remove(&leaf.address) {
             Some(host) => To::upload(backend, host),
-            None => To::receive(backend, &leaf.array),
+            None => To::relocate(To::receive(backend, &leaf.array)?, backend),
         }
     }
 }

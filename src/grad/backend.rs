@@ -127,6 +127,12 @@ impl<B: Backend> Primitives for Grad<B> {
         }
     }
 
+    fn relocate(x: Array<Self>, backend: &Self) -> Result<Array<Self>> {
+        let (x, source) = split(x);
+        let origin = x.backend().clone();
+        Ok(record(B::relocate(x, &backend.0)?, |_| Edges::one(source, || move |g| B::relocate(g, &origin))))
+    }
+
     const NESTING: usize = B::NESTING + 1;
 
     /// Takes off one level, so that the outer gradients stay.

@@ -41,6 +41,8 @@ pub(crate) use log::{ln, ln_1p, log2, log10};
 pub(crate) use registers::{Pair, Single};
 pub(crate) use special::{erf, gelu, gelu_slope};
 pub(crate) use trig::*;
+#[cfg(feature = "gpu")]
+pub(crate) use vector::Polynomial;
 pub(crate) use vector::{Lane, Mask, Vector};
 
 /// No [`Vector`] has more lanes than this.

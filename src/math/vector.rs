@@ -53,7 +53,7 @@ lane!(f64, u64, F64);
 
 /// Coefficients for each lane type, lowest power first.
 pub(crate) struct Polynomial {
-    pub(super) single: &'static [f64],
+    pub(crate) single: &'static [f64],
     pub(super) double: &'static [f64],
 }
 

@@ -17,17 +17,33 @@ fn as_i64<B: Backend>(indices: Array<B>) -> Result<Array<B>> {
     indices.cast(DType::I64)
 }
 
-/// Lays indices of any shape along `axis` of `dims`, and repeats them over the other axes. Also returns
+fn check_range<B: Backend>(indices: &Array<B>, len: usize) -> Result<()> {
+    indices.to_cpu()?.distinct().elements().try_for_each(|&index| resolve_index(index, len).map(drop))
+}
+
+/// Puts `x`, and indices along its `axis`, on one backend. They become `i64` first, since a device may lack their
+/// dtype, and those from the CPU are checked first, since a device would report them only at its next read.
+fn with_indices<B: Backend + JoinBackend<D>, D: Backend>(
+    x: Array<B>,
+    axis: usize,
+    indices: Array<D>,
+) -> Result<[Array<<B as JoinBackend<D>>::Output>; 2]> {
+    let indices = as_i64(indices)?;
+    if D::HOST.is_some() && B::HOST.is_none() {
+        check_range(&indices, x.dims()[axis])?;
+    }
+    <B as JoinBackend<D>>::join(x, indices)
+}
+
+/// Lays `i64` indices of any shape along `axis` of `dims`, and repeats them over the other axes. Also returns
 /// `dims` with the indices' own shape in the place of `axis`.
 fn spread<B: Backend>(indices: Array<B>, axis: usize, dims: &[usize]) -> Result<(Array<B>, Dims)> {
     let spliced = dims[..axis].iter().chain(indices.dims()).chain(&dims[axis + 1..]).copied().collect();
     let (mut along, mut all) = (Dims::from_elem(1, dims.len()), Dims::from_slice(dims));
     (along[axis], all[axis]) = (indices.len(), indices.len());
-    let indices = as_i64(indices)?;
     if dims.iter().enumerate().any(|(other, &len)| other != axis && len == 0) {
         // Repeating them zero times would hide those that are out of range.
-        let host = indices.to_cpu()?.contiguous()?;
-        host.elements().try_for_each(|&index| resolve_index(index, dims[axis]).map(drop))?;
+        check_range(&indices, dims[axis])?;
     }
     Ok((indices.reshape(&along)?.broadcast(&all)?, spliced))
 }
@@ -59,7 +75,7 @@ fn take_along<B: Backend>(
     dims[axis] = x.dims()[axis];
     let x = x.broadcast(&dims)?;
     dims[axis] = indices.dims()[axis];
-    B::gather(&x, axis, &as_i64(indices)?.broadcast(&dims)?)
+    B::gather(&x, axis, &indices.broadcast(&dims)?)
 }
 
 fn index_add<B: Backend, R: Backend>(
@@ -75,7 +91,7 @@ fn index_add<B: Backend, R: Backend>(
 fn one_hot<B: Backend>(labels: Array<B>, classes: usize) -> Result<Array<B>> {
     let all = labels.positions(classes)?;
     // Looking the labels up checks their range, and counts the negative ones from the end.
-    let (last, labels) = (labels.rank(), take(&all, 0, labels)?);
+    let (last, labels) = (labels.rank(), take(&all, 0, as_i64(labels)?)?);
     labels.unsqueeze(last).compare(Comparison::Equal, all)
 }
 
@@ -103,8 +119,9 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         B: JoinBackend<D, Output = C>,
     {
-        let [x, indices] = <B as JoinBackend<D>>::join(self.array(), indices.array())?;
-        Tensor::typed(take(&x, axis.resolve(self.dims())?, indices)?)
+        let axis = axis.resolve(self.dims())?;
+        let [x, indices] = with_indices(self.array(), axis, indices.array())?;
+        Tensor::typed(take(&x, axis, indices)?)
     }
 
     /// Picks, in each lane along an axis, the positions that the same lane of `indices` gives: NumPy's
@@ -131,8 +148,9 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         Others: Broadcast<Z, Output = O>,
         B: JoinBackend<D, Output = C>,
     {
-        let operands = <B as JoinBackend<D>>::join(self.array(), indices.array())?;
-        Tensor::typed(take_along(operands, axis.resolve(self.dims())?, [S::PATTERN, Z::PATTERN])?)
+        let axis = axis.resolve(self.dims())?;
+        let operands = with_indices(self.array(), axis, indices.array())?;
+        Tensor::typed(take_along(operands, axis, [S::PATTERN, Z::PATTERN])?)
     }
 
     /// Returns a copy with `values` added at the positions that [`Self::take`] would read; they broadcast to
@@ -176,10 +194,11 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         B: JoinBackend<D, Output = J>,
         J: JoinBackend<E, Output = C>,
     {
-        let [x, indices] = <B as JoinBackend<D>>::join(self.array(), indices.array())?;
+        let axis = axis.resolve(self.dims())?;
+        let [x, indices] = with_indices(self.array(), axis, indices.array())?;
         let [x, values] = <J as JoinBackend<E>>::join(x, values.into_side().into_array()?)?;
         let indices = C::receive(x.backend(), &indices)?;
-        Tensor::typed(index_add::<C, C>([x, indices], axis.resolve(self.dims())?, (values, W::PATTERN))?)
+        Tensor::typed(index_add::<C, C>([x, indices], axis, (values, W::PATTERN))?)
     }
 
     /// Adds a last axis of length `classes`, true at each element's value and false elsewhere. `bool` meets

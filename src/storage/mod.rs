@@ -3,6 +3,7 @@
 mod allocate;
 mod buffer;
 mod layout;
+pub(crate) mod nest;
 mod output;
 mod scratch;
 mod slice;

@@ -117,7 +117,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         if const { Self::INLINE && Tensor::<T, S, C>::INLINE } {
             return Ok(Tensor::inline_from_fn(|position| self.inline_elements()[position].clone()));
         }
-        Tensor::typed(C::receive(backend, &self.array())?)
+        Tensor::typed(C::relocate(C::receive(backend, &self.array())?, backend)?)
     }
 
     /// Returns this tensor on the CPU, where its elements can be read. It is `to(&Cpu)`.

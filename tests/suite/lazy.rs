@@ -71,7 +71,11 @@ fn mixed_dtypes_and_cpu_operands_join_any_backend(on: &impl Backend) {
     same_bits!(host => (host * 2).exp() - x * x, ((host + counts).clamp(-1, 2) * x).relu() + host);
     same_bits!(counts => (counts / 2).square() * x);
     let error = (counts.lazy() / counts + x).try_eval().and_then(|y| y.try_to_cpu()).unwrap_err();
-    assert_eq!(error.to_string(), "div: integer division by zero");
+    let words = [
+        "div: integer division by zero",
+        "to_cpu: an earlier op on the GPU failed: integer division by zero",
+    ];
+    assert_eq!(error.to_string(), words[usize::from(format!("{on:?}").contains("Gpu"))]);
 }
 
 on_each_backend!(

@@ -13,6 +13,8 @@ mod einops;
 mod einsum;
 #[cfg(all(feature = "npy", feature = "safetensors", feature = "serde"))]
 mod files;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod gradients;
 mod json;
 mod kernel;

@@ -7,7 +7,7 @@ use tenshape::prelude::*;
 
 use crate::common::layouts::{Dynamic, on_each_backend};
 
-on_each_backend!(each_names_the_op_and_the_shapes_at_the_callers_line, huge_arguments_are_refused_at_once);
+on_each_backend!(each_names_the_op_and_the_shapes_at_the_callers_line);
 
 /// Runs a mistake, checks that its panic points at the caller's line, and returns the message.
 #[track_caller]
@@ -45,7 +45,8 @@ fn each_names_the_op_and_the_shapes_at_the_callers_line<B: Backend>(on: &B) {
     let (mut target, mask) = (x.clone(), y.less(0));
     fails!(&x + &y, "add: cannot broadcast shape [2, 3] with [3, 2]");
     fails!(target -= &y, "sub_assign: cannot broadcast shape [3, 2] to [2, 3]");
-    fails!(1 / (&x - 1), "div: integer division by zero");
+    fails!(1 / (&x - 1).to_cpu(), "div: integer division by zero");
+    fails!(&x / 0, "div: integer division by zero");
     fails!(x.pow(-1), "pow: an integer cannot be raised to the negative power -1");
     fails!(x.greater(&v), "greater: cannot broadcast shape [2, 3] with [4]");
     fails!(mask.select(&x, 0), "select: cannot broadcast shape [3, 2] with [2, 3]");
@@ -73,8 +74,10 @@ fn each_names_the_op_and_the_shapes_at_the_callers_line<B: Backend>(on: &B) {
     fails!(ones(on, &[1; 32]).unsqueeze(0), "unsqueeze: rank 33 is above the limit of 32");
 }
 
+#[test]
 #[rustfmt::skip]
-fn huge_arguments_are_refused_at_once<B: Backend>(on: &B) {
+fn huge_arguments_are_refused_at_once() {
+    let on = &Cpu;
     const MAX: usize = usize::MAX;
     // No address space holds `SIDE * SIDE` elements of four bytes, though their count does not overflow.
     const SIDE: usize = 1 << (usize::BITS / 2 - 1);

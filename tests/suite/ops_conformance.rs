@@ -20,9 +20,9 @@ fn judge<T: Recorded, B: Backend>(case: &Case, result: Result<Dynamic<T, B>>) {
         ["pow", "sum", "mean", "prod", "var", "cumsum", "softmax", "logsumexp", "matmul"];
     let tolerance = if T::DTYPE == DType::F32 { 1e-5 } else { 1e-12 };
     let tolerance = if ROUNDED.contains(&case.text("op")) { tolerance } else { 0.0 };
-    match result {
+    match result.and_then(|actual| actual.try_to_cpu()) {
         Ok(_) if case.has("error") => panic!("{case} should fail"),
-        Ok(actual) => assert_close(&actual.to_cpu(), &tensor_of(&case["expected"]), tolerance, case),
+        Ok(actual) => assert_close(&actual, &tensor_of(&case["expected"]), tolerance, case),
         Err(error) => assert!(case.has("error"), "{case}: {error}"),
     }
 }

@@ -3,6 +3,7 @@
 use tenshape::prelude::*;
 use tenshape::{ErrorKind, bounds::Inexact};
 
+use crate::common::layouts::on_each_backend;
 use crate::common::{
     Case, Recorded, assert_close, assert_same, assert_ulps, cases, dtype_name, tensor_of, with_dtype,
 };
@@ -22,7 +23,7 @@ fn analytic<T: Inexact, S: Shape, B: Backend>(op: &str, x: &Tensor<T, S, B>) -> 
         atan sinh cosh tanh asinh acosh atanh, else panic!("no kernel is called {op}"))
 }
 
-fn fractional<T: Float, S: Shape, B: Backend>(op: &str, x: &Tensor<T, S, B>) -> Tensor<T, S, B> {
+pub fn fractional<T: Float, S: Shape, B: Backend>(op: &str, x: &Tensor<T, S, B>) -> Tensor<T, S, B> {
     by_name!(x.op in erf softplus silu gelu gelu_tanh selu, else match op {
         "elu" => x.elu(1.0),
         _ => analytic(op, x),
@@ -44,7 +45,7 @@ fn keeping<T: Real + Recorded, S: Shape, B: Backend>(
     }))
 }
 
-fn method_name(case: &Case) -> &str {
+pub fn method_name(case: &Case) -> &str {
     match case.text("op") {
         "log" => "ln",
         "log1p" => "ln_1p",
@@ -55,24 +56,25 @@ fn method_name(case: &Case) -> &str {
     }
 }
 
-fn check_tfjs<T: Real + Recorded>(case: &Case) {
-    let (x, op, expected) = (tensor_of::<T>(&case["input"]), method_name(case), &case["expected"]);
+fn check_tfjs<T: Real + Recorded>(case: &Case, on: &impl Backend) {
+    let (x, op, expected) = (tensor_of::<T>(&case["input"]).to(on), method_name(case), &case["expected"]);
     if op.starts_with("is_") {
         let mask = by_name!(x.op in is_nan is_finite is_infinite, else unreachable!());
-        assert_same(&mask, &tensor_of(expected), case);
+        assert_same(&mask.to_cpu(), &tensor_of(expected), case);
     } else if let Some(y) = keeping(case, &x) {
-        assert_close(&y, &tensor_of(expected), 1e-6, case);
+        assert_close(&y.to_cpu(), &tensor_of(expected), 1e-6, case);
     } else {
         let y = match op {
             "leaky_relu" => x.cast::<f32>().leaky_relu(f64::from_json(&case["attrs"]["alpha"])),
             _ => fractional(op, &x.cast::<f32>()),
         };
-        assert_close(&y, &tensor_of(expected), 1e-6, case);
+        assert_close(&y.to_cpu(), &tensor_of(expected), 1e-6, case);
     }
 }
 
-#[test]
-fn results_match_tensorflow_js() {
+on_each_backend!(results_match_tensorflow_js);
+
+fn results_match_tensorflow_js(on: &impl Backend) {
     let mut checked = 0;
     for case in cases("unary_tfjs") {
         // This quirk is within the tolerance; `unary_exact` and the tests below have the others' right answers.
@@ -81,8 +83,12 @@ fn results_match_tensorflow_js() {
         }
         match dtype_name(&case["input"]) {
             "string" => continue,
-            "bool" => assert_same(&!tensor_of::<bool>(&case["input"]), &tensor_of(&case["expected"]), &case),
-            name => with_dtype!(name, T in [f32 i32] => check_tfjs::<T>(&case)),
+            "bool" => assert_same(
+                &(!tensor_of::<bool>(&case["input"]).to(on)).to_cpu(),
+                &tensor_of(&case["expected"]),
+                &case,
+            ),
+            name => with_dtype!(name, T in [f32 i32] => check_tfjs::<T>(&case, on)),
         }
         checked += 1;
     }

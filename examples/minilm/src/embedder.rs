@@ -15,10 +15,10 @@ pub const MAX_TOKENS: usize = 256;
 const BATCH: usize = 16;
 
 /// The model with its tokenizer.
-pub struct Embedder {
+pub struct Embedder<B: Backend = Cpu> {
     tokenizer: Tokenizer,
     /// The model alone, which takes token ids.
-    pub model: MiniLm,
+    pub model: MiniLm<B>,
 }
 
 impl Embedder {
@@ -34,13 +34,20 @@ impl Embedder {
         Ok(Self { tokenizer, model })
     }
 
+    /// Moves the model to another backend.
+    pub fn to<B: Backend>(self, backend: &B) -> Result<Embedder<B>> {
+        Ok(Embedder { tokenizer: self.tokenizer, model: self.model.try_to(backend)? })
+    }
+}
+
+impl<B: Backend> Embedder<B> {
     /// Splits each sentence into tokens. Those past [`MAX_TOKENS`] go to the encoding's overflow.
     pub fn tokenize(&self, sentences: &[&str]) -> Result<Vec<Encoding>> {
         self.tokenizer.encode_batch(sentences.to_vec(), true).map_err(Error::from_boxed)
     }
 
     /// Returns the embeddings of one or more sentences, in their order.
-    pub fn embed(&self, sentences: &[Encoding]) -> Embeddings {
+    pub fn embed(&self, sentences: &[Encoding]) -> Embeddings<B> {
         // Batches of like lengths need the least padding.
         let lengths = Tensor::from_fn([sentences.len()], |[row]| sentences[row].len() as u64);
         let order = lengths.argsort(Axis::<0>);

@@ -7,6 +7,7 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use clap::Parser;
 use minilm::{Batch, Embedder, Embeddings, Files, MAX_TOKENS};
+use tenshape::Gpu;
 
 /// Prints the cosine similarity of every pair of sentences, by sentence-transformers/all-MiniLM-L6-v2.
 ///
@@ -19,6 +20,9 @@ struct Arguments {
     /// Print only a JSON array of the embeddings: 384 numbers for each sentence
     #[arg(long)]
     json: bool,
+    /// Run the model on the GPU
+    #[arg(long)]
+    gpu: bool,
     /// Read model.safetensors and tokenizer.json from this folder, and download nothing
     #[arg(long, value_name = "DIR")]
     model: Option<PathBuf>,
@@ -30,7 +34,9 @@ fn main() -> ExitCode {
     ExitCode::FAILURE
 }
 
-fn run(Arguments { sentences, json, model }: Arguments) -> Result<()> {
+fn run(Arguments { sentences, json, gpu, model }: Arguments) -> Result<()> {
+    // Before the download, which would be in vain without a device.
+    let gpu = gpu.then(Gpu::new).transpose()?;
     let files = model.as_deref().map_or_else(Files::from_hub, Files::in_folder)?;
     let embedder = Embedder::load(&files)?;
     let sentences: Vec<&str> = sentences.iter().map(String::as_str).collect();
@@ -40,7 +46,13 @@ fn run(Arguments { sentences, json, model }: Arguments) -> Result<()> {
             tell(&format!("note: sentence {number} is cut to its first {MAX_TOKENS} tokens"));
         }
     }
-    let embeddings = embedder.embed(&encodings);
+    let embeddings = match gpu {
+        None => embedder.embed(&encodings),
+        Some(gpu) => {
+            tell(&format!("note: running on {}", gpu.name()));
+            embedder.to(&gpu)?.embed(&encodings).try_to_cpu()?
+        }
+    };
 
     let out = &mut BufWriter::new(io::stdout().lock());
     let written = if json { write_json(out, &embeddings) } else { write_table(out, &embeddings, &sentences) };

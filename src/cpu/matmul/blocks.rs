@@ -10,13 +10,13 @@ use std::ops::Range;
 use super::matrix::Matrix;
 use super::strip::{self, HEIGHT, Operands};
 use crate::cpu::isa::{choose, dispatch, prefetch};
-use crate::cpu::nest::Axis;
 use crate::cpu::parallel;
 use crate::cpu::reader::Block;
 use crate::cpu::strided::{self, Carrier};
 use crate::dtype::with_dtype;
 use crate::error::Result;
 use crate::math::{Isa, Lane, Native, Register, Vector};
+use crate::storage::nest::Axis;
 use crate::storage::{Output, Scratch, Slice};
 
 /// The most terms of each sum in a block. Deeper blocks would be too narrow to repay reading the left's rows.

@@ -4,12 +4,11 @@ use num_complex::Complex;
 
 use crate::backend::{Array, Cpu, UnaryOp};
 use crate::cpu::driver::{self, Cost};
-use crate::cpu::reader::distinct;
 use crate::dtype::{BinaryOp, with_dtype};
 use crate::error::Result;
 
 pub(super) fn matmul(a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {
-    let part = |x: &Array<Cpu>, op| distinct(x).unary(op)?.broadcast(x.dims());
+    let part = |x: &Array<Cpu>, op| x.distinct().unary(op)?.broadcast(x.dims());
     let (a_re, a_im) = (part(a, UnaryOp::Re)?, part(a, UnaryOp::Im)?);
     let (b_re, b_im) = (part(b, UnaryOp::Re)?, part(b, UnaryOp::Im)?);
     let re = super::matmul(&a_re, &b_re)?.binary(BinaryOp::Sub, super::matmul(&a_im, &b_im)?)?;

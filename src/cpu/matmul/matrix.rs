@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use crate::backend::{Array, Cpu};
-use crate::cpu::nest::{Axes, Axis, Nest};
 use crate::cpu::reader::{Block, Reader};
 use crate::error::Result;
+use crate::storage::nest::{Axes, Axis, Nest};
 use crate::storage::{Output, Slice};
 
 /// Element `[i, j]` is `values[offset + i * row_stride + j * column_stride]`. It is not empty.

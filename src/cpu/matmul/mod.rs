@@ -11,11 +11,11 @@ mod tiny;
 use std::borrow::Cow;
 
 use self::matrix::Matrix;
-use super::nest::Nest;
 use super::parallel::Units;
-use super::reader::{Block, distinct};
+use super::reader::Block;
 use crate::backend::{Array, Cpu};
 use crate::error::Result;
+use crate::storage::nest::Nest;
 use crate::storage::{Dims, Output};
 
 /// The elements of a matrix that costs less to multiply than to prepare.
@@ -32,7 +32,7 @@ pub(super) fn matmul(a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {
         return a.zeros(&dims)?.contiguous();
     }
     if dtype.working() != dtype {
-        let widen = |x: &Array<Cpu>| distinct(x).cast(dtype.working())?.broadcast(x.dims());
+        let widen = |x: &Array<Cpu>| x.distinct().cast(dtype.working())?.broadcast(x.dims());
         return matmul(&widen(a)?, &widen(b)?)?.cast(dtype);
     }
     if dtype.is_complex() {
@@ -59,7 +59,7 @@ pub(super) fn matmul(a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {
 fn dense_if_small(x: &Array<Cpu>) -> Result<Cow<'_, Array<Cpu>>> {
     let matrix = Matrix::last_axes(x);
     Ok(if matrix.column_stride != 1 && matrix.rows * matrix.columns <= SMALL {
-        Cow::Owned(distinct(x).contiguous()?.broadcast(x.dims())?)
+        Cow::Owned(x.distinct().contiguous()?.broadcast(x.dims())?)
     } else {
         Cow::Borrowed(x)
     })

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::kernels::{Fold, Rows};
-use crate::cpu::nest::{Axes, Axis, Nest, Position, Positions, volume};
 use crate::cpu::parallel::Units;
 use crate::cpu::reader::{Block, Reader};
 use crate::dtype::BinaryOp;
 use crate::error::Result;
+use crate::storage::nest::{Axes, Axis, Nest, Position, Positions, volume};
 use crate::storage::{Output, Scratch, Slice};
 
 /// The most rows that one kernel call combines.

@@ -12,11 +12,11 @@ mod rows;
 use std::cmp::Reverse;
 
 use self::kernels::Fold;
-use super::nest::{Axis, Nest};
 use super::reader::Reader;
 use crate::backend::{Array, Cpu, ReduceOp};
 use crate::dtype::{BinaryOp, Scalar};
 use crate::error::Result;
+use crate::storage::nest::{Axis, Nest};
 use crate::storage::{AxisSet, Dims, Output};
 
 /// With fewer elements than this behind a row of results, gathering each result's own elements is faster.

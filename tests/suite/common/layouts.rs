@@ -16,6 +16,15 @@ macro_rules! on_each_backend {
                 super::$test(&tenshape::Cpu);
             })+
         }
+
+        // Each has a device of its own, so that it never reads another test's deferred error.
+        #[cfg(feature = "gpu")]
+        mod gpu {
+            $(#[test]
+            fn $test() {
+                super::$test(&tenshape::Gpu::new().unwrap());
+            })+
+        }
     };
 }
 pub(crate) use on_each_backend;

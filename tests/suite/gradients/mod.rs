@@ -1,3 +1,5 @@
 mod api;
+#[cfg(feature = "gpu")]
+mod gpu;
 mod ops;
 mod rules;

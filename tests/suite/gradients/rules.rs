@@ -5,7 +5,7 @@ use tenshape::prelude::*;
 use super::ops::{NAMES, X, gradient, loss};
 use crate::common::{assert_close, cases_in, tensor_of};
 
-type Pair<B = Cpu> = (X<f64, B>, X<f64, B>);
+pub type Pair<B = Cpu, T = f64> = (X<T, B>, X<T, B>);
 
 #[test]
 fn gradients_are_pytorchs_kinks_included() {
@@ -20,7 +20,7 @@ fn gradients_are_pytorchs_kinks_included() {
 }
 
 /// A 3x4 view of a 4x8 tensor. Those that repeat elements make ties, which some ops have kinks at.
-fn view<B: Backend>(layout: usize, base: &X<f64, B>) -> X<f64, B> {
+fn view<T: Float, B: Backend>(layout: usize, base: &X<T, B>) -> X<T, B> {
     match layout {
         0 => base.flatten().slice(s![5..17]).reshape_dyn([3, 4]),
         1 => base.slice(s![.., 2..5]).transpose(),
@@ -30,7 +30,7 @@ fn view<B: Backend>(layout: usize, base: &X<f64, B>) -> X<f64, B> {
 }
 
 /// Values inside the op's domain, no two of them close, and none near a multiple of 0.5.
-fn smooth_point(name: &str, rng: &mut fastrand::Rng) -> Pair {
+pub fn smooth_point(name: &str, rng: &mut fastrand::Rng) -> Pair {
     let (low, high) = match name {
         "sqrt" | "rsqrt" | "ln" | "log2" | "log10" | "pow" => (0.5, 2.5),
         "ln_1p" | "asin" | "acos" | "atanh" | "tan" => (-0.8, 0.8),
@@ -44,13 +44,27 @@ fn smooth_point(name: &str, rng: &mut fastrand::Rng) -> Pair {
     (a, b)
 }
 
-fn direction(rng: &mut fastrand::Rng) -> Pair {
+pub fn direction(rng: &mut fastrand::Rng) -> Pair {
     let mut one = || Tensor::from_fn(vec![4, 8], |_| rng.f64() * 2.0 - 1.0);
     (one(), one())
 }
 
-fn along<B: Backend>(gradient: &Pair<B>, direction: &Pair) -> Tensor<f64, (), B> {
-    (&gradient.0 * &direction.0).sum() + (&gradient.1 * &direction.1).sum()
+fn along<T: Float, B: Backend>(gradient: &Pair<B, T>, direction: &Pair) -> Tensor<T, (), B> {
+    (&gradient.0 * direction.0.cast::<T>()).sum() + (&gradient.1 * direction.1.cast::<T>()).sum()
+}
+
+fn value<T: Float, B: Backend>(name: &str, layout: usize, (a, b): &Pair<B, T>) -> Tensor<T, (), B> {
+    loss(name, &view(layout, a), &view((layout + 1) % 4, b))
+}
+
+/// The derivative of an op's loss in one direction.
+pub fn slope<T: Float, B: Backend>(
+    name: &str,
+    layout: usize,
+    at: &Pair<B, T>,
+    direction: &Pair,
+) -> Tensor<T, (), B> {
+    along(&value_and_grad(at, |p| value(name, layout, p)).1, direction)
 }
 
 #[track_caller]
@@ -63,12 +77,6 @@ fn assert_slope(found: f64, f: impl Fn(&Pair) -> f64, at: &Pair, direction: &Pai
 
 #[test]
 fn first_and_second_derivatives_match_finite_differences_on_every_layout() {
-    fn value<B: Backend>(name: &str, layout: usize, (a, b): &Pair<B>) -> Tensor<f64, (), B> {
-        loss(name, &view(layout, a), &view((layout + 1) % 4, b))
-    }
-    fn slope<B: Backend>(name: &str, layout: usize, at: &Pair<B>, direction: &Pair) -> Tensor<f64, (), B> {
-        along(&value_and_grad(at, |p| value(name, layout, p)).1, direction)
-    }
     let mut rng = fastrand::Rng::with_seed(7);
     for name in NAMES {
         for layout in 0..4 {
@@ -104,4 +112,19 @@ fn narrower_floats_follow_f64() {
     check::<f32>(2e-6);
     check::<f16>(4e-3);
     check::<bf16>(3e-2);
+}
+
+#[test]
+fn backward_kernels_agree_with_their_formulas_on_long_rows() {
+    // Beneath a second `Grad` there are no such kernels, and the rules are composed.
+    fn slope<B: Backend>(x: &X<f64, B>, weights: &X<f64, Cpu>) -> X<f64, B> {
+        let row = weights.slice(s![0]);
+        value_and_grad(x, |x| ((x.gelu() + x.softmax(-1) + x.layer_norm(&row, &row, 1e-5)) * weights).sum()).1
+    }
+    let mut rng = fastrand::Rng::with_seed(5);
+    for len in [1, 15, 16, 17, 255, 1000, 5003] {
+        let [x, weights] = [(); 2].map(|()| Tensor::from_fn(vec![3, len], |_| rng.f64() * 8.0 - 4.0));
+        let ((_, composed), _) = value_and_grad_with(&x, |x| (x.sum(), slope(x, &weights).to_cpu()));
+        assert_close(&slope(&x, &weights), &composed, 1e-11, len);
+    }
 }

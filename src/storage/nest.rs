@@ -4,28 +4,28 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::storage::Layout;
+use super::Layout;
 
 /// The most that a primitive takes. Only a fused expression has more.
-pub(super) const MAX_OPERANDS: usize = 3;
+pub(crate) const MAX_OPERANDS: usize = 3;
 
 /// A position in each operand's buffer. Those of absent operands stay zero.
-pub(super) type Position<const N: usize = MAX_OPERANDS> = [usize; N];
+pub(crate) type Position<const N: usize = MAX_OPERANDS> = [usize; N];
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Axis<const N: usize = MAX_OPERANDS> {
-    pub(super) len: usize,
-    pub(super) strides: [isize; N],
+pub(crate) struct Axis<const N: usize = MAX_OPERANDS> {
+    pub(crate) len: usize,
+    pub(crate) strides: [isize; N],
 }
 
-pub(super) type Axes<const N: usize = MAX_OPERANDS> = SmallVec<[Axis<N>; 6]>;
+pub(crate) type Axes<const N: usize = MAX_OPERANDS> = SmallVec<[Axis<N>; 6]>;
 
 impl<const N: usize> Axis<N> {
-    pub(super) const UNIT: Self = Self { len: 1, strides: [1; N] };
+    pub(crate) const UNIT: Self = Self { len: 1, strides: [1; N] };
 
     /// The position `steps` along this axis from `at`.
     #[inline(always)]
-    pub(super) fn advance(&self, mut at: Position<N>, steps: usize) -> Position<N> {
+    pub(crate) fn advance(&self, mut at: Position<N>, steps: usize) -> Position<N> {
         // A counted loop, because iterators are slow in a debug build.
         let mut k = 0;
         while k < N {
@@ -36,28 +36,28 @@ impl<const N: usize> Axis<N> {
     }
 
     #[inline]
-    pub(super) fn with_len(self, len: usize) -> Self {
+    pub(crate) fn with_len(self, len: usize) -> Self {
         Self { len, ..self }
     }
 }
 
 /// Axes in row-major order, from `origin`. None is empty.
 #[derive(Clone, Debug)]
-pub(super) struct Nest<const N: usize = MAX_OPERANDS> {
-    pub(super) axes: Axes<N>,
-    pub(super) origin: Position<N>,
+pub(crate) struct Nest<const N: usize = MAX_OPERANDS> {
+    pub(crate) axes: Axes<N>,
+    pub(crate) origin: Position<N>,
 }
 
 impl Nest {
     /// The chosen `axes` of layouts that agree on their lengths.
-    pub(super) fn new(layouts: &[&Layout], axes: impl IntoIterator<Item = usize>) -> Self {
+    pub(crate) fn new(layouts: &[&Layout], axes: impl IntoIterator<Item = usize>) -> Self {
         Self::of(layouts, axes)
     }
 }
 
 impl<const N: usize> Nest<N> {
     /// As [`Nest::new`], for any number of layouts.
-    pub(super) fn of(layouts: &[&Layout], axes: impl IntoIterator<Item = usize>) -> Self {
+    pub(crate) fn of(layouts: &[&Layout], axes: impl IntoIterator<Item = usize>) -> Self {
         let origin = std::array::from_fn(|k| layouts.get(k).map_or(0, |layout| layout.offset));
         let mut nest = Self { axes: Axes::new(), origin };
         for axis in axes {
@@ -69,7 +69,7 @@ impl<const N: usize> Nest<N> {
 
     /// Adds an inner axis. It is dropped if its length is 1, and merged if it continues the last.
     #[inline]
-    pub(super) fn push(&mut self, axis: Axis<N>) {
+    pub(crate) fn push(&mut self, axis: Axis<N>) {
         let span = axis.strides.map(|stride| stride.wrapping_mul(axis.len as isize));
         match self.axes.last_mut() {
             _ if axis.len == 1 => {}
@@ -79,25 +79,25 @@ impl<const N: usize> Nest<N> {
     }
 
     #[inline]
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         volume(&self.axes)
     }
 
     /// The positions of a range of the elements, counted in row-major order.
     #[inline]
-    pub(super) fn positions(&self, range: Range<usize>) -> Positions<'_, N> {
+    pub(crate) fn positions(&self, range: Range<usize>) -> Positions<'_, N> {
         Positions::new(&self.axes, self.origin, range)
     }
 }
 
 #[inline]
-pub(super) fn volume<const N: usize>(axes: &[Axis<N>]) -> usize {
+pub(crate) fn volume<const N: usize>(axes: &[Axis<N>]) -> usize {
     axes.iter().map(|axis| axis.len).product()
 }
 
 /// Whether an operand's elements lie side by side along `axes`.
 #[inline]
-pub(super) fn is_contiguous<const N: usize>(axes: &[Axis<N>], operand: usize) -> bool {
+pub(crate) fn is_contiguous<const N: usize>(axes: &[Axis<N>], operand: usize) -> bool {
     let mut step = 1;
     axes.iter().rev().all(|axis| {
         let continues = axis.len == 1 || axis.strides[operand] == step as isize;
@@ -107,7 +107,7 @@ pub(super) fn is_contiguous<const N: usize>(axes: &[Axis<N>], operand: usize) ->
 }
 
 /// Covers a range of the elements, in order, with as few boxes as it takes.
-pub(super) fn for_each_box<const N: usize>(
+pub(crate) fn for_each_box<const N: usize>(
     axes: &[Axis<N>],
     origin: Position<N>,
     range: Range<usize>,
@@ -136,7 +136,7 @@ pub(super) fn for_each_box<const N: usize>(
 }
 
 /// Steps along the innermost axis, and works the position out afresh at each of its ends.
-pub(super) struct Positions<'a, const N: usize = MAX_OPERANDS> {
+pub(crate) struct Positions<'a, const N: usize = MAX_OPERANDS> {
     axes: &'a [Axis<N>],
     origin: Position<N>,
     range: Range<usize>,
@@ -148,13 +148,13 @@ pub(super) struct Positions<'a, const N: usize = MAX_OPERANDS> {
 
 impl<'a, const N: usize> Positions<'a, N> {
     #[inline]
-    pub(super) fn new(axes: &'a [Axis<N>], origin: Position<N>, range: Range<usize>) -> Self {
+    pub(crate) fn new(axes: &'a [Axis<N>], origin: Position<N>, range: Range<usize>) -> Self {
         let inner = axes.last().copied().unwrap_or(Axis::UNIT);
         Self { axes, origin, run: if range.start == 0 { inner.len } else { 0 }, range, inner, at: origin }
     }
 
     #[inline]
-    pub(super) fn all(axes: &'a [Axis<N>], origin: Position<N>) -> Self {
+    pub(crate) fn all(axes: &'a [Axis<N>], origin: Position<N>) -> Self {
         Self::new(axes, origin, 0..volume(axes))
     }
 

@@ -79,6 +79,16 @@ fn json_is_alone_on_standard_output() {
 }
 
 #[test]
+fn the_gpu_matches_pytorch() {
+    let records = sentences();
+    let mut command = with_model(cached_folder(), &["--gpu", "--json"]);
+    let (out, err) = run(command.args(records.iter().map(|record| &record.text)), 0);
+    let rows: Vec<Vec<f32>> = serde_json::from_str(&out).unwrap();
+    assert_recorded::<Dyn>(&Tensor::try_from(rows).unwrap(), &records);
+    assert!(err.contains("note: running on "), "{err}");
+}
+
+#[test]
 fn help_names_the_options() {
     let (out, _) = run(&mut minilm(&["--help"]), 0);
     assert!(out.contains("--json") && out.contains("--model <DIR>"), "{out}");

@@ -22,15 +22,24 @@ struct Summary {
 
 #[test]
 fn the_model_gives_pytorchs_gradient_unchanged() {
+    check(&EMBEDDER.model);
+}
+
+#[test]
+fn so_it_does_on_the_gpu() {
+    check(&EMBEDDER.model.to(&Gpu::new().unwrap()));
+}
+
+fn check<B: Backend>(model: &MiniLm<B>) {
     let recorded: Recorded = serde_json::from_str(include_str!("../data/gradient.json")).unwrap();
     let [anchor, near, far, ..] = sentences().map(|record| record.input_ids);
     let tokens = Tokens::padded(&[&anchor, &near, &far]);
-    let (loss, grads) = value_and_grad(&EMBEDDER.model, |model: &MiniLm<Grad>| {
+    let (loss, grads) = value_and_grad(model, |model| {
         let embeddings = model.embed(&tokens);
         let similarities = embeddings.matmul(&embeddings.slice(s![0]));
         similarities.slice(s![2]) - similarities.slice(s![1])
     });
-    assert!((loss.item() - recorded.loss).abs() < 1e-4);
+    assert!((loss.to_cpu().item() - recorded.loss).abs() < 1e-4);
 
     assert_eq!(grads.tensors().len(), recorded.weights.len());
     for weight in grads.tensors() {

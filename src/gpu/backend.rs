@@ -1,0 +1,211 @@
+//! The primitives: a shader where there is one, and otherwise the CPU's kernel on a host copy.
+
+use super::device::Gpu;
+use super::stored::Stored;
+use super::{elementwise, index, matmul, reduce, rows, transfer};
+use crate::backend::{
+    Array, Backend, Cpu, JoinBackend, Primitives, Program, ReduceOp, ScanOp, SortOrder, UnaryOp, composed,
+};
+use crate::dtype::{BinaryOp, Comparison, DType};
+use crate::error::Result;
+use crate::storage::{AxisSet, Dims, Span};
+
+impl Backend for Gpu {}
+
+#[diagnostic::do_not_recommend]
+impl JoinBackend<Self> for Gpu {
+    type Output = Self;
+
+    fn join(a: Array<Self>, b: Array<Self>) -> Result<[Array<Self>; 2]> {
+        a.backend().check_same(b.backend()).map(|()| [a, b])
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl JoinBackend<Cpu> for Gpu {
+    type Output = Self;
+
+    fn join(a: Array<Self>, b: Array<Cpu>) -> Result<[Array<Self>; 2]> {
+        let b = a.constant(b)?;
+        Ok([a, b])
+    }
+}
+
+/// Whether a shader can take this operand, and give `dtype`.
+fn on_device(x: &Array<Gpu>, dtype: DType) -> bool {
+    x.len() != 0 && x.backend().has(x.dtype) && x.backend().has(dtype)
+}
+
+/// Runs the CPU's primitive. It waits only if an operand is on the device.
+fn on_host(
+    operands: &[&Array<Gpu>],
+    primitive: impl FnOnce(&[Array<Cpu>]) -> Result<Array<Cpu>>,
+) -> Result<Array<Gpu>> {
+    let gpu = operands[0].backend();
+    operands.iter().try_for_each(|x| gpu.check_same(x.backend()))?;
+    let copies = match operands.iter().map(|x| x.on_host()).collect::<Option<Vec<_>>>() {
+        Some(copies) => copies,
+        None => transfer::download(&operands.iter().copied().cloned().collect::<Vec<_>>())?,
+    };
+    transfer::upload(gpu, primitive(&copies)?)
+}
+
+impl Primitives for Gpu {
+    type Buffer = Stored;
+
+    fn owner(buffer: &Stored) -> &Self {
+        &buffer.gpu
+    }
+
+    fn upload(backend: &Self, x: Array<Cpu>) -> Result<Array<Self>> {
+        transfer::upload(backend, x)
+    }
+
+    fn download(arrays: Vec<Array<Self>>) -> Result<Vec<Array<Cpu>>> {
+        transfer::download(&arrays)
+    }
+
+    fn relocate(x: Array<Self>, backend: &Self) -> Result<Array<Self>> {
+        if x.backend() == backend { Ok(x) } else { transfer::upload(backend, x.to_cpu()?) }
+    }
+
+    fn copy(x: &Array<Self>) -> Result<Array<Self>> {
+        if on_device(x, x.dtype) { elementwise::copy(x) } else { on_host(&[x], |x| Cpu::copy(&x[0])) }
+    }
+
+    fn assign(target: &mut Array<Self>, region: &[Span], value: &Array<Self>) -> Result<()> {
+        if !on_device(target, target.dtype) {
+            *target = on_host(&[target, value], |x| {
+                let mut written = x[0].clone();
+                Cpu::assign(&mut written, region, &x[1]).map(|()| written)
+            })?;
+            return Ok(());
+        }
+        if !target.is_writable() {
+            *target = elementwise::copy(target)?;
+        }
+        elementwise::assign(&target.clone().slice(region), value)
+    }
+
+    fn cast(x: &Array<Self>, dtype: DType) -> Result<Array<Self>> {
+        if !on_device(x, dtype) {
+            return on_host(&[x], |x| Cpu::cast(&x[0], dtype));
+        }
+        elementwise::map(&[x], dtype, &|shader, values| shader.cast(&values[0], x.dtype, dtype))
+    }
+
+    fn unary(op: UnaryOp, x: Array<Self>) -> Result<Array<Self>> {
+        if !on_device(&x, op.output(x.dtype)) {
+            return on_host(&[&x], |x| Cpu::unary(op, x[0].clone()));
+        }
+        elementwise::map(&[&x], op.output(x.dtype), &|shader, values| shader.unary(op, &values[0], x.dtype))
+    }
+
+    fn binary(op: BinaryOp, a: Array<Self>, b: Array<Self>) -> Result<Array<Self>> {
+        if !on_device(&a, a.dtype) {
+            return on_host(&[&a, &b], |x| Cpu::binary(op, x[0].clone(), x[1].clone()));
+        }
+        // A plain number that the op cannot take is refused now, and not at the next read.
+        if let Some(number) = b.on_host().filter(|_| b.dtype.is_integer()).map(|b| b.distinct()) {
+            Cpu::binary(op, number.clone(), number)?;
+        }
+        elementwise::map(&[&a, &b], a.dtype, &|shader, values| {
+            shader.binary(op, &values[0], &values[1], a.dtype)
+        })
+    }
+
+    fn compare(op: Comparison, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
+        if !on_device(a, DType::Bool) {
+            return on_host(&[a, b], |x| Cpu::compare(op, &x[0], &x[1]));
+        }
+        elementwise::map(&[a, b], DType::Bool, &|shader, values| {
+            shader.compare(op, &values[0], &values[1], a.dtype)
+        })
+    }
+
+    fn select(mask: &Array<Self>, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
+        if !on_device(a, a.dtype) {
+            return on_host(&[mask, a, b], |x| Cpu::select(&x[0], &x[1], &x[2]));
+        }
+        elementwise::map(&[b, a, mask], a.dtype, &|_, values| format!("select({})", values.join(", ")))
+    }
+
+    fn reduce(op: ReduceOp, x: &Array<Self>, axes: AxisSet) -> Result<Array<Self>> {
+        // A position is found as a `u32`, so it needs no `i64` on the device.
+        let finds = matches!(op, ReduceOp::ArgMax | ReduceOp::ArgMin);
+        if !on_device(x, if finds { DType::U32 } else { op.output(x.dtype) }) {
+            return on_host(&[x], |x| Cpu::reduce(op, &x[0], axes));
+        }
+        reduce::reduce(op, x, axes)
+    }
+
+    fn scan(op: ScanOp, x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
+        on_host(&[x], |x| Cpu::scan(op, &x[0], axis))
+    }
+
+    fn gather(x: &Array<Self>, axis: usize, indices: &Array<Self>) -> Result<Array<Self>> {
+        if !on_device(x, x.dtype) || indices.len() == 0 {
+            return on_host(&[x, indices], |x| Cpu::gather(&x[0], axis, &x[1]));
+        }
+        index::gather(x, axis, indices)
+    }
+
+    fn scatter_add(
+        target: Array<Self>,
+        axis: usize,
+        indices: &Array<Self>,
+        values: &Array<Self>,
+    ) -> Result<Array<Self>> {
+        if !on_device(&target, target.dtype) || values.len() == 0 {
+            return on_host(&[&target, indices, values], |x| {
+                Cpu::scatter_add(x[0].clone(), axis, &x[1], &x[2])
+            });
+        }
+        index::scatter_add(target, axis, indices, values)
+    }
+
+    fn argsort(x: &Array<Self>, axis: usize, order: SortOrder, keep: usize) -> Result<Array<Self>> {
+        on_host(&[x], |x| Cpu::argsort(&x[0], axis, order, keep))
+    }
+
+    fn matmul(a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
+        if !on_device(a, a.dtype) || b.len() == 0 {
+            return on_host(&[a, b], |x| Cpu::matmul(&x[0], &x[1]));
+        }
+        matmul::matmul(a, b)
+    }
+
+    fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>> {
+        let Some(first) = parts.iter().find(|part| on_device(part, part.dtype)) else {
+            return on_host(&parts.iter().collect::<Vec<_>>(), |parts| Cpu::concat(parts, axis));
+        };
+        let mut dims = Dims::from_slice(first.dims());
+        dims[axis] = parts.iter().map(|part| part.dims()[axis]).sum();
+        let (joined, mut start) = (first.backend().blank(first.dtype, &dims)?, 0);
+        for part in parts {
+            elementwise::assign(&joined.clone().narrow(axis, start, part.dims()[axis]), part)?;
+            start += part.dims()[axis];
+        }
+        Ok(joined)
+    }
+
+    fn fused(program: &Program, inputs: &[Array<Self>], dims: &[usize]) -> Result<Array<Self>> {
+        elementwise::fused(program, inputs, dims)
+    }
+
+    fn softmax(x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
+        if rows::takes(x, axis) { rows::softmax(x, false) } else { composed::softmax(x, axis) }
+    }
+
+    fn log_softmax(x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
+        if rows::takes(x, axis) { rows::softmax(x, true) } else { composed::log_softmax(x, axis) }
+    }
+
+    fn layer_norm(x: &Array<Self>, gain: &Array<Self>, bias: &Array<Self>, eps: f64) -> Result<Array<Self>> {
+        if rows::takes(x, x.rank() - 1) {
+            rows::layer_norm(x, gain, bias, eps)
+        } else {
+            composed::layer_norm(x, gain, bias, eps)
+        }
+    }
+}

@@ -1,0 +1,25 @@
+//! The GPU backend, on wgpu.
+//!
+//! Each kernel writes its WGSL through a `shader::Shader`, with lengths, strides and numbers as parameters, so
+//! that one compiled pipeline serves every size.
+
+mod backend;
+mod device;
+mod elementwise;
+mod expression;
+mod index;
+mod matmul;
+mod memory;
+mod queue;
+mod reduce;
+mod rows;
+mod shader;
+mod stored;
+mod team;
+#[cfg(test)]
+mod tests;
+mod trace;
+mod transfer;
+mod transpose;
+
+pub use device::Gpu;

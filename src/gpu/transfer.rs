@@ -1,0 +1,138 @@
+//! Copies to and from the device.
+
+use std::sync::mpsc;
+
+use super::device::{Gpu, lock};
+use super::elementwise;
+use super::queue::FAULT_BYTES;
+use super::stored::{Place, element_bytes};
+use crate::backend::{Array, Cpu, resolve_index};
+use crate::dtype::{Arithmetic, BinaryOp, DType, with_dtype};
+use crate::error::{Result, error};
+use crate::storage::{Slice, infallible};
+
+/// The dtype in which the device holds `dtype`.
+fn held(dtype: DType) -> DType {
+    if dtype == DType::Bool { DType::U32 } else { dtype }
+}
+
+fn bytes(values: Slice<'_>) -> &[u8] {
+    with_dtype!(values.dtype().carrier(), T in [U16 U32 U64] => bytemuck::cast_slice(values.get::<T>()))
+}
+
+/// Copies only the visible elements, and those of a broadcast once.
+pub(super) fn upload(gpu: &Gpu, x: Array<Cpu>) -> Result<Array<Gpu>> {
+    gpu.check()?;
+    let once = x.distinct();
+    if !gpu.has(x.dtype) || once.len() <= 1 {
+        return Ok(gpu.keep_on_host(x));
+    }
+    let target = gpu.blank(x.dtype, once.dims())?;
+    let once = once.cast(held(x.dtype))?.contiguous()?;
+    let (words, rest) = bytes(once.buffer.values().part(once.layout.offset, once.len())).as_chunks::<4>();
+    let mut queue = lock(&gpu.0.queue);
+    queue.write(memory(&target), 0, words.as_flattened());
+    if let &[low, high] = rest {
+        queue.write(memory(&target), size_of_val(words) as u64, &[low, high, 0, 0]);
+    }
+    drop(queue);
+    gpu.check()?;
+    target.broadcast(x.dims())
+}
+
+fn memory(x: &Array<Gpu>) -> &wgpu::Buffer {
+    match &x.buffer.place {
+        Place::Device(memory) => &memory.buffer,
+        Place::Host(_) => unreachable!("the array was made on the device"),
+    }
+}
+
+/// Reads arrays with one wait for each device.
+pub(super) fn download(arrays: &[Array<Gpu>]) -> Result<Vec<Array<Cpu>>> {
+    let mut results: Vec<_> = arrays.iter().map(Array::on_host).collect();
+    for (first, x) in arrays.iter().enumerate() {
+        let gpu = x.backend();
+        if arrays[..first].iter().all(|earlier| earlier.backend() != gpu) {
+            let wanted =
+                arrays.iter().zip(&mut results).filter(|(x, read)| x.backend() == gpu && read.is_none());
+            read(gpu, wanted.collect())?;
+        }
+    }
+    Ok(results.into_iter().flatten().collect())
+}
+
+fn read(gpu: &Gpu, wanted: Vec<(&Array<Gpu>, &mut Option<Array<Cpu>>)>) -> Result<()> {
+    gpu.check()?;
+    let staging = |bytes: u64| gpu.create(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
+    let mut copies = Vec::new();
+    for (x, result) in wanted {
+        if x.len() == 0 {
+            *result = Some(Array::build(x.dtype, x.dims(), |_| Ok(()))?);
+            continue;
+        }
+        let (mut once, size) = (x.distinct(), element_bytes(x.dtype));
+        if !once.layout.is_contiguous() || !(once.layout.offset as u64 * size).is_multiple_of(4) {
+            once = elementwise::copy(&once)?;
+        }
+        let buffer = staging((once.len() as u64 * size).next_multiple_of(4))?;
+        lock(&gpu.0.queue).encoder().copy_buffer_to_buffer(
+            memory(&once),
+            once.layout.offset as u64 * size,
+            &buffer,
+            0,
+            buffer.size(),
+        );
+        copies.push((x, result, once, buffer));
+    }
+    let record = lock(&gpu.0.queue).may_have_faulted.then(|| staging(FAULT_BYTES)).transpose()?;
+    if copies.is_empty() && record.is_none() {
+        return Ok(());
+    }
+    let mut queue = lock(&gpu.0.queue);
+    if let Some(record) = &record {
+        let fault = queue.fault.clone();
+        queue.encoder().copy_buffer_to_buffer(&fault, 0, record, 0, FAULT_BYTES);
+        queue.encoder().clear_buffer(&fault, 0, None);
+        queue.may_have_faulted = false;
+    }
+    let submission = queue.submit();
+    drop(queue);
+
+    let (sender, mapped) = mpsc::channel();
+    for buffer in copies.iter().map(|(.., buffer)| buffer).chain(&record) {
+        let sender = sender.clone();
+        buffer.map_async(wgpu::MapMode::Read, .., move |outcome| _ = sender.send(outcome));
+    }
+    drop(sender);
+    gpu.wait(submission)?;
+    // Another thread's wait may be the one that runs the callbacks.
+    let unreadable =
+        |cause: &dyn std::fmt::Display| error!(Device, "cannot read from the GPU {}: {cause}", gpu.name());
+    mapped.iter().try_for_each(|outcome| outcome.map_err(|cause| unreadable(&cause)))?;
+    let view = |buffer: &wgpu::Buffer| buffer.get_mapped_range(..).map_err(|cause| unreadable(&cause));
+    if let Some(record) = &record {
+        check_fault(bytemuck::pod_read_unaligned(&view(record)?))
+            .map_err(|error| error.within("an earlier op on the GPU failed"))?;
+    }
+    for (x, result, once, buffer) in copies {
+        let (view, dtype) = (view(&buffer)?, held(x.dtype));
+        let copy = infallible(|output| {
+            with_dtype!(dtype.carrier(), T in [U16 U32 U64] => {
+                output.writer::<T>().extend_from_slice(&bytemuck::cast_slice(&view)[..once.len()]);
+            });
+        });
+        *result = Some(Array::build(dtype, once.dims(), copy)?.cast(x.dtype)?.broadcast(x.dims())?);
+    }
+    Ok(())
+}
+
+/// Turns what `fault.wgsl` recorded into the error that the CPU gives.
+fn check_fault([kind, low, high, len]: [u32; 4]) -> Result<()> {
+    let value = (u64::from(high) << 32 | u64::from(low)) as i64;
+    match kind as u8 {
+        0 => Ok(()),
+        1 => resolve_index(value, len as usize).map(drop),
+        2 => i64::check_right(BinaryOp::Div, &value),
+        _ => i64::check_right(BinaryOp::Pow, &value),
+    }
+}
