@@ -3,6 +3,8 @@
 //! Code here is compiled once for each backend, not for each shape and dtype. Callers have checked shapes
 //! and axes.
 
+use std::any::Any;
+
 use smallvec::SmallVec;
 
 use super::{Cpu, Primitives, ReduceOp, UnaryOp};
@@ -93,6 +95,11 @@ impl<B: Primitives> Array<B> {
     #[inline]
     pub(crate) fn backend(&self) -> &B {
         B::owner(&self.buffer)
+    }
+
+    /// Shows the compiler that `C` is this array's backend, if it is.
+    pub(crate) fn downcast<C: Primitives>(self) -> Option<Array<C>> {
+        (&mut Some(self) as &mut dyn Any).downcast_mut().and_then(Option::take)
     }
 
     pub(crate) fn to_cpu(&self) -> Result<Array<Cpu>> {

@@ -139,6 +139,11 @@ impl AnyTensor {
         Ok((Self(self.0.clone().cast(common)?), Self(other.0.clone().cast(common)?)))
     }
 
+    /// Shows the tensor in a notebook, as [`Tensor::evcxr_display`] does.
+    pub fn evcxr_display(&self) {
+        display::show_in_notebook(&self.0);
+    }
+
     /// Checks that two tensors have one dtype.
     ///
     /// # Errors

@@ -56,8 +56,7 @@ pub(crate) fn same_backend<From: Backend, To: Backend>(
     array: Array<From>,
     path: &Path<'_>,
 ) -> Result<Array<To>> {
-    let mut slot = Some(array);
-    (&mut slot as &mut dyn Any).downcast_mut().and_then(Option::take).ok_or_else(|| {
+    array.downcast().ok_or_else(|| {
         let (name, from, to) = (named(path), backend_name::<From>(), backend_name::<To>());
         error!(
             Value,

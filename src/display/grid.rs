@@ -14,7 +14,7 @@ const EDGE: usize = 3;
 /// TensorFlow.js indents the values by this much.
 const MARGIN: usize = 4;
 
-pub(crate) struct Grid<'a> {
+pub(super) struct Grid<'a> {
     array: &'a Array<Cpu>,
     style: Style,
     elides: bool,
@@ -23,24 +23,24 @@ pub(crate) struct Grid<'a> {
 }
 
 impl<'a> Grid<'a> {
-    pub(crate) fn new(array: &'a Array<Cpu>, style: Style, elides: bool) -> Self {
+    pub(super) fn new(array: &'a Array<Cpu>, style: Style, elides: bool) -> Self {
         Self { array, style, elides, widths: Vec::new() }
     }
 
     /// The positions along `axis` that are shown, with `None` for the gap.
-    pub(crate) fn shown(&self, axis: usize) -> impl Iterator<Item = Option<usize>> + use<> {
+    pub(super) fn shown(&self, axis: usize) -> impl Iterator<Item = Option<usize>> + use<> {
         let len = self.array.dims()[axis];
         let (head, tail) = if self.elides && len > LONGEST_WHOLE { (EDGE, len - EDGE) } else { (len, len) };
         (0..head).map(Some).chain((head < tail).then_some(None)).chain((tail..len).map(Some))
     }
 
     /// The place in the buffer that is `position` steps along `axis` from `offset`.
-    pub(crate) fn step(&self, offset: usize, axis: usize, position: usize) -> usize {
+    pub(super) fn step(&self, offset: usize, axis: usize, position: usize) -> usize {
         offset.wrapping_add_signed(self.array.layout.strides[axis].wrapping_mul(position as isize))
     }
 
     /// Writes the element at `offset` in the buffer, padded to `width`.
-    pub(crate) fn write_cell(&self, offset: usize, width: usize, out: &mut dyn Write) -> fmt::Result {
+    pub(super) fn write_cell(&self, offset: usize, width: usize, out: &mut dyn Write) -> fmt::Result {
         with_dtype!(self.array.dtype, T => {
             let cell = &self.array.buffer.as_slice::<T>()[offset];
             cell.write(self.style, out)?;

@@ -4,6 +4,7 @@
 
 mod cell;
 mod grid;
+mod html;
 mod number;
 mod tensor;
 
@@ -30,6 +31,11 @@ pub(crate) fn display(x: &Array<Cpu>, f: &mut Formatter<'_>) -> fmt::Result {
         _ => Style::Rounded,
     };
     Grid::new(x, style, true).aligned().write_as_tensorflow(f)
+}
+
+/// Prints the block that the evcxr kernel turns into a cell's result.
+pub(crate) fn show_in_notebook(x: &Array<Cpu>) {
+    println!("EVCXR_BEGIN_CONTENT text/html\n{}\nEVCXR_END_CONTENT", fmt::from_fn(|f| html::table(x, f)));
 }
 
 /// Shows `x` as a struct called `name`.

@@ -55,6 +55,26 @@ impl<T: Element, S: Shape, B: Backend> fmt::Debug for Tensor<T, S, B> {
     }
 }
 
+impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
+    /// Shows the tensor in an [evcxr](https://github.com/evcxr/evcxr) notebook, which calls this on a cell's last
+    /// value: as a table shaded by value, with long axes shortened as `Display` shortens them.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// // In a notebook, `x` alone on the last line does the same.
+    /// let x = tensor![[1.0, -2.0], [0.5, 4.0]];
+    /// x.evcxr_display();
+    /// ```
+    pub fn evcxr_display(&self) {
+        match self.array().to_cpu() {
+            Ok(x) => super::show_in_notebook(&x),
+            Err(error) => println!("Tensor <unreadable: {error}>"),
+        }
+    }
+}
+
 /// A failed read is printed, because a `fmt::Error` would lose its reason and make `to_string` panic.
 fn show(
     read: Result<Array<Cpu>>,

@@ -8,7 +8,7 @@ use crate::dtype::BinaryOp::{Add, And, Maximum, Minimum, Mul, Or, Sub};
 use crate::dtype::{Comparison, DType, Element, Number, Scalar, Upcast, with_dtype};
 use crate::error::{Report, Result, ensure, error, fallible};
 use crate::shape::{Broadcast, SameShape, Shape};
-use crate::storage::Layout;
+use crate::storage::index_at;
 use crate::tensor::Tensor;
 
 fn distance<B: Backend>(a: &Array<B>, b: &Array<B>) -> Result<Array<B>> {
@@ -170,10 +170,8 @@ fn check_close(left: Array<Cpu>, right: Array<Cpu>, dtype: DType, rtol: f64, ato
     else {
         return Ok(());
     };
-    let Layout { dims, strides, .. } = Layout::row_major(left.dims(), 0);
     let describe = |(position, distance): (usize, f64)| {
-        let index: Vec<_> =
-            dims.iter().zip(&strides).map(|(len, stride)| position / stride.unsigned_abs() % len).collect();
+        let index = index_at(position, left.dims());
         let [left, right] = [left, right].map(|side| {
             with_dtype!(dtype, T in number => side.elements::<T>().nth(position).map(T::to_string).unwrap_or_default())
         });

@@ -7,7 +7,7 @@ use crate::backend::{Array, Backend, Cpu, JoinBackend};
 use crate::dtype::{DType, Element, Logical, Numeric};
 use crate::error::{Report, Result, ensure, fallible};
 use crate::shape::{AxisOf, Broadcast, Dyn, Pattern, SameShape, Shape, broadcast_dims};
-use crate::storage::Layout;
+use crate::storage::index_at;
 use crate::tensor::Tensor;
 
 /// The row-major positions of the true elements. Their number is a shape, so it is found on the host.
@@ -24,12 +24,10 @@ pub fn compress<B: Backend, M: Backend>(x: &Array<B>, axis: usize, mask: &Array<
 }
 
 fn coordinates(mask: Array<Cpu>) -> Result<Array<Cpu>> {
-    let Layout { dims, strides, .. } = Layout::row_major(mask.dims(), 0);
-    let positions = true_positions(mask)?;
-    let coordinates = positions.elements().flat_map(|&position: &i64| {
-        dims.iter().zip(&strides).map(move |(&len, &stride)| position / stride as i64 % len as i64)
-    });
-    Array::from_iter(&[positions.len(), dims.len()], coordinates)
+    let positions = true_positions(mask.clone())?;
+    let coordinates =
+        positions.elements().flat_map(|&position: &i64| index_at(position as usize, mask.dims()));
+    Array::from_iter(&[positions.len(), mask.rank()], coordinates.map(|at| at as i64))
 }
 
 fn select<B: Backend>([mask, a, b]: [Array<B>; 3], patterns: [Pattern; 4]) -> Result<Array<B>> {

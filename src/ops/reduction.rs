@@ -20,7 +20,7 @@ pub enum Reduction {
 impl Reduction {
     /// Refuses to pick an element from none.
     #[inline]
-    pub fn check(self, dims: &[usize], axes: AxisSet) -> Result<()> {
+    pub(super) fn check(self, dims: &[usize], axes: AxisSet) -> Result<()> {
         if let Self::Primitive(ReduceOp::Max | ReduceOp::Min | ReduceOp::ArgMax | ReduceOp::ArgMin) = self {
             let empty = axes.iter().find(|&axis| dims[axis] == 0);
             ensure!(empty.is_none(), Shape, "axis {} of shape {dims:?} is empty", empty.unwrap_or(0));

@@ -158,6 +158,7 @@ macro_rules! static_axes {
     )+};
     (@pick $argument:ty, $at:ty, $bound:ident, [$($before:ident)*] $axis:ident [$($after:ident)*]
         $position:literal $bit:ident) => {
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl<$($before: Dim,)* $axis: $bound, $($after: Dim),*> AxisOf<($($before,)* $axis, $($after,)*), $at>
             for $argument
@@ -175,6 +176,7 @@ macro_rules! static_axes {
         }
     };
     (@insert $position:literal [$($before:ident)*] [$($after:ident)*]) => {
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl<$($before: Dim,)* $($after: Dim),*> NewAxisOf<($($before,)* $($after,)*)> for Axis<$position> {
             type Output<New: Dim> = ($($before,)* New, $($after,)*);

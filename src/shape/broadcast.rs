@@ -88,14 +88,17 @@ impl<S> BroadcastTo<S> for DynShape {}
 /// For each rank of the longer shape, moves its axes one by one from "paired" to "leading".
 macro_rules! broadcasts {
     ($rank:literal [$(($a:ident $b:ident $position:tt))+]) => {
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl<$($a: Dim),+> Broadcast<()> for ($($a,)+) {
             type Output = Self;
         }
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl<$($a: Dim),+> Broadcast<DynShape> for ($($a,)+) {
             type Output = DynShape;
         }
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl<$($a),+> BroadcastTo<DynShape> for ($($a,)+) {}
         broadcasts!([] $(($a $b))+);
@@ -107,15 +110,18 @@ macro_rules! broadcasts {
         broadcasts!([$($lead)* $a] $($pair)*);
     };
     (@shorter [$($lead:ident)*] $(($a:ident $b:ident))+) => {
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl<$($lead: Dim,)* $($a: Stretch<$b>, $b),+> Broadcast<($($lead,)* $($b,)+)> for ($($a,)+) {
             type Output = ($($lead,)* $($a::Output,)+);
         }
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl<$($lead,)* $($a: StretchTo<$b>, $b),+> BroadcastTo<($($lead,)* $($b,)+)> for ($($a,)+) {}
     };
     (@longer [] $($pair:tt)+) => {};
     (@longer [$($lead:ident)+] $(($a:ident $b:ident))+) => {
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl<$($lead: Dim,)+ $($a: Stretch<$b>, $b),+> Broadcast<($($b,)+)> for ($($lead,)+ $($a,)+) {
             type Output = ($($lead,)+ $($a::Output,)+);

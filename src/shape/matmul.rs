@@ -57,6 +57,7 @@ pub trait Stack: Matrix {}
 
 macro_rules! matrices {
     ($([$($batch:ident)*])+) => {$(
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl<$($batch: Dim,)* R: Dim, C: Dim> Matrix for ($($batch,)* R, C) {
             type Batch = ($($batch,)*);

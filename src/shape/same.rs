@@ -10,13 +10,20 @@ use super::{Dim, Dyn, DynShape, Len, Named, One, Shape, for_each_rank};
 pub trait SameDim<Rhs> {
     /// The one of the two that says more.
     type Output: Dim;
+
+    #[doc(hidden)]
+    const SEAL: Seal;
 }
+
+/// Users cannot name this type, so they cannot make two of their axis names match.
+pub struct Seal;
 
 macro_rules! same_dims {
     ($([$($generics:tt)*] $left:ty, $right:ty => $output:ty;)+) => {$(
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> SameDim<$right> for $left {
             type Output = $output;
+            const SEAL: Seal = Seal;
         }
     )+};
 }
@@ -50,10 +57,12 @@ impl<S: Shape> SameShape<S> for DynShape {
 
 macro_rules! same_shapes {
     ($rank:literal [$(($left:ident $right:ident $position:tt))*]) => {
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl<$($left: SameDim<$right>, $right),*> SameShape<($($right,)*)> for ($($left,)*) {
             type Output = ($($left::Output,)*);
         }
+        #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl<$($left: Dim),*> SameShape<DynShape> for ($($left,)*) {
             type Output = Self;

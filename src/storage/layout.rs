@@ -31,6 +31,15 @@ pub fn count(dims: &[usize]) -> Result<usize> {
     Ok(if dims.contains(&0) { 0 } else { span.unsigned_abs() })
 }
 
+/// The index of the element at a row-major `position` in a shape that is not empty.
+pub fn index_at(mut position: usize, dims: &[usize]) -> Dims {
+    let mut index = Dims::from_slice(dims);
+    for at in index.iter_mut().rev() {
+        (position, *at) = (position / *at, position % *at);
+    }
+    index
+}
+
 impl Layout {
     #[inline]
     pub fn new(dims: &[usize], strides: &[isize], offset: usize) -> Self {

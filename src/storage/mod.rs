@@ -10,7 +10,7 @@ mod slice;
 mod view;
 
 pub(crate) use buffer::Buffer;
-pub(crate) use layout::{AxisSet, Dims, Layout, Offsets, Strides, count};
+pub(crate) use layout::{AxisSet, Dims, Layout, Offsets, Strides, count, index_at};
 pub(crate) use output::{Output, Writer, infallible};
 pub(crate) use scratch::Scratch;
 pub(crate) use slice::{Slice, with_carrier};

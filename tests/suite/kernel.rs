@@ -43,6 +43,7 @@ fn a_string_kernel_matches_tensorflow_js() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs threads or unwinding")]
 fn a_panic_on_any_thread_reaches_the_caller() {
     struct FailsAt(i32);
 

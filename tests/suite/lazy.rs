@@ -172,6 +172,7 @@ fn eval_panics_with_the_ops_message() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs threads or unwinding")]
 fn a_long_expression_fits_a_small_stack() {
     let thread = std::thread::Builder::new().stack_size(256 << 10).spawn(|| {
         let (x, y) = (&ramp::<f64>(&[64, 9], 1), &ramp::<f64>(&[9], 2));

@@ -146,6 +146,7 @@ fn the_ends_of_each_range_survive() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs threads or unwinding")]
 fn a_large_repeat_stays_off_the_stack() {
     let build = || tensor![[[2.0; 1500], [1.0; 1500]]; 750].iter().sum::<f32>();
     let small_stack = std::thread::Builder::new().stack_size(128 << 10);

@@ -1,6 +1,5 @@
 //! The integration tests, in one binary so that they link once.
 
-#[allow(dead_code, unused_imports)]
 mod common;
 
 mod any;
@@ -22,6 +21,7 @@ mod lazy;
 mod literal;
 mod literal_conformance;
 mod logs;
+#[cfg(panic = "unwind")]
 mod mistakes;
 #[cfg(feature = "nalgebra")]
 mod nalgebra;

@@ -5,7 +5,8 @@ use tenshape::{ErrorKind, bounds::Inexact};
 
 use crate::common::layouts::on_each_backend;
 use crate::common::{
-    Case, Recorded, assert_close, assert_same, assert_ulps, cases, dtype_name, tensor_of, with_dtype,
+    Case, Recorded, assert_close, assert_same, assert_ulps, cases, cases_in, dtype_name, tensor_of,
+    with_dtype,
 };
 
 /// Calls the method whose name is `$op`, or else evaluates `$otherwise`.
@@ -138,7 +139,7 @@ fn check_complex<T: Inexact + Recorded>(case: &Case, epsilon: f64, smallest: f64
 
 #[test]
 fn complex_results_match_mpmath_and_numpy() {
-    for case in cases("../unary/complex").into_iter().chain(cases("../unary/complex_edges")) {
+    for case in ["unary/complex.jsonl", "unary/complex_edges.jsonl"].into_iter().flat_map(cases_in) {
         match dtype_name(&case["input"]) {
             "c64" => check_complex::<Complex<f32>>(&case, f32::EPSILON.into(), f32::MIN_POSITIVE.into()),
             _ => check_complex::<Complex<f64>>(&case, f64::EPSILON, f64::MIN_POSITIVE),

@@ -70,6 +70,7 @@ fn too_large_a_result_is_an_error() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs threads or unwinding")]
 fn a_kernel_that_stops_early_panics_and_yields_nothing() {
     let x = dense(&mut Rng::with_seed(1), DType::String, &[90, 70], small).transpose();
     let short = |inputs: &[Slice<'_>], output: &mut Output<'_>| {

@@ -6,7 +6,7 @@ mod elementwise;
 mod matmul;
 mod moves;
 mod reduce;
-#[cfg(feature = "parallel")]
+#[cfg(all(feature = "parallel", not(target_family = "wasm")))]
 mod threads;
 
 use fastrand::Rng;

@@ -169,8 +169,7 @@ fn all_f32_are_within_bounds() {
 }
 
 /// Checks the `f64` cases of a file of correctly rounded values.
-fn check_recorded(path: &str) {
-    let text = std::fs::read_to_string(format!("{}/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap();
+fn check_recorded(text: &str) {
     let cases = text.lines().map(|line| line.parse::<serde_json::Value>().unwrap());
     let mut checked = 0;
     for case in cases.filter(|case| case["input"]["dtype"] == "f64") {
@@ -192,18 +191,18 @@ fn check_recorded(path: &str) {
         println!("{}: {worst:?}", op.name());
         checked += 1;
     }
-    assert!(checked >= 26, "{path} has only {checked} kernels");
+    assert!(checked >= 26, "the file has only {checked} kernels");
 }
 
 #[test]
 fn recorded_f64_are_within_bounds() {
-    check_recorded("tests/data/conformance/unary_exact.jsonl");
+    check_recorded(include_str!("../../../tests/data/conformance/unary_exact.jsonl"));
 }
 
 #[test]
 #[ignore = "needs the output of scripts/record_unary.py"]
 fn dense_f64_are_within_bounds() {
-    check_recorded("target/unary_dense.jsonl");
+    check_recorded(&std::fs::read_to_string("target/unary_dense.jsonl").unwrap());
 }
 
 #[test]

@@ -1,7 +1,5 @@
 //! Evaluation: an expression becomes a program, for the CPU's fused loop or for another backend.
 
-use std::any::Any;
-
 use smallvec::SmallVec;
 
 use super::Lazy;
@@ -139,8 +137,7 @@ impl<'a, C: Backend> Recorder<'a, C> {
 
 /// Tells the compiler that two backends, which the operators have matched, are one.
 fn same_backend<B: Backend, C: Backend>(x: Array<B>) -> Array<C> {
-    let mut slot = Some(x);
-    (&mut slot as &mut dyn Any).downcast_mut().and_then(Option::take).expect("the backends are the same")
+    x.downcast().expect("the backends are the same")
 }
 
 /// The lengths to which the operands of the op `name` broadcast.

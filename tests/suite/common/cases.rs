@@ -1,7 +1,5 @@
 //! Reads `tests/data/conformance/`, whose README describes each file.
 
-use std::path::Path;
-
 use serde_json::Value;
 use tenshape::{Complex, DynShape, Element, Tensor, bf16, f16};
 
@@ -39,12 +37,23 @@ pub fn cases(name: &str) -> Vec<Case> {
     cases_in(&format!("conformance/{name}.jsonl"))
 }
 
-/// The cases of a file under `tests/data/`; there is at least one.
+/// The cases of a file under `tests/data/`; there is at least one. They are built in, since WebAssembly has no files.
 pub fn cases_in(file: &str) -> Vec<Case> {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/data").join(file);
-    let text = std::fs::read_to_string(&path).unwrap_or_else(|error| panic!("{}: {error}", path.display()));
+    macro_rules! text {
+        ($($known:literal)+) => {
+            match file {
+                $($known => include_str!(concat!("../../data/", $known)),)+
+                _ => panic!("{file} is not on this list"),
+            }
+        };
+    }
+    let text = text!(
+        "conformance/display.jsonl" "conformance/files/index.jsonl" "conformance/literals.jsonl" "conformance/ops.jsonl"
+        "conformance/unary_exact.jsonl" "conformance/unary_tfjs.jsonl" "gradients/torch.jsonl" "unary/complex.jsonl"
+        "unary/complex_edges.jsonl"
+    );
     let cases: Vec<Case> = text.lines().map(|line| Case(serde_json::from_str(line).unwrap())).collect();
-    assert!(!cases.is_empty(), "{} has no cases", path.display());
+    assert!(!cases.is_empty(), "{file} has no cases");
     cases
 }
 

@@ -95,6 +95,7 @@ fn ulps_counts_steps_and_never_forgives_a_change_of_class() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs threads or unwinding")]
 fn assert_close_fails_when_it_should() {
     let vector = |x: f64| Tensor::from_vec(vec![1], vec![x]).unwrap();
     let passes = |a, b| std::panic::catch_unwind(|| assert_close(&vector(a), &vector(b), 1e-3, "")).is_ok();

@@ -121,6 +121,7 @@ fn complex_numbers_and_a_loss_of_rank_1_are_refused() {
 }
 
 #[test]
+#[cfg_attr(target_family = "wasm", ignore = "needs threads or unwinding")]
 fn a_chain_of_a_million_ops_needs_no_deep_stack() {
     let chain = |x: &Tensor<f64, (), Grad>, len| (0..len).fold(x.clone(), |y, _| -y);
     let run = move || {

@@ -1,0 +1,59 @@
+#!/usr/bin/env bash
+# Tests what an x86-64 Debian or Ubuntu machine can of the other platforms:
+#
+#     scripts/platforms.sh [oldest] [wasm] [arm] [valgrind]        all four by default
+#
+# All but `valgrind` use the oldest supported Rust, which micromamba fetches from conda-forge with the matching
+# standard libraries. `wasm` needs Node.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+
+export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$PWD/target}/platforms" CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0
+tests=(cargo test --locked --package tenshape --lib --test suite)
+
+use_oldest_rust() {
+    local version toolchain
+    version="$(sed -n 's/^rust-version = "\(.*\)"/\1.0/p' Cargo.toml)"
+    toolchain="$CARGO_TARGET_DIR/rust-$version"
+    [ -x "$toolchain/bin/rustc" ] || micromamba create --yes --quiet --prefix "$toolchain" --channel conda-forge \
+        {rust,rust-std-aarch64-unknown-linux-gnu,rust-std-wasm32-unknown-unknown}="$version"
+    export RUSTC="$toolchain/bin/rustc"
+    "$RUSTC" --version
+}
+
+oldest() {
+    use_oldest_rust
+    cargo check --locked --package tenshape --all-features
+}
+
+wasm() {
+    use_oldest_rust
+    export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUNNER="node $PWD/scripts/run_wasm_tests.js"
+    export CARGO_TARGET_WASM32_UNKNOWN_UNKNOWN_RUSTFLAGS="-C target-feature=+simd128"
+    "${tests[@]}" --target wasm32-unknown-unknown
+}
+
+arm() {
+    use_oldest_rust
+    scripts/install_packages.sh qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
+    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
+    export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
+    "${tests[@]}" --target aarch64-unknown-linux-gnu --config profile.dev.package.tenshape.opt-level=1
+}
+
+# Valgrind hides AVX-512, so this covers the AVX2 and SSE2 kernels.
+valgrind() {
+    scripts/install_packages.sh valgrind
+    export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER="valgrind --quiet --error-exitcode=1 --leak-check=full \
+        --show-leak-kinds=definite --errors-for-leak-kinds=definite"
+    "${tests[@]}" --test allocations --features npy,safetensors,serde,ndarray,nalgebra \
+        --config profile.dev.package.tenshape.opt-level=1
+}
+
+[ $# != 0 ] || set -- oldest wasm arm valgrind
+for platform in "$@"; do
+    case "$platform" in
+        oldest | wasm | arm | valgrind) ("$platform") ;;
+        *) echo "unknown platform: $platform; expected oldest, wasm, arm or valgrind" >&2 && exit 2 ;;
+    esac
+done
