@@ -71,6 +71,11 @@ def assign(a: torch.Tensor, b: torch.Tensor) -> torch.Tensor:
     return written
 
 
+def invertible(a: torch.Tensor) -> torch.Tensor:
+    """Its largest elements lie off the diagonal, so that rows must be swapped."""
+    return a[:, :3] + torch.eye(3).roll(1, 1) * 16
+
+
 OPS: dict[str, Op] = {name: method(name) for name in SAME_NAME} | {
     "recip": lambda a, _: a.reciprocal(),
     "exp_m1": lambda a, _: a.expm1(),
@@ -131,6 +136,14 @@ OPS: dict[str, Op] = {name: method(name) for name in SAME_NAME} | {
     "matmul_vector": lambda a, b: (a @ b[0]) @ b,
     "einsum": lambda a, b: torch.einsum("ij,kj,kl->li", a, b, a),
     "lazy": lambda a, b: (a * b + a).tanh() * 0.5,
+    "put_along": lambda a, b: a.scatter(1, LANES[:, :1], b[:, :1]),
+    "quantile_axis": lambda a, _: (a + torch.arange(4) * 0.015625).quantile(0.4, 1),
+    "outer": lambda a, b: a[0].outer(b[1]),
+    "cross": lambda a, b: torch.linalg.cross(a[:, :3], b[:1, 1:]),
+    "diagonal_matrix": lambda a, _: a.diag_embed(),
+    "solve": lambda a, b: torch.linalg.solve(invertible(a), b),
+    "inv": lambda a, _: invertible(a).inverse(),
+    "det": lambda a, _: (invertible(a) / 16).det(),
 }
 
 

@@ -9,7 +9,8 @@
 //! ```
 //!
 //! Every op is a method of [`Tensor`]. [`tensor!`] writes a literal, [`shape!`] a shape, and [`axes!`] declares
-//! names for axes. The [manual] has the rules for [shapes](manual::shapes) and [dtypes](manual::dtypes).
+//! names for axes. The [guide](manual::guide) is a short tour, and [a table](manual::porting) gives the names for
+//! NumPy's, PyTorch's, TensorFlow.js's and ndarray's ops.
 
 // Each module imports only from those above it.
 mod error;

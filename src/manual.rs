@@ -1,10 +1,16 @@
-//! The rules that all ops share. These pages, and the others of the manual, are in the repository's `docs/`.
+//! The manual. Start with the [guide]. The pages on performance and architecture are in the repository's `docs/`.
+
+#[doc = include_str!("../docs/guide.md")]
+pub mod guide {}
 
 #[doc = include_str!("../docs/shapes.md")]
 pub mod shapes {}
 
 #[doc = include_str!("../docs/dtypes.md")]
 pub mod dtypes {}
+
+#[doc = include_str!("../docs/porting.md")]
+pub mod porting {}
 
 // Its examples need every one of these features.
 #[cfg_attr(
@@ -38,6 +44,7 @@ tested_pages! {
     readme "../README.md",
     accuracy "../docs/accuracy.md",
     architecture "../docs/architecture.md",
+    compatibility "../docs/compatibility.md",
     data "../docs/data.md",
     errors "../docs/errors.md",
     performance "../docs/performance.md",

@@ -16,6 +16,7 @@ mod compile;
 mod files;
 #[cfg(feature = "gpu")]
 mod gpu;
+mod install;
 mod json;
 mod kernels;
 mod model;
@@ -45,6 +46,8 @@ enum Suite {
     Gpu(gpu::Options),
     /// The check time and binary size of programs with many distinct shapes
     Compile(compile::Options),
+    /// A first build with default features, beside candle-core's
+    Install,
     /// Loading a large `.npy` file beside NumPy, and mapping safetensors
     Files(files::Options),
     /// Reading a tensor from JSON, beside Python's `json` and NumPy
@@ -67,6 +70,7 @@ fn main() -> Result<()> {
         Suite::Kernels(options) => kernels::run(&options, &settings),
         #[cfg(feature = "gpu")]
         Suite::Gpu(options) => gpu::run(&options, &settings),
+        Suite::Install => install::run(),
         Suite::Json(options) => json::run(&options, &settings),
         Suite::Training(options) => training::run(&options, &settings),
         Suite::Model(options) => model::run(&options, &settings),

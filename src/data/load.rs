@@ -48,6 +48,10 @@ pub struct Source {
     names: BTreeSet<String>,
     converts_floats: bool,
     gaps_left: usize,
+    /// The first `Vec` that had nothing under its name.
+    first_empty: Option<String>,
+    /// The names that a place has asked for.
+    placed: BTreeSet<String>,
     faults: Vec<(ErrorKind, String)>,
 }
 
@@ -60,6 +64,8 @@ impl Source {
             tensors,
             converts_floats,
             gaps_left: MAX_GAPS,
+            first_empty: None,
+            placed: BTreeSet::new(),
             faults: Vec::new(),
         }
     }
@@ -87,16 +93,19 @@ impl Source {
             Value,
             "a tensor's name has {depth} parts, above the limit of {MAX_DEPTH}"
         );
-        let offered = self.tensors.len();
         let built = P::from_source(&Path::ROOT, &mut self);
-        // A container of `Vec`s and `Option`s would otherwise come out empty from any other model's file.
-        if let Some(first) =
-            self.names.first().filter(|_| self.faults.is_empty() && self.tensors.len() == offered)
-        {
-            let sentence =
-                format!("the container has no place for any tensor here, such as {}", named(first));
-            self.faults.push((ErrorKind::Value, sentence));
-        }
+        // A misnamed `Vec`, or a container of nothing but `Vec`s and `Option`s, would otherwise come out empty.
+        let spare = self.names.difference(&self.placed).next().filter(|_| self.faults.is_empty());
+        let sentence = spare.map(named).and_then(|spare| match &self.first_empty {
+            _ if self.placed.is_empty() => {
+                Some(format!("the container has no place for any tensor here, such as {spare}"))
+            }
+            Some(empty) => {
+                Some(format!("{empty} would be empty, while the container has no place for {spare}"))
+            }
+            None => None,
+        });
+        self.faults.extend(sentence.map(|sentence| (ErrorKind::Value, sentence)));
         self.report()?;
         Ok(built.expect("every failure is a fault"))
     }
@@ -137,7 +146,10 @@ impl Source {
     pub(super) fn len_at(&mut self, path: &Path<'_>) -> Option<usize> {
         let positions: BTreeSet<usize> =
             self.names_under(path).filter_map(|rest| split_position(rest).0).collect();
-        let Some(&last) = positions.last() else { return Some(0) };
+        let Some(&last) = positions.last() else {
+            self.first_empty.get_or_insert_with(|| named(path).to_string());
+            return Some(0);
+        };
         let gaps = last - (positions.len() - 1);
         let Some(left) = self.gaps_left.checked_sub(gaps) else {
             let name = named(path.child(&last));
@@ -155,6 +167,7 @@ impl Source {
         dtype: Option<DType>,
         check: impl FnOnce(&Array<Cpu>) -> Result<()>,
     ) -> Option<Array<Cpu>> {
+        self.placed.insert(path.to_string());
         // Taking it out frees each original as soon as it is converted.
         let Some(AnyTensor(array)) = self.tensors.remove(&path.to_string()) else {
             return self.refuse(ErrorKind::Value, format!("{} is missing", named(path)));

@@ -324,6 +324,15 @@ impl<'a> IntoIterator for &'a ResolvedLogs {
     }
 }
 
+impl IntoIterator for ResolvedLogs {
+    type Item = (String, f64);
+    type IntoIter = std::vec::IntoIter<(String, f64)>;
+
+    fn into_iter(self) -> Self::IntoIter {
+        Vec::from_iter(self.0.into_iter().map(|(name, reading)| (name, reading.value))).into_iter()
+    }
+}
+
 impl Index<&str> for ResolvedLogs {
     type Output = f64;
 

@@ -36,7 +36,7 @@ pub trait Bits: Numeric + Ordered {}
 #[diagnostic::on_unimplemented(
     message = "this op needs `bool`, but the dtype is `{Self}`",
     label = "not a mask",
-    note = "a comparison such as `not_equal(0)` gives a `bool` tensor"
+    note = "a comparison such as `not_equal(0)` gives a `bool` tensor; to pick by position, use `take` or `slice`"
 )]
 pub trait Logical: Bits {}
 

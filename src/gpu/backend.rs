@@ -105,9 +105,8 @@ impl Primitives for Gpu {
         if !on_device(&a, a.dtype) {
             return on_host(&[&a, &b], |x| Cpu::binary(op, x[0].clone(), x[1].clone()));
         }
-        // A plain number that the op cannot take is refused now, and not at the next read.
-        if let Some(number) = b.on_host().filter(|_| b.dtype.is_integer()).map(|b| b.distinct()) {
-            Cpu::binary(op, number.clone(), number)?;
+        if let Some(number) = b.on_host() {
+            elementwise::check_right(op, number.distinct())?;
         }
         elementwise::map(&[&a, &b], a.dtype, &|shader, values| {
             shader.binary(op, &values[0], &values[1], a.dtype)
@@ -144,7 +143,10 @@ impl Primitives for Gpu {
     }
 
     fn gather(x: &Array<Self>, axis: usize, indices: &Array<Self>) -> Result<Array<Self>> {
-        if !on_device(x, x.dtype) || indices.len() == 0 {
+        if indices.len() == 0 {
+            return x.zeros(indices.dims());
+        }
+        if !on_device(x, x.dtype) {
             return on_host(&[x, indices], |x| Cpu::gather(&x[0], axis, &x[1]));
         }
         index::gather(x, axis, indices)
@@ -156,7 +158,10 @@ impl Primitives for Gpu {
         indices: &Array<Self>,
         values: &Array<Self>,
     ) -> Result<Array<Self>> {
-        if !on_device(&target, target.dtype) || values.len() == 0 {
+        if values.len() == 0 {
+            return Ok(target);
+        }
+        if !on_device(&target, target.dtype) {
             return on_host(&[&target, indices, values], |x| {
                 Cpu::scatter_add(x[0].clone(), axis, &x[1], &x[2])
             });
@@ -169,7 +174,7 @@ impl Primitives for Gpu {
     }
 
     fn matmul(a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
-        if !on_device(a, a.dtype) || b.len() == 0 {
+        if !a.backend().has(a.dtype) {
             return on_host(&[a, b], |x| Cpu::matmul(&x[0], &x[1]));
         }
         matmul::matmul(a, b)

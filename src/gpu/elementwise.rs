@@ -3,8 +3,8 @@
 use super::device::Gpu;
 use super::shader::{GROUP, Shader, working_type};
 use super::transpose;
-use crate::backend::{Array, Program, Step};
-use crate::dtype::DType;
+use crate::backend::{Array, Cpu, Program, Step};
+use crate::dtype::{BinaryOp, DType};
 use crate::error::{Report, Result};
 use crate::storage::nest::Nest;
 
@@ -63,6 +63,27 @@ fn write(target: &Array<Gpu>, inputs: &[&Array<Gpu>], formula: Formula<'_>) -> R
     shader.run(target.len().div_ceil(each * GROUP), &computes.chain(writes).collect::<String>())
 }
 
+/// Refuses a plain number that `op` cannot take on its right now, and not when the result is read.
+pub(super) fn check_right(op: BinaryOp, number: Array<Cpu>) -> Result<()> {
+    if number.dtype.is_integer() { number.clone().binary(op, number).map(drop) } else { Ok(()) }
+}
+
+fn check_constants(program: &Program) -> Result<()> {
+    let mut constants = program.constants.iter().copied();
+    for steps in program.steps.array_windows() {
+        match *steps {
+            [Step::Constant(dtype), Step::Binary(op)] => {
+                let number = constants.next().expect("the step has its constant");
+                check_right(op, Array::from_scalar(number, dtype)).in_op(op.name())?;
+            }
+            [Step::Constant(_), _] => _ = constants.next(),
+            [Step::Unary(kind), _] => _ = kind.op(&mut constants),
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
 /// Runs a whole expression as one shader, unless it has a dtype that the device lacks, or too many inputs.
 pub(super) fn fused(program: &Program, inputs: &[Array<Gpu>], dims: &[usize]) -> Result<Array<Gpu>> {
     let (gpu, dtypes) = (inputs[0].backend(), program.dtypes(inputs));
@@ -71,6 +92,7 @@ pub(super) fn fused(program: &Program, inputs: &[Array<Gpu>], dims: &[usize]) ->
     if inputs.len() > most || dims.contains(&0) || !dtypes.iter().all(|&dtype| gpu.has(dtype)) {
         return program.replay(inputs);
     }
+    check_constants(program)?;
     let inputs = inputs.iter().map(|x| x.clone().broadcast(dims)).collect::<Result<Vec<_>>>()?;
     let formula = |shader: &mut Shader<'_>, values: &[String]| {
         let (mut constants, mut stack) = (program.constants.iter().copied(), Vec::<(String, DType)>::new());

@@ -2,7 +2,7 @@ const BAD_INDEX = 1u;
 const ZERO_DIVISOR = 2u;
 const NEGATIVE_POWER = 3u;
 
-// Keeps the first fault for the next read: its kind, the two words of the value, and the axis's length.
+// Keeps the first fault for a read to find: its kind, the two words of the value, and the axis's length.
 fn fault(kind: u32, value: vec2<u32>, len: u32) {
     // The bit above the kind claims the record.
     if atomicOr(&fault_record[0], 256u) == 0u {

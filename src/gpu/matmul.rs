@@ -4,7 +4,7 @@
 use super::device::Gpu;
 use super::reduce;
 use super::shader::{GROUP, Shader, working_type};
-use crate::backend::Array;
+use crate::backend::{Array, ReduceOp};
 use crate::dtype::{BinaryOp, DType};
 use crate::error::Result;
 use crate::storage::nest::Nest;
@@ -14,8 +14,11 @@ use crate::storage::{AxisSet, Dims};
 /// that cut long loops off.
 const DEPTH: usize = 1 << 14;
 
-/// With at least this many large tiles, they keep a large device busy.
+/// With at least this many tiles, a product keeps a large device busy.
 const MANY_TILES: usize = 128;
+
+/// With fewer tiles, long sums are cut into a batch of parts, each of at least this many terms.
+const SHALLOWEST: usize = 512;
 
 pub(super) fn matmul(a: &Array<Gpu>, b: &Array<Gpu>) -> Result<Array<Gpu>> {
     product(a, b, a.dtype)
@@ -27,6 +30,9 @@ fn product(a: &Array<Gpu>, b: &Array<Gpu>, dtype: DType) -> Result<Array<Gpu>> {
     let (m, k, n) = (a.dims()[last - 1], a.dims()[last], b.dims()[last]);
     let mut dims = Dims::from_slice(a.dims());
     dims[last] = n;
+    if a.len() == 0 || b.len() == 0 {
+        return a.zeros(&dims)?.contiguous();
+    }
     // A tile would be nearly all padding.
     if m.min(n) <= 2 || m * n <= 64 {
         let mut terms = Dims::from_slice(a.dims());
@@ -42,15 +48,27 @@ fn product(a: &Array<Gpu>, b: &Array<Gpu>, dtype: DType) -> Result<Array<Gpu>> {
             .reshape(&dims)?
             .cast(dtype);
     }
-    if k > DEPTH {
-        let half = |first, len| {
-            product(&a.clone().narrow(last, first, len), &b.clone().narrow(last - 1, first, len), working)
-        };
-        return half(0, k / 2)?.binary(BinaryOp::Add, half(k / 2, k - k / 2)?)?.cast(dtype);
-    }
-    let result = a.backend().blank(dtype, &dims)?;
     let batch = Nest::new(&[&a.layout, &b.layout], 0..last - 1);
     let tiles = |side: usize| m.div_ceil(side) * n.div_ceil(side);
+    let parts = (MANY_TILES / (batch.len() * tiles(64))).min(k / SHALLOWEST);
+    if k > DEPTH && parts <= 1 || parts > 1 && k % parts != 0 {
+        let cut = if parts > 1 { k / parts * parts } else { k / 2 };
+        let side = |first, len| {
+            product(&a.clone().narrow(last, first, len), &b.clone().narrow(last - 1, first, len), working)
+        };
+        return side(0, cut)?.binary(BinaryOp::Add, side(cut, k - cut)?)?.cast(dtype);
+    }
+    if parts > 1 {
+        let split = |x: &Array<Gpu>, axis: usize| {
+            let mut dims = Dims::from_slice(x.dims());
+            dims[axis] = k / parts;
+            dims.insert(axis, parts);
+            x.clone().reshape(&dims).map(|x| x.move_axis(axis, 0))
+        };
+        let partials = product(&split(a, last)?, &split(b, last - 1)?, working)?;
+        return partials.reduce(ReduceOp::Sum, AxisSet::one(0))?.reshape(&dims)?.cast(dtype);
+    }
+    let result = a.backend().blank(dtype, &dims)?;
     let side =
         if m.min(n) > 64 && batch.len() * tiles(128) >= MANY_TILES && dtype.is_float() { 128 } else { 64 };
     // Each invocation fetches four elements of either side for a step.

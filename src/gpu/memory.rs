@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex};
 use wgpu::BufferUsages;
 
 use super::device::{Gpu, lock};
+use super::fault::Records;
 use crate::error::{Result, error};
 
 /// Idle buffers up to this size in all are never worth freeing.
@@ -18,18 +19,22 @@ pub(super) struct Pool {
     idle: HashMap<u64, Vec<wgpu::Buffer>>,
     pub(super) idle_bytes: u64,
     pub(super) held_bytes: u64,
+    most_held_bytes: u64,
 }
 
 impl Pool {
-    fn empty(&mut self) {
+    /// Returns the bytes that it let go of.
+    fn empty(&mut self) -> u64 {
         self.idle.clear();
-        self.idle_bytes = 0;
+        std::mem::take(&mut self.idle_bytes)
     }
 }
 
 /// A buffer that returns to its pool.
 pub(super) struct Allocation {
     pub(super) buffer: wgpu::Buffer,
+    /// Of the faults that its contents may depend on.
+    pub(super) records: Mutex<Records>,
     pool: Arc<Mutex<Pool>>,
 }
 
@@ -61,17 +66,18 @@ impl Gpu {
             buffer
         } else {
             // The program has moved on to other sizes.
-            if pool.idle_bytes > SPARE_BYTES.max(2 * pool.held_bytes) {
-                pool.empty();
-            }
+            let is_stale = pool.idle_bytes > SPARE_BYTES.max(2 * pool.most_held_bytes);
+            let discarded = if is_stale { pool.empty() } else { 0 };
             drop(pool);
+            lock(&self.0.queue).release(discarded);
             let buffer =
                 self.create(size, BufferUsages::STORAGE | BufferUsages::COPY_SRC | BufferUsages::COPY_DST)?;
             pool = lock(&self.0.pool);
             buffer
         };
         pool.held_bytes += size;
-        Ok(Allocation { buffer, pool: self.0.pool.clone() })
+        pool.most_held_bytes = pool.most_held_bytes.max(pool.held_bytes);
+        Ok(Allocation { buffer, records: Mutex::default(), pool: self.0.pool.clone() })
     }
 
     /// Makes a buffer. If memory is short, it frees the idle ones and tries again.
@@ -90,7 +96,7 @@ impl Gpu {
             return Ok(buffer);
         }
         lock(&self.0.pool).empty();
-        let submission = lock(&self.0.queue).submit();
+        let submission = lock(&self.0.queue).flush();
         self.wait(submission)?;
         attempt().ok_or_else(|| {
             let (name, held) = (self.name(), lock(&self.0.pool).held_bytes);

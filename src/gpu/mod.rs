@@ -7,6 +7,7 @@ mod backend;
 mod device;
 mod elementwise;
 mod expression;
+mod fault;
 mod index;
 mod matmul;
 mod memory;

@@ -1,9 +1,11 @@
 //! Compiled pipelines, and the batch of commands that is not yet submitted.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::num::NonZero;
 
-use wgpu::{BufferBindingType, BufferUsages};
+use wgpu::{BufferBindingType, BufferUsages, SubmissionIndex};
+
+use super::fault::OpenRecords;
 
 /// The dispatches in a batch. More would leave the device idle for longer at the start.
 const BATCH: usize = 32;
@@ -14,8 +16,14 @@ const PARAMETER_BYTES: usize = 64 << 10;
 /// A multiple of every adapter's alignment for them.
 const ALIGNMENT: usize = 256;
 
-/// The size of the record of the first fault that a shader met; `fault.wgsl` has its fields.
-pub(super) const FAULT_BYTES: u64 = 16;
+/// The most batches that may be unfinished. Metal loses the device if there are thousands.
+const IN_FLIGHT: usize = 64;
+
+/// The most memory that may wait for queued work to let go of it: the copies of uploads, and discarded buffers.
+const TRANSIENT_BYTES: u64 = 128 << 20;
+
+/// An upload is staged in pieces of this size.
+const PIECE_BYTES: usize = 16 << 20;
 
 /// A storage buffer of a dispatch, and whether the shader writes to it.
 pub(super) type Binding = (wgpu::Buffer, bool);
@@ -23,9 +31,9 @@ pub(super) type Binding = (wgpu::Buffer, bool);
 pub(super) struct Pipeline(wgpu::ComputePipeline, wgpu::BindGroupLayout);
 
 impl Pipeline {
-    /// Binding 0 is the parameters, and `bindings` follow.
-    pub(super) fn compile(device: &wgpu::Device, source: &str, bindings: &[Binding]) -> Self {
-        let storage = bindings.iter().map(|&(_, writes)| BufferBindingType::Storage { read_only: !writes });
+    /// Binding 0 is the parameters, and the storage buffers follow, of which the shader `writes` to some.
+    pub(super) fn compile(device: &wgpu::Device, source: &str, writes: impl Iterator<Item = bool>) -> Self {
+        let storage = writes.map(|writes| BufferBindingType::Storage { read_only: !writes });
         let entry = |(binding, ty)| wgpu::BindGroupLayoutEntry {
             binding,
             visibility: wgpu::ShaderStages::COMPUTE,
@@ -61,9 +69,9 @@ pub(super) struct Queue {
     raw: wgpu::Queue,
     /// By the part of their source that varies.
     pub(super) pipelines: HashMap<String, Pipeline>,
-    pub(super) fault: wgpu::Buffer,
-    /// Whether a shader that can fault has run since the record was last read.
-    pub(super) may_have_faulted: bool,
+    pub(super) records: OpenRecords,
+    in_flight: VecDeque<SubmissionIndex>,
+    transient_bytes: u64,
     parameter_buffer: wgpu::Buffer,
     parameters: Vec<u32>,
     // The pass is declared first so that it is dropped first.
@@ -74,22 +82,20 @@ pub(super) struct Queue {
 
 impl Queue {
     pub(super) fn new(device: &wgpu::Device, raw: wgpu::Queue) -> Self {
-        let buffer = |size, usage| {
-            let usage = usage | BufferUsages::COPY_DST;
-            device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size,
-                usage,
-                mapped_at_creation: false,
-            })
-        };
+        let parameter_buffer = device.create_buffer(&wgpu::BufferDescriptor {
+            label: None,
+            size: PARAMETER_BYTES as u64,
+            usage: BufferUsages::UNIFORM | BufferUsages::COPY_DST,
+            mapped_at_creation: false,
+        });
         Self {
             device: device.clone(),
             raw,
             pipelines: HashMap::new(),
-            fault: buffer(FAULT_BYTES, BufferUsages::STORAGE | BufferUsages::COPY_SRC),
-            may_have_faulted: false,
-            parameter_buffer: buffer(PARAMETER_BYTES as u64, BufferUsages::UNIFORM),
+            records: OpenRecords::default(),
+            in_flight: VecDeque::new(),
+            transient_bytes: 0,
+            parameter_buffer,
             parameters: Vec::new(),
             pass: None,
             encoder: None,
@@ -148,16 +154,43 @@ impl Queue {
         if self.encoder.is_some() {
             self.submit();
         }
-        self.raw.write_buffer(buffer, offset, bytes);
+        for (offset, piece) in (offset..).step_by(PIECE_BYTES).zip(bytes.chunks(PIECE_BYTES)) {
+            self.raw.write_buffer(buffer, offset, piece);
+            self.release(piece.len() as u64);
+        }
     }
 
-    /// Hands the batch to the device, without waiting.
-    pub(super) fn submit(&mut self) -> Option<wgpu::SubmissionIndex> {
+    /// Counts memory that is freed only once the queued work has run, and runs that if there is too much.
+    pub(super) fn release(&mut self, bytes: u64) {
+        self.transient_bytes += bytes;
+        if self.transient_bytes > TRANSIENT_BYTES {
+            let all = self.flush();
+            self.catch_up(all);
+        }
+    }
+
+    /// Hands over the batch for a caller that will wait for it.
+    pub(super) fn flush(&mut self) -> Option<SubmissionIndex> {
+        self.submit();
+        self.transient_bytes = 0;
+        self.in_flight.drain(..).next_back()
+    }
+
+    fn submit(&mut self) {
         (self.pass, self.dispatches) = (None, 0);
         if !self.parameters.is_empty() {
             self.raw.write_buffer(&self.parameter_buffer, 0, bytemuck::cast_slice(&self.parameters));
             self.parameters.clear();
         }
-        self.raw.submit(self.encoder.take().map(wgpu::CommandEncoder::finish))
+        self.in_flight.extend(self.raw.submit(self.encoder.take().map(wgpu::CommandEncoder::finish)));
+        if self.in_flight.len() > IN_FLIGHT {
+            let oldest = self.in_flight.pop_front();
+            self.catch_up(oldest);
+        }
+    }
+
+    /// Holds back a program that is far ahead of the device. A failure here is a loss, which every op reports.
+    fn catch_up(&self, submission_index: Option<SubmissionIndex>) {
+        _ = self.device.poll(wgpu::PollType::Wait { submission_index, timeout: None });
     }
 }

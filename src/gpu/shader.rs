@@ -1,8 +1,11 @@
 //! Writing a shader together with its parameters and bindings, and queueing it.
 
 use std::fmt::Write;
+use std::sync::Arc;
 
 use super::device::{Gpu, lock};
+use super::fault::Records;
+use super::memory::Allocation;
 use super::queue::{Binding, Pipeline};
 use super::stored::Place;
 use super::trace;
@@ -54,6 +57,9 @@ pub(super) struct Shader<'a> {
     helpers: Vec<Helper>,
     names: usize,
     faults: bool,
+    /// Those of the inputs, which the output inherits.
+    records: Records,
+    output: Option<Arc<Allocation>>,
 }
 
 impl<'a> Shader<'a> {
@@ -68,6 +74,8 @@ impl<'a> Shader<'a> {
             helpers: Vec::new(),
             names: 0,
             faults: false,
+            records: Records::default(),
+            output: None,
         }
     }
 
@@ -102,11 +110,7 @@ impl<'a> Shader<'a> {
 
     /// Lets the shader call `fault`.
     pub(super) fn may_fault(&mut self) {
-        if !std::mem::replace(&mut self.faults, true) {
-            let record = lock(&self.gpu.0.queue).fault.clone();
-            self.bind("fault_record", record, true, "array<atomic<u32>, 4>");
-            self.declare(include_str!("fault.wgsl"));
-        }
+        self.faults = true;
     }
 
     /// A `u32` that is not part of the source.
@@ -159,8 +163,12 @@ impl<'a> Shader<'a> {
     }
 
     fn bind(&mut self, name: &str, buffer: wgpu::Buffer, writes: bool, contents: &str) {
+        self.declare_next_binding(name, writes, contents);
         self.bindings.push((buffer, writes));
-        let (place, access) = (self.bindings.len(), if writes { "read_write" } else { "read" });
+    }
+
+    fn declare_next_binding(&mut self, name: &str, writes: bool, contents: &str) {
+        let (place, access) = (self.bindings.len() + 1, if writes { "read_write" } else { "read" });
         self.declare(format_args!("@group(0) @binding({place}) var<storage, {access}> {name}: {contents};"));
     }
 
@@ -170,6 +178,7 @@ impl<'a> Shader<'a> {
         let (name, working) = (self.name("read"), working_type(x.dtype));
         let value = match &x.buffer.place {
             Place::Device(memory) => {
+                self.records.include(&lock(&memory.records).0);
                 let (buffer, offset) = (self.name("buffer"), self.number(x.layout.offset));
                 self.bind(&buffer, memory.buffer.clone(), false, &format!("array<{}>", stored_type(x.dtype)));
                 format!("{working}({buffer}[{offset} + at])")
@@ -191,6 +200,7 @@ impl<'a> Shader<'a> {
         let (working, stored, offset) =
             (working_type(x.dtype), stored_type(x.dtype), self.number(x.layout.offset));
         let value = if x.dtype == DType::F16 { "round_to_half(value)" } else { "value" };
+        self.output = Some(memory.clone());
         self.bind("results", memory.buffer.clone(), true, &format!("array<{stored}>"));
         self.declare(format_args!(
             "fn write(at: u32, value: {working}) {{ results[{offset} + at] = {stored}({value}); }}
@@ -214,14 +224,26 @@ impl<'a> Shader<'a> {
                 {body}
             }}"
         ));
+        if self.faults {
+            self.declare_next_binding("fault_record", true, "array<atomic<u32>, 4>");
+            self.declare(include_str!("fault.wgsl"));
+        }
         let device = &self.gpu.0;
         if !lock(&device.queue).pipelines.contains_key(&self.text) {
-            let pipeline = Pipeline::compile(&device.raw, &self.source(), &self.bindings);
+            let writes = self.bindings.iter().map(|&(_, writes)| writes).chain(self.faults.then_some(true));
+            let pipeline = Pipeline::compile(&device.raw, &self.source(), writes);
             lock(&device.queue).pipelines.insert(self.text.clone(), pipeline);
         }
+        // No read may close the record between here and the dispatch.
         let mut queue = lock(&device.queue);
-        queue.may_have_faulted |= self.faults;
+        if self.faults {
+            let record = queue.records.of_this_thread(&device.raw);
+            self.bindings.push((record.buffer.clone(), true));
+            self.records.include(&[record]);
+        }
         queue.dispatch(&self.text, &self.parameters, &self.bindings, [across as u32, down as u32]);
+        drop(queue);
+        lock(&self.output.expect("every shader has an output").records).include(&self.records.0);
         self.gpu.check()
     }
 

@@ -4,10 +4,11 @@ use std::sync::mpsc;
 
 use super::device::{Gpu, lock};
 use super::elementwise;
-use super::queue::FAULT_BYTES;
+use super::fault::Records;
+use super::memory::Allocation;
 use super::stored::{Place, element_bytes};
-use crate::backend::{Array, Cpu, resolve_index};
-use crate::dtype::{Arithmetic, BinaryOp, DType, with_dtype};
+use crate::backend::{Array, Cpu};
+use crate::dtype::{DType, with_dtype};
 use crate::error::{Result, error};
 use crate::storage::{Slice, infallible};
 
@@ -31,18 +32,18 @@ pub(super) fn upload(gpu: &Gpu, x: Array<Cpu>) -> Result<Array<Gpu>> {
     let once = once.cast(held(x.dtype))?.contiguous()?;
     let (words, rest) = bytes(once.buffer.values().part(once.layout.offset, once.len())).as_chunks::<4>();
     let mut queue = lock(&gpu.0.queue);
-    queue.write(memory(&target), 0, words.as_flattened());
+    queue.write(&memory(&target).buffer, 0, words.as_flattened());
     if let &[low, high] = rest {
-        queue.write(memory(&target), size_of_val(words) as u64, &[low, high, 0, 0]);
+        queue.write(&memory(&target).buffer, size_of_val(words) as u64, &[low, high, 0, 0]);
     }
     drop(queue);
     gpu.check()?;
     target.broadcast(x.dims())
 }
 
-fn memory(x: &Array<Gpu>) -> &wgpu::Buffer {
+fn memory(x: &Array<Gpu>) -> &Allocation {
     match &x.buffer.place {
-        Place::Device(memory) => &memory.buffer,
+        Place::Device(memory) => memory,
         Place::Host(_) => unreachable!("the array was made on the device"),
     }
 }
@@ -64,7 +65,7 @@ pub(super) fn download(arrays: &[Array<Gpu>]) -> Result<Vec<Array<Cpu>>> {
 fn read(gpu: &Gpu, wanted: Vec<(&Array<Gpu>, &mut Option<Array<Cpu>>)>) -> Result<()> {
     gpu.check()?;
     let staging = |bytes: u64| gpu.create(bytes, wgpu::BufferUsages::MAP_READ | wgpu::BufferUsages::COPY_DST);
-    let mut copies = Vec::new();
+    let (mut copies, mut records) = (Vec::new(), Records::default());
     for (x, result) in wanted {
         if x.len() == 0 {
             *result = Some(Array::build(x.dtype, x.dims(), |_| Ok(()))?);
@@ -76,30 +77,30 @@ fn read(gpu: &Gpu, wanted: Vec<(&Array<Gpu>, &mut Option<Array<Cpu>>)>) -> Resul
         }
         let buffer = staging((once.len() as u64 * size).next_multiple_of(4))?;
         lock(&gpu.0.queue).encoder().copy_buffer_to_buffer(
-            memory(&once),
+            &memory(&once).buffer,
             once.layout.offset as u64 * size,
             &buffer,
             0,
             buffer.size(),
         );
+        records.include(&lock(&memory(x).records).0);
         copies.push((x, result, once, buffer));
     }
-    let record = lock(&gpu.0.queue).may_have_faulted.then(|| staging(FAULT_BYTES)).transpose()?;
-    if copies.is_empty() && record.is_none() {
+    if copies.is_empty() {
         return Ok(());
     }
+    let reports: Vec<_> =
+        records.0.iter().map(|record| staging(record.buffer.size())).collect::<Result<_>>()?;
     let mut queue = lock(&gpu.0.queue);
-    if let Some(record) = &record {
-        let fault = queue.fault.clone();
-        queue.encoder().copy_buffer_to_buffer(&fault, 0, record, 0, FAULT_BYTES);
-        queue.encoder().clear_buffer(&fault, 0, None);
-        queue.may_have_faulted = false;
+    for (record, report) in records.0.iter().zip(&reports) {
+        queue.records.close(record);
+        queue.encoder().copy_buffer_to_buffer(&record.buffer, 0, report, 0, report.size());
     }
-    let submission = queue.submit();
+    let submission = queue.flush();
     drop(queue);
 
     let (sender, mapped) = mpsc::channel();
-    for buffer in copies.iter().map(|(.., buffer)| buffer).chain(&record) {
+    for buffer in copies.iter().map(|(.., buffer)| buffer).chain(&reports) {
         let sender = sender.clone();
         buffer.map_async(wgpu::MapMode::Read, .., move |outcome| _ = sender.send(outcome));
     }
@@ -110,10 +111,10 @@ fn read(gpu: &Gpu, wanted: Vec<(&Array<Gpu>, &mut Option<Array<Cpu>>)>) -> Resul
         |cause: &dyn std::fmt::Display| error!(Device, "cannot read from the GPU {}: {cause}", gpu.name());
     mapped.iter().try_for_each(|outcome| outcome.map_err(|cause| unreadable(&cause)))?;
     let view = |buffer: &wgpu::Buffer| buffer.get_mapped_range(..).map_err(|cause| unreadable(&cause));
-    if let Some(record) = &record {
-        check_fault(bytemuck::pod_read_unaligned(&view(record)?))
-            .map_err(|error| error.within("an earlier op on the GPU failed"))?;
+    for (record, report) in records.0.iter().zip(&reports) {
+        _ = record.words.set(bytemuck::pod_read_unaligned(&view(report)?));
     }
+    records.0.iter().try_for_each(|record| record.check())?;
     for (x, result, once, buffer) in copies {
         let (view, dtype) = (view(&buffer)?, held(x.dtype));
         let copy = infallible(|output| {
@@ -124,15 +125,4 @@ fn read(gpu: &Gpu, wanted: Vec<(&Array<Gpu>, &mut Option<Array<Cpu>>)>) -> Resul
         *result = Some(Array::build(dtype, once.dims(), copy)?.cast(x.dtype)?.broadcast(x.dims())?);
     }
     Ok(())
-}
-
-/// Turns what `fault.wgsl` recorded into the error that the CPU gives.
-fn check_fault([kind, low, high, len]: [u32; 4]) -> Result<()> {
-    let value = (u64::from(high) << 32 | u64::from(low)) as i64;
-    match kind as u8 {
-        0 => Ok(()),
-        1 => resolve_index(value, len as usize).map(drop),
-        2 => i64::check_right(BinaryOp::Div, &value),
-        _ => i64::check_right(BinaryOp::Pow, &value),
-    }
 }

@@ -68,11 +68,14 @@ impl<T: Lane, S: Simd> Vector for Portable<T, S> {
 
     inline! {
         fn fused() -> bool {
+            #[allow(unused_variables, reason = "some targets have no instruction set that fuses")]
             let isa = TypeId::of::<S>();
             #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
             return isa == TypeId::of::<fearless_simd::Avx2>() || isa == TypeId::of::<fearless_simd::Avx512>();
-            #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
-            return cfg!(target_arch = "aarch64") && isa != TypeId::of::<fearless_simd::Fallback>();
+            #[cfg(target_arch = "aarch64")]
+            return isa == TypeId::of::<fearless_simd::Neon>();
+            #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
+            return false;
         }
         fn isa(self) -> S { self.0.token() }
         fn load(isa: S, lanes: &[T]) -> Self { Self(SimdBase::from_slice(isa, lanes)) }

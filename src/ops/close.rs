@@ -7,7 +7,7 @@ use crate::backend::{Array, Backend, Cpu, JoinBackend, UnaryOp};
 use crate::dtype::BinaryOp::{Add, And, Maximum, Minimum, Mul, Or, Sub};
 use crate::dtype::{Comparison, DType, Element, Number, Scalar, Upcast, with_dtype};
 use crate::error::{Report, Result, ensure, error, fallible};
-use crate::shape::{Broadcast, SameShape, Shape};
+use crate::shape::{Broadcast, Shape};
 use crate::storage::index_at;
 use crate::tensor::Tensor;
 
@@ -52,6 +52,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(tensor![1.0, 1.1].is_close(1.001, 0.01, 0.0), tensor![true, false]);
     /// ```
     #[fallible]
+    #[doc(alias("isclose"))]
     pub fn is_close<R, U: Number, Z: Shape, D: Backend, O: Shape, C: Backend>(
         &self,
         other: R,
@@ -82,6 +83,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert!(tensor![1.0, 2.0].all_close(&tensor![1.0, 2.000001], 1e-5, 1e-8));
     /// ```
     #[fallible]
+    #[doc(alias("allclose"))]
     pub fn all_close<R, U: Number, Z: Shape, D: Backend, O: Shape, C: Backend>(
         &self,
         other: R,
@@ -100,7 +102,8 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
 /// Asserts that two tensors have the same lengths and are [close](Tensor::is_close), and otherwise shows how
 /// many elements differ, the worst, and the first few.
 ///
-/// NaNs in the same places match. `rtol = ..` and `atol = ..` may follow, in that order; the defaults are those
+/// The lengths are compared at run time, so a tensor with named axes can meet a literal. NaNs in the same places
+/// match. `rtol = ..` and `atol = ..` may follow, in that order; the defaults are those
 /// of `torch.testing.assert_close` for the common dtype:
 ///
 /// | dtype | `rtol` | `atol` |
@@ -135,7 +138,7 @@ pub fn assert_close<T, V, U, S, Z, B, D>(
     atol: &[f64],
 ) where
     T: Upcast<V, Output = U>,
-    S: Shape + SameShape<Z>,
+    S: Shape,
     V: Element,
     U: Number,
     Z: Shape,

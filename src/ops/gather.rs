@@ -2,9 +2,9 @@
 
 use super::elementwise::fitted;
 use super::operand::{Operand, Side};
-use crate::backend::{Array, Backend, JoinBackend, resolve_index};
+use crate::backend::{Array, Backend, JoinBackend, SortOrder, resolve_index};
 use crate::dtype::{BinaryOp, Comparison, DType, Element, Integer, Number, Scalar, Stays};
-use crate::error::{Result, error, fallible};
+use crate::error::{Result, ensure, error, fallible};
 use crate::shape::{AxisOf, Broadcast, BroadcastTo, IntoLength, One, Pattern, Shape, broadcast_dims};
 use crate::storage::{AxisSet, Dims};
 use crate::tensor::{Tensor, checked_dims};
@@ -53,11 +53,12 @@ pub fn take<B: Backend>(x: &Array<B>, axis: usize, indices: Array<B>) -> Result<
     B::gather(x, axis, &indices)?.reshape(&dims)
 }
 
-fn take_along<B: Backend>(
+/// Broadcasts `x` and `indices`, of one rank, against each other on every axis but one.
+fn paired<B: Backend>(
     [x, indices]: [Array<B>; 2],
     axis: usize,
     [pattern, indices_pattern]: [Pattern; 2],
-) -> Result<Array<B>> {
+) -> Result<[Array<B>; 2]> {
     let unfit = || {
         error!(
             Shape,
@@ -75,7 +76,29 @@ fn take_along<B: Backend>(
     dims[axis] = x.dims()[axis];
     let x = x.broadcast(&dims)?;
     dims[axis] = indices.dims()[axis];
-    B::gather(&x, axis, &indices.broadcast(&dims)?)
+    Ok([x, indices.broadcast(&dims)?])
+}
+
+/// Finds which value each place of `x` gets, and gathers those. That takes any dtype, and has a gradient.
+fn put_along<B: Backend>([x, indices, values]: [Array<B>; 3], axis: usize) -> Result<Array<B>> {
+    let (len, count) = (x.dims()[axis], indices.dims()[axis]);
+    if indices.len() == 0 {
+        return Ok(x);
+    }
+    // Looking them up checks their range, and counts the negative ones from the end.
+    let places = take(&x.positions(len)?, 0, indices)?;
+    let order = B::argsort(&places, axis, SortOrder::Ascending, count)?;
+    let places = B::gather(&places, axis, &order)?;
+    // Of the values for one place, the last wins. Each is numbered from 1, so that 0 means none.
+    let end = places.clone().narrow(axis, 0, 1).binary_scalar(BinaryOp::Sub, Scalar::Signed(len as i64))?;
+    let next = B::concat(&[places.clone().narrow(axis, 1, count - 1), end], axis)?;
+    let none = places.zeros(&[])?;
+    let numbers = order.binary_scalar(BinaryOp::Add, Scalar::Signed(1))?;
+    let winners = places.clone().compare(Comparison::Equal, next)?.select(none.clone(), numbers)?;
+    let numbers = B::scatter_add(places.zeros(x.dims())?, axis, &places, &winners)?;
+    let written =
+        B::gather(&values, axis, &numbers.clone().binary_scalar(BinaryOp::Sub, Scalar::Signed(1))?)?;
+    numbers.compare(Comparison::Equal, none)?.select(x, written)
 }
 
 fn index_add<B: Backend, R: Backend>(
@@ -111,6 +134,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(table.take(Axis::<0>, &tensor![[-1, 0]]), tensor![[[2.0, 2.5], [0.0, 0.5]]]);
     /// ```
     #[fallible]
+    #[doc(alias("index_select", "embedding"))]
     pub fn take<At, I: Integer, Z: Shape, D: Backend, O: Shape, C: Backend>(
         &self,
         axis: impl AxisOf<S, At, Splice<Z> = O>,
@@ -139,6 +163,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(scores.take_along(Axis::<1>, &tensor![[1], [1]]), tensor![[0.9], [0.4]]);
     /// ```
     #[fallible]
+    #[doc(alias("gather", "take_along_axis"))]
     pub fn take_along<At, Others, I: Integer, Z: Shape, D: Backend, O: Shape, C: Backend>(
         &self,
         axis: impl AxisOf<S, At, Splice<(One,)> = Others>,
@@ -150,7 +175,67 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     {
         let axis = axis.resolve(self.dims())?;
         let operands = with_indices(self.array(), axis, indices.array())?;
-        Tensor::typed(take_along(operands, axis, [S::PATTERN, Z::PATTERN])?)
+        let [x, indices] = paired(operands, axis, [S::PATTERN, Z::PATTERN])?;
+        Tensor::typed(C::gather(&x, axis, &indices)?)
+    }
+
+    /// Returns a copy with `values` at the positions that [`Self::take_along`] would read: NumPy's `put_along_axis`
+    /// and PyTorch's `scatter`. They broadcast to the shape that it would give. At a repeated position the last wins.
+    ///
+    /// # Panics
+    ///
+    /// If an index is out of range, the shapes turn out not to match, or an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let x = tensor![[1, 2, 3], [4, 5, 6]];
+    /// assert_eq!(x.put_along(Axis::<1>, &tensor![[2], [0]], 0), tensor![[1, 2, 0], [0, 5, 6]]);
+    /// ```
+    #[fallible]
+    #[doc(alias("scatter", "put_along_axis"))]
+    pub fn put_along<
+        At,
+        Others,
+        Taken,
+        I: Integer,
+        Z: Shape,
+        D: Backend,
+        R,
+        U,
+        W,
+        E: Backend,
+        J: Backend,
+        C: Backend,
+    >(
+        &self,
+        axis: impl AxisOf<S, At, Splice<(One,)> = Others>,
+        indices: &Tensor<I, Z, D>,
+        values: R,
+    ) -> Result<Tensor<T, S, C>>
+    where
+        Others: Broadcast<Z, Output = Taken>,
+        R: Operand<T, Output = U, Shape = W, Backend = E>,
+        U: Stays<T>,
+        W: Shape + BroadcastTo<Taken>,
+        B: JoinBackend<D, Output = J>,
+        J: JoinBackend<E, Output = C>,
+    {
+        let axis = axis.resolve(self.dims())?;
+        let [x, indices] =
+            paired(with_indices(self.array(), axis, indices.array())?, axis, [S::PATTERN, Z::PATTERN])?;
+        ensure!(
+            x.dims() == self.dims(),
+            Shape,
+            "indices of shape {:?} would stretch {:?}",
+            indices.dims(),
+            self.dims()
+        );
+        let [x, values] = <J as JoinBackend<E>>::join(x, values.into_side().into_array()?)?;
+        let (values, indices) =
+            (fitted(&x, indices.dims(), (values, W::PATTERN))?, C::receive(x.backend(), &indices)?);
+        Tensor::typed(put_along([x, indices, values], axis)?)
     }
 
     /// Returns a copy with `values` added at the positions that [`Self::take`] would read; they broadcast to
@@ -168,6 +253,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(counts, tensor![1, 0, 2]);
     /// ```
     #[fallible]
+    #[doc(alias("scatter_add", "bincount"))]
     pub fn index_add<
         At,
         Taken,

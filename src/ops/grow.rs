@@ -212,6 +212,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(tensor![1, 2].repeat(Axis::<0>, 2), tensor![1, 1, 2, 2]);
     /// ```
     #[fallible]
+    #[doc(alias("repeat_interleave"))]
     pub fn repeat<At, O: Shape>(
         &self,
         axis: impl AxisOf<S, At, Splice<(Dyn,)> = O>,

@@ -48,6 +48,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(rows, tensor![[1, 2], [3, 4], [5, 6]]);
     /// ```
     #[fallible]
+    #[doc(alias("cat", "concatenate"))]
     pub fn concat<
         At,
         P,

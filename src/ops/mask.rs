@@ -54,6 +54,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(x.less(0).select(0.5, &x), tensor![0.5, 2.0]);
     /// ```
     #[fallible]
+    #[doc(alias("where", "masked_fill"))]
     pub fn select<Y, N, A, U: Element, Z: Shape, W: Shape, Both: Shape, O: Shape, D, E, J, C>(
         &self,
         yes: Y,
@@ -91,6 +92,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(x.filter(&x.greater(0)), tensor![1, 4]);
     /// ```
     #[fallible]
+    #[doc(alias("masked_select"))]
     pub fn filter<M: Logical, Z: Shape, D: Backend>(
         &self,
         mask: &Tensor<M, Z, D>,
@@ -122,6 +124,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(rows, tensor![[1, 2], [5, 6]]);
     /// ```
     #[fallible]
+    #[doc(alias("compress"))]
     pub fn filter_axis<At, N, M: Logical, Z: Shape, D: Backend, O: Shape>(
         &self,
         axis: impl AxisOf<S, At, Dim = N, Splice<(Dyn,)> = O>,
@@ -147,6 +150,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[must_use]
     #[track_caller]
+    #[doc(alias("argwhere"))]
     pub fn nonzero(&self) -> Tensor<i64, (Dyn, S::RankAxis), B>
     where
         T: Numeric,

@@ -12,12 +12,13 @@ mod grow;
 mod join;
 mod kernel;
 mod lazy;
-mod linalg;
 mod mask;
+mod matrix;
 #[allow(missing_docs, reason = "public only for the macros")]
 pub mod notation;
 mod operand;
 mod operators;
+mod product;
 #[cfg(feature = "rand")]
 mod random;
 mod rearrange;
@@ -25,6 +26,7 @@ mod reduce;
 mod reduction;
 mod search;
 mod slice;
+mod solve;
 mod sort;
 mod unary;
 

@@ -9,7 +9,7 @@ use num_complex::Complex;
 use crate::backend::{Array, Backend, Cpu};
 use crate::dtype::{Absorb, Element, Upcast, convert};
 use crate::error::Result;
-use crate::shape::Shape;
+use crate::shape::{Dim, Length, Shape};
 use crate::tensor::Tensor;
 
 /// What a tensor of dtype `T` can meet in an elementwise op: a tensor, by value or by reference, with which
@@ -98,6 +98,15 @@ macro_rules! references {
 
 references!(bool, i8, i16, i32, i64, isize, u8, u16, u32, u64, usize, f16, bf16, f32, f64);
 references!(Complex<f32>, Complex<f64>, String);
+
+impl<D: Dim> Classify for Length<D> {
+    type Side = Value<usize>;
+
+    #[inline(always)]
+    fn classify(self) -> Value<usize> {
+        Value(self.get())
+    }
+}
 
 /// An operand as the elementwise ops read it, when the other side has dtype `T`.
 pub trait Side<T>: Sized {

@@ -10,9 +10,10 @@ use rand::distr::{Distribution, Uniform};
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use crate::dtype::{Convert, Float, Plain, Real, Scalar, convert};
-use crate::error::{Result, ensure, fallible};
-use crate::shape::{IntoShape, Shape};
+use crate::backend::Array;
+use crate::dtype::{Convert, DType, Float, Plain, Real, Scalar, convert};
+use crate::error::{Result, ensure, error, fallible};
+use crate::shape::{Axis, AxisOf, IntoShape, Shape};
 use crate::tensor::{Tensor, checked_dims};
 
 /// A seeded source of random tensors. It needs the feature `rand`.
@@ -44,6 +45,21 @@ impl Generator {
     #[inline]
     fn unit(&mut self) -> f64 {
         self.0.random()
+    }
+
+    fn position(&mut self, weights: &[f64]) -> Result<i64> {
+        if let Some(weight) = weights.iter().find(|weight| weight.is_nan() || **weight < 0.0) {
+            return Err(error!(Value, "a weight must be zero or more, but one is {weight}"));
+        }
+        let total = weights.iter().fold(0.0, |sum, weight| sum + weight);
+        ensure!(total > 0.0 && total.is_finite(), Value, "the weights of a lane add up to {total}");
+        // The running sum ends at the total, so its share ends at 1.
+        let (unit, mut sum) = (self.unit(), 0.0);
+        let passed = weights.iter().take_while(|&weight| {
+            sum += weight;
+            sum / total <= unit
+        });
+        Ok(passed.count() as i64)
     }
 
     /// Two independent standard normal values, by Marsaglia's polar method. `rand_distr` would take its
@@ -125,6 +141,7 @@ impl<T: Real, S: Shape> Tensor<T, S> {
     /// assert_eq!(pixels.max().item(), 255);
     /// ```
     #[fallible]
+    #[doc(alias("rand", "randint"))]
     pub fn uniform<V: Plain<T> + Convert>(
         shape: impl IntoShape<Output = S>,
         range: Range<V>,
@@ -156,6 +173,7 @@ impl<T: Float, S: Shape> Tensor<T, S> {
     /// assert_close!(weights.std(0), Tensor::scalar(0.02f32), atol = 2e-4);
     /// ```
     #[fallible]
+    #[doc(alias("randn"))]
     pub fn normal(
         shape: impl IntoShape<Output = S>,
         mean: impl Plain<T>,
@@ -173,5 +191,34 @@ impl<T: Float, S: Shape> Tensor<T, S> {
             }
             convert(&(mean + std * pair[position % 2]))
         })
+    }
+
+    /// Draws one position along the last axis for each lane, with a chance in proportion to its element:
+    /// PyTorch's `multinomial`. It needs the feature `rand`. For logits, call [`Self::softmax`] first.
+    ///
+    /// # Panics
+    ///
+    /// If an element is negative or NaN, or a lane's sum is zero or infinite.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let weights = tensor![[0.0, 5.0, 0.0], [0.0, 0.0, 0.1]];
+    /// assert_eq!(weights.categorical(&mut Generator::new(7)), tensor![i64: 1, 2]);
+    /// ```
+    #[fallible]
+    #[doc(alias("multinomial", "choice"))]
+    pub fn categorical<O: Shape>(&self, generator: &mut Generator) -> Result<Tensor<i64, O>>
+    where
+        Axis<-1>: AxisOf<S, Output = O>,
+    {
+        let last = AxisOf::<S>::resolve(Axis::<-1>, self.dims())?;
+        let (lanes, len, weights) =
+            (&self.dims()[..last], self.dims()[last], self.array().cast(DType::F64)?.contiguous()?);
+        let weights: &[f64] = weights.as_slice().unwrap_or_default();
+        let draws =
+            (0..lanes.iter().product()).map(|lane: usize| generator.position(&weights[lane * len..][..len]));
+        Tensor::typed(Array::from_vec(lanes, draws.collect::<Result<_>>()?)?)
     }
 }

@@ -2,15 +2,14 @@
 
 use std::marker::PhantomData;
 
-use super::linalg::check_matrix;
 use crate::backend::{Array, Backend};
 use crate::dtype::Element;
 use crate::error::{Report, Result, ensure, fallible};
 use crate::shape::{
     AxisOf, BroadcastTo, Dim, DynShape, Flatten, IntoShape, Matrix, MayBeOne, NewAxisOf, One, OrderOf,
-    ReshapeProbe, ReshapeTarget, SameCount, Shape, check_broadcast_to,
+    ReshapeProbe, ReshapeTarget, SameCount, Shape, check_broadcast_to, check_matrix,
 };
-use crate::storage::{AxisSet, count};
+use crate::storage::{AxisSet, Dims, count};
 use crate::tensor::{Tensor, checked_dims, inline};
 
 fn reshape<B: Backend>(x: Array<B>, dims: &[usize]) -> Result<Array<B>> {
@@ -70,6 +69,35 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         Tensor::typed(self.array().permute(&order.resolve_order(self.dims())?))
     }
 
+    /// Swaps two axes: PyTorch's `transpose(a, b)`.
+    ///
+    /// # Panics
+    ///
+    /// If an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let x = Tensor::<u8, _>::zeros(shape![2, 3, 4, 5]);
+    /// let y: Tensor<u8, shape![2, 4, 3, 5]> = x.swap_axes(Axis::<1>, Axis::<2>);
+    /// assert_eq!(y.dims(), [2, 4, 3, 5]);
+    /// ```
+    #[fallible]
+    #[doc(alias = "swapaxes")]
+    pub fn swap_axes<At, Bt, First: Dim, Second: Dim, P, Halfway, O: Shape>(
+        &self,
+        a: impl AxisOf<S, At, Dim = First, Splice<(Second,)> = Halfway>,
+        b: impl AxisOf<S, Bt, Dim = Second, Place = P>,
+    ) -> Result<Tensor<T, O, B>>
+    where
+        P: AxisOf<Halfway, Splice<(First,)> = O>,
+    {
+        let mut order: Dims = (0..self.rank()).collect();
+        order.swap(a.resolve(self.dims())?, b.resolve(self.dims())?);
+        Tensor::typed(self.array().permute(&order))
+    }
+
     /// Gives the elements, in row-major order, the shape that [`to![..]`](crate::to) describes. It copies
     /// only if no strides can express the result.
     ///
@@ -84,6 +112,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(tensor![[1, 2, 3], [4, 5, 6]].reshape(to![3, 2]), tensor![[1, 2], [3, 4], [5, 6]]);
     /// ```
     #[fallible]
+    #[doc(alias("view"))]
     pub fn reshape<O: Shape, Equal: SameCount<S, O>>(
         &self,
         target: impl FnOnce(ReshapeProbe<S>) -> ReshapeTarget<O, Equal>,
@@ -121,6 +150,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[must_use]
     #[track_caller]
+    #[doc(alias("ravel"))]
     pub fn flatten<N: Dim>(&self) -> Tensor<T, (N,), B>
     where
         S: Flatten<Output = N>,
@@ -164,6 +194,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(column, tensor![[1], [2]]);
     /// ```
     #[fallible]
+    #[doc(alias("expand_dims"))]
     pub fn unsqueeze<O: Shape>(&self, axis: impl NewAxisOf<S, Output<One> = O>) -> Result<Tensor<T, O, B>> {
         Tensor::typed(self.array().unsqueeze(axis.resolve_new(self.dims())?))
     }
@@ -181,6 +212,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(tensor![1, 2].broadcast_to(shape![2, 2]), tensor![[1, 2], [1, 2]]);
     /// ```
     #[fallible]
+    #[doc(alias("expand"))]
     pub fn broadcast_to<O: Shape>(&self, shape: impl IntoShape<Output = O>) -> Result<Tensor<T, O, B>>
     where
         S: BroadcastTo<O>,
@@ -232,6 +264,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(tensor![[1, 2], [3, 4]].flip(Axis::<1>), tensor![[2, 1], [4, 3]]);
     /// ```
     #[fallible]
+    #[doc(alias("reverse"))]
     pub fn flip<At>(&self, axis: impl AxisOf<S, At>) -> Result<Self> {
         Self::typed(self.array().flip(axis.resolve(self.dims())?))
     }

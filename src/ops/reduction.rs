@@ -1,6 +1,6 @@
 //! What each reduction computes, on arrays and on inline elements.
 
-use crate::backend::{Array, Backend, ReduceOp, UnaryOp};
+use crate::backend::{Array, Backend, ReduceOp, SortOrder, UnaryOp};
 use crate::dtype::BinaryOp::{Add, Div, Mul, Sub};
 use crate::dtype::{Comparison, DType, Element, Scalar, convert};
 use crate::error::{Result, ensure};
@@ -15,15 +15,19 @@ pub enum Reduction {
     Std { ddof: usize },
     LogSumExp,
     Norm,
+    Quantile(f64),
 }
 
 impl Reduction {
-    /// Refuses to pick an element from none.
+    /// Refuses to pick an element from none, and a quantile that is not one.
     #[inline]
     pub(super) fn check(self, dims: &[usize], axes: AxisSet) -> Result<()> {
         if let Self::Primitive(ReduceOp::Max | ReduceOp::Min | ReduceOp::ArgMax | ReduceOp::ArgMin) = self {
             let empty = axes.iter().find(|&axis| dims[axis] == 0);
             ensure!(empty.is_none(), Shape, "axis {} of shape {dims:?} is empty", empty.unwrap_or(0));
+        }
+        if let Self::Quantile(q) = self {
+            ensure!((0.0..=1.0).contains(&q), Value, "`q` must be from 0 to 1, but is {q}");
         }
         Ok(())
     }
@@ -39,6 +43,7 @@ impl Reduction {
             Self::Std { ddof } => root(variance(widened(x)?, axes, ddof)?),
             Self::LogSumExp => logsumexp(widened(x)?, axes),
             Self::Norm => norm(widened(x)?, axes),
+            Self::Quantile(q) => quantile(widened(x)?, axes, q),
         }?
         .cast(dtype)?;
         Ok(if keep { kept } else { kept.squeeze(axes) })
@@ -58,6 +63,7 @@ impl Reduction {
             Self::Std { ddof } => convert(&inline::variance(elements, ddof).sqrt()),
             Self::LogSumExp => convert(&inline::logsumexp(elements)),
             Self::Norm => convert(&inline::norm(elements)),
+            Self::Quantile(q) => convert(&inline::quantile(elements, q)),
         }
     }
 }
@@ -77,11 +83,33 @@ fn position_of<B: Backend>(op: ReduceOp, x: Array<B>, axes: AxisSet) -> Result<A
     if axes.iter().count() == 1 {
         return x.reduce(op, axes);
     }
-    let (kept, mut dims) = (axes.collapse(x.dims()), axes.remove(x.dims()));
-    let last = AxisSet::one(dims.len());
+    let (kept, lanes) = (axes.collapse(x.dims()), merged(x, axes)?);
+    lanes.reduce(op, AxisSet::one(lanes.rank() - 1))?.reshape(&kept)
+}
+
+/// `x` with all of `axes` merged into a last one.
+fn merged<B: Backend>(x: Array<B>, axes: AxisSet) -> Result<Array<B>> {
+    let mut dims = axes.remove(x.dims());
     dims.push(axes.len_in(x.dims()));
     let order: Dims = (0..x.rank()).filter(|&axis| !axes.contains(axis)).chain(axes.iter()).collect();
-    x.permute(&order).reshape(&dims)?.reduce(op, last)?.reshape(&kept)
+    x.permute(&order).reshape(&dims)
+}
+
+fn quantile<B: Backend>(x: Array<B>, axes: AxisSet, q: f64) -> Result<Array<B>> {
+    let (kept, len) = (axes.collapse(x.dims()), axes.len_in(x.dims()));
+    if len == 0 {
+        return x.mean(axes);
+    }
+    let lanes = merged(x, axes)?;
+    let (last, place) = (lanes.rank() - 1, q * (len - 1) as f64);
+    let order = B::argsort(&lanes, last, SortOrder::Ascending, len)?;
+    let ranked = |rank: usize| B::gather(&lanes, last, &order.clone().narrow(last, rank.min(len - 1), 1));
+    let (low, high, top) = (ranked(place as usize)?, ranked(place.ceil() as usize)?, ranked(len)?);
+    let share = |x: &Array<B>, share: f64| x.clone().binary_scalar(Mul, Scalar::Float(share));
+    let between = share(&low, 1.0 - place.fract())?.binary(Add, share(&high, place.fract())?)?;
+    let found = low.clone().compare(Comparison::Equal, high)?.select(low, between)?;
+    // NaN sorts last.
+    top.clone().unary(UnaryOp::IsNan)?.select(top, found)?.reshape(&kept)
 }
 
 fn mean<B: Backend>(x: Array<B>, axes: AxisSet) -> Result<Array<B>> {

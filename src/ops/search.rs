@@ -1,14 +1,13 @@
 //! Ops on sorted values: the distinct ones, and where others would go among them.
 
 use super::elementwise::meet;
-use super::linalg::check_vector;
 use super::mask::compress;
 use super::operand::{Operand, Side};
 use super::sort::sorted;
 use crate::backend::{Array, Backend, Cpu, JoinBackend, SortOrder};
 use crate::dtype::{BinaryOp, Element, Ordered, with_dtype};
 use crate::error::{Report, Result, fallible};
-use crate::shape::{Dyn, Shape, Vector};
+use crate::shape::{Dyn, Shape, Vector, check_vector};
 use crate::tensor::Tensor;
 
 /// The order of `sort`: NaN comes after every other value, and ties with itself.

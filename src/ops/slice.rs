@@ -127,6 +127,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(tensor![[0, 1, 2, 3, 4]].slice_axis(Axis::<1>, 1.., 2), tensor![[1, 3]]);
     /// ```
     #[fallible]
+    #[doc(alias("narrow"))]
     pub fn slice_axis<At, O: Shape>(
         &self,
         axis: impl AxisOf<S, At, Splice<(Dyn,)> = O>,
@@ -188,6 +189,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(halves[1], tensor![[3, 4]]);
     /// ```
     #[fallible]
+    #[doc(alias("chunk"))]
     pub fn split<At, L: PartLengths, O: Shape>(
         &self,
         axis: impl AxisOf<S, At, Splice<(L::Dim,)> = O>,
@@ -221,6 +223,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(tensor![[1, 2], [3, 4]].unstack(Axis::<1>), [tensor![1, 3], tensor![2, 4]]);
     /// ```
     #[fallible]
+    #[doc(alias("unbind"))]
     pub fn unstack<At, O: Shape>(
         &self,
         axis: impl AxisOf<S, At, Splice<()> = O>,
@@ -248,6 +251,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(moving_sum, tensor![3, 5, 7]);
     /// ```
     #[fallible]
+    #[doc(alias("unfold", "sliding_window_view"))]
     pub fn windows<At, L: IntoLength, P, O: Shape>(
         &self,
         axis: impl AxisOf<S, At, Splice<(Dyn,)> = P>,

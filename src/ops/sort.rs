@@ -76,6 +76,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[fallible]
     #[allow(clippy::type_complexity, reason = "a pair of tensors")]
+    #[doc(alias("topk"))]
     pub fn top_k<At, K: IntoLength, O: Shape>(
         &self,
         axis: impl AxisOf<S, At, Splice<(K::Output,)> = O>,

@@ -5,7 +5,7 @@ use std::marker::PhantomData;
 use std::ops::Deref;
 
 use super::rank::PerAxis;
-use super::{Dim, Dyn, DynShape, Len, One, Shape, for_each_rank};
+use super::{Dim, Dyn, DynShape, Len, One, Position, Shape, for_each_rank};
 use crate::storage::Dims;
 
 /// Writes a shape, as a type or as an argument.
@@ -36,7 +36,8 @@ macro_rules! shape {
 }
 
 /// The length of an axis, together with its type. [`Tensor::dim`](crate::Tensor::dim) returns it, and
-/// [`shape!`](crate::shape) takes it.
+/// [`shape!`](crate::shape) takes it. It also serves as a number: as a bound in `s![..]`, on the right of a tensor, and
+/// on the left of `+`, `-`, `*`, `/`, `%` and comparisons. Elsewhere, [`get`](Self::get) gives the `usize`.
 ///
 /// # Examples
 ///
@@ -45,7 +46,8 @@ macro_rules! shape {
 ///
 /// let rows = tensor![[1], [2], [3]].dim(Axis::<0>);
 /// let identity: Tensor<f32, shape![3, 3]> = Tensor::eye(rows);
-/// assert_eq!(identity.len(), rows.get() * rows.get());
+/// assert_eq!(identity.len(), rows * rows);
+/// assert_eq!(identity.slice(s![..rows - 1]).sum() * rows, Tensor::scalar(6.0));
 /// ```
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Length<D>(usize, PhantomData<D>);
@@ -83,6 +85,35 @@ impl<D> From<Length<D>> for usize {
 impl<D> PartialEq<usize> for Length<D> {
     fn eq(&self, other: &usize) -> bool {
         self.0 == *other
+    }
+}
+
+impl<D> PartialOrd<usize> for Length<D> {
+    fn partial_cmp(&self, other: &usize) -> Option<std::cmp::Ordering> {
+        self.0.partial_cmp(other)
+    }
+}
+
+/// Arithmetic gives a plain `usize`. One on the left would spoil the inference of users' own `usize` sums.
+macro_rules! arithmetic {
+    ($($Op:ident $op:ident),+) => {$(
+        impl<D, R: IntoLength> std::ops::$Op<R> for Length<D> {
+            type Output = usize;
+
+            fn $op(self, other: R) -> usize {
+                self.0.$op(other.length())
+            }
+        }
+    )+};
+}
+arithmetic!(Add add, Sub sub, Mul mul, Div div, Rem rem);
+
+impl<D> super::axis::Sealed for Length<D> {}
+
+#[diagnostic::do_not_recommend]
+impl<D: Dim> Position for Length<D> {
+    fn widen(self) -> i128 {
+        self.0.widen()
     }
 }
 

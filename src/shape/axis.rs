@@ -32,7 +32,7 @@ pub struct Axis<const I: isize>;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Keep<A>(pub A);
 
-/// A primitive integer, as an axis, an index or a slice bound. Negative ones count from the end.
+/// A primitive integer or a [`Length`](crate::Length), as an axis, an index or a slice bound. Negative ones count from the end.
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer position")]
 pub trait Position: Copy + Sealed {
     #[doc(hidden)]

@@ -2,6 +2,7 @@
 
 use super::rank::Then;
 use super::{Broadcast, Dim, Dyn, DynShape, Push, SameDim, Shape};
+use crate::error::{Result, ensure, error};
 
 /// A shape of rank 1.
 #[diagnostic::on_unimplemented(
@@ -106,4 +107,20 @@ impl<K: SameDim<J>, J> MatMul<(J,)> for (K,) {
 #[diagnostic::do_not_recommend]
 impl<R: Shape> MatMul<R> for DynShape {
     type Output = Self;
+}
+
+/// The run-time part of [`Vector`].
+pub fn check_vector(dims: &[usize]) -> Result<()> {
+    ensure!(dims.len() == 1, Shape, "expected exactly one axis, but the shape is {dims:?}");
+    Ok(())
+}
+
+/// Returns the leading axes, and the numbers of rows and columns.
+pub fn as_matrix(dims: &[usize]) -> Option<(&[usize], [usize; 2])> {
+    dims.split_last_chunk().map(|(batch, &matrix)| (batch, matrix))
+}
+
+/// The run-time part of [`Matrix`].
+pub fn check_matrix(dims: &[usize]) -> Result<(&[usize], [usize; 2])> {
+    as_matrix(dims).ok_or_else(|| error!(Shape, "expected at least two axes, but the shape is {dims:?}"))
 }

@@ -32,6 +32,7 @@ pub(crate) use dim::AxisKind;
 pub use dim::{Dim, Dyn, Len, Named, One};
 pub use lengths::{AddLen, Flatten};
 pub use matmul::{MatMul, Matrix, Vector};
+pub(crate) use matmul::{as_matrix, check_matrix, check_vector};
 pub use rank::{DynShape, Ranked, Shape};
 pub(crate) use rank::{Pattern, PerAxis, Push, Structure, for_each_rank};
 pub use reshape::{CountLater, Inferred, ReshapeProbe, ReshapeTarget, SameCount};

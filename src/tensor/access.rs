@@ -73,6 +73,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[must_use]
     #[inline]
+    #[doc(alias("ndim"))]
     pub fn rank(&self) -> usize {
         self.dims().len()
     }
@@ -87,6 +88,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[must_use]
     #[inline]
+    #[doc(alias("numel", "size"))]
     pub fn len(&self) -> usize {
         self.dims().iter().product()
     }

@@ -171,6 +171,18 @@ pub fn norm<T: Element>(elements: &[T]) -> f64 {
     }
 }
 
+pub fn quantile<T: Element>(elements: &[T], q: f64) -> f64 {
+    let sorted = &mut [0.0f64; INLINE_LEN][..elements.len()];
+    sorted.iter_mut().zip(elements).for_each(|(slot, x)| *slot = convert(x));
+    if sorted.is_empty() || sorted.iter().any(|x| x.is_nan()) {
+        return f64::NAN;
+    }
+    sorted.sort_unstable_by(f64::total_cmp);
+    let place = q * (sorted.len() - 1) as f64;
+    let (low, high) = (sorted[place as usize], sorted[place.ceil() as usize]);
+    if low == high { low } else { low * (1.0 - place.fract()) + high * place.fract() }
+}
+
 pub fn logsumexp<T: Element>(elements: &[T]) -> f64 {
     let top = elements.iter().map(convert::<T, f64>).fold(f64::NEG_INFINITY, f64::max);
     let shift = if top.is_finite() { top } else { 0.0 };

@@ -19,6 +19,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[must_use]
     #[inline]
     #[track_caller]
+    #[doc(alias("astype"))]
     pub fn cast<U: Element>(&self) -> Tensor<U, S, B>
     where
         T: CastTo<U>,

@@ -36,10 +36,17 @@ fn arithmetic_on_small_tensors_never_allocates() {
 }
 
 #[test]
+fn cross_and_outer_products_of_small_vectors_never_allocate() {
+    let (x, y) = (tensor![1.0, 2.0, 3.0], tensor![0, 1, 0]);
+    let (result, tally) = tally(|| x.cross(&y).outer(&x).sum().item());
+    assert_eq!((result, tally.allocations), (-12.0, 0));
+}
+
+#[test]
 fn whole_reductions_of_small_tensors_never_allocate() {
     fn totals<S: Shape>(x: &Tensor<f32, S>) -> impl Sized {
         let truths = (x.less(0).any(), x.less(0).all(), x.less(0).sum());
-        ([x.sum(), x.prod(), x.mean(), x.var(1), x.std(0), x.norm(), x.logsumexp()], truths)
+        ([x.sum(), x.prod(), x.mean(), x.var(1), x.std(0), x.norm(), x.logsumexp(), x.median()], truths)
     }
     let (x, empty) = (Tensor::<f32, _>::ones(shape![4, 4]), tensor![[], []]);
     assert_eq!(tally(|| (totals(&x), x.max(), x.min(), x.argmax(), x.argmin())).1.allocations, 0);

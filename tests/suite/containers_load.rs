@@ -95,3 +95,15 @@ fn a_name_cannot_ask_for_unbounded_work() {
         "a tensor's name has 100001 parts, above the limit of 128"
     );
 }
+
+#[test]
+fn layers_are_not_lost_in_silence() {
+    type Network<Layers> = (Unit, Layers);
+    let error = ones(&["0", "h.0", "h.1"]).build::<Network<Vec<Unit>>>().unwrap_err();
+    assert_eq!(error.to_string(), "`1` would be empty, while the container has no place for `h.0`");
+    let error = ones(&["0", "1.0", "1.1"]).build::<Network<[Unit; 1]>>().unwrap_err();
+    assert_eq!(error.to_string(), "`1.1` is past the end of an array of 1");
+    // What was saved with an empty `Vec` loads, and so does a part of a larger model.
+    assert!(ones(&["0"]).build::<Network<Vec<Unit>>>().unwrap().1.is_empty());
+    assert_eq!(ones(&["0", "1.0", "pooler"]).build::<Network<Vec<Unit>>>().unwrap().1.len(), 1);
+}

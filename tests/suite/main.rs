@@ -31,6 +31,7 @@ mod ops_along;
 mod ops_conformance;
 mod ops_elementwise;
 mod ops_inline;
+mod ops_linear;
 mod ops_rearrange;
 mod pitfalls;
 #[cfg(feature = "rand")]

@@ -16,6 +16,8 @@ on_each_backend!(
     sorts_are_stable_with_nan_greatest,
     distinct_values_and_their_places,
     lookups,
+    the_last_value_put_at_a_position_stays,
+    quantiles_interpolate,
 );
 
 /// The order of `sort`, in which zeros of either sign tie.
@@ -194,4 +196,49 @@ fn lookups<B: Backend>(on: &B) {
         let (p, picks) = s.pair(&stretched, draw);
         expect(x.take_along(axis, &picks), &dims, &|i| a[&with(i, axis, &[place(at(&p, i))])[..]]);
     }
+}
+
+fn the_last_value_put_at_a_position_stays(on: &impl Backend) {
+    for mut cases in samplers(on) {
+        let ((mut expected, x), axis) = cases.along(wild::<f32>);
+        let len = x.dims()[axis] as i64;
+        let dims = with(x.dims(), axis, &[if len == 0 { 0 } else { cases.rng.usize(..6) }]);
+        let ((places, indices), (added, values)) =
+            (cases.pair(&dims, |rng| rng.i64(-len..len.max(1))), cases.pair(&dims, wild::<f32>));
+        _ = Tensor::from_fn(dims, |index| {
+            let place = places[index].rem_euclid(len) as usize;
+            expected[&with(index, axis, &[place])] = added[index];
+            true
+        });
+        expect(x.put_along(axis, &indices, &values), expected.dims(), &|index| expected[index]);
+    }
+    let words = tensor![["a", "b"]].to(on);
+    assert_eq!(words.put_along(1, &tensor![[-1]], "c").to_cpu(), tensor![["a", "c"]]);
+    let error = words.try_put_along(1, &tensor![[2]], "c").unwrap_err();
+    assert_eq!(error.to_string(), "put_along: index 2 is out of range for an axis of length 2");
+    let error = words.into_dyn().try_put_along(1, &tensor![[0], [1]], "c").unwrap_err();
+    assert_eq!(error.to_string(), "put_along: indices of shape [2, 1] would stretch [1, 2]");
+}
+
+fn quantiles_interpolate(on: &impl Backend) {
+    for mut cases in samplers(on) {
+        let (((host, x), axis), q) = (cases.along(wild::<f32>), f64::from(cases.rng.u8(..=8)) / 8.0);
+        expect(x.quantile_axis(Keep(axis), q), &with(x.dims(), axis, &[1]), &|index| {
+            let mut sorted = lane(&host, axis, index);
+            if sorted.is_empty() || sorted.iter().any(|x| x.is_nan()) {
+                return f32::NAN;
+            }
+            sorted.sort_by(f32::total_cmp);
+            let place = q as f32 * (sorted.len() - 1) as f32;
+            let (low, high) = (sorted[place as usize], sorted[place.ceil() as usize]);
+            if low == high { low } else { low * (1.0 - place.fract()) + high * place.fract() }
+        });
+    }
+    for x in
+        [tensor![[5, 1], [2, 9]].to(on).quantile(0.9), tensor![5, 1, 2, 9].into_dyn().to(on).quantile(0.9)]
+    {
+        assert_close!(x, Tensor::scalar(7.8f32));
+    }
+    let error = tensor![1.0].to(on).try_quantile(50.0).unwrap_err();
+    assert_eq!(error.to_string(), "quantile: `q` must be from 0 to 1, but is 50");
 }

@@ -116,3 +116,16 @@ fn bad_parameters_are_refused_and_draw_nothing() {
     let draw = |generator| Tensor::<f64, _>::uniform([2], 0..1, generator);
     assert_eq!(draw(generator), draw(&mut Generator::new(4)));
 }
+
+#[test]
+fn categories_are_drawn_in_proportion_to_their_weights() {
+    let weights = Tensor::arange(1.0, 17.0, 1.0);
+    let draws = weights.broadcast_to([DRAWS, 16]).categorical(&mut Generator::new(1));
+    assert!(fits(draws.iter().map(|&draw| draw as usize), std::array::from_fn(|k| weights[k] / 136.0)));
+    for (weights, words) in
+        [([1.0, -1.0], "one is -1"), ([0.0, 0.0], "add up to 0"), ([f64::NAN, 1.0], "NaN")]
+    {
+        let error = Tensor::from(weights).try_categorical(&mut Generator::new(1)).unwrap_err();
+        assert!(error.to_string().contains(words), "{error}");
+    }
+}

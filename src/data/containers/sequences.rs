@@ -2,8 +2,8 @@
 
 use crate::backend::Backend;
 use crate::data::load::split_position;
-use crate::data::{FromTensors, MapTensors, Path, Rebuild, Source, Tensors, Visit, Visitor, Walk};
-use crate::error::Result;
+use crate::data::{FromTensors, MapTensors, Path, Rebuild, Source, Tensors, Visit, Visitor, Walk, named};
+use crate::error::{ErrorKind, Result};
 
 macro_rules! listed {
     ($([$($generics:tt)*] $sequence:ty),+) => {$(
@@ -82,6 +82,10 @@ impl<P: FromTensors, const N: usize> FromTensors for [P; N] {
     }
 
     fn from_source(path: &Path<'_>, source: &mut Source) -> Option<Self> {
+        if source.has(&path.child(&N)) {
+            let sentence = format!("{} is past the end of an array of {N}", named(path.child(&N)));
+            return source.refuse(ErrorKind::Index, sentence);
+        }
         load_each(N, path, source).map(into_array)
     }
 }

@@ -63,7 +63,7 @@ fn a_tensor_past_the_adapters_limit_is_refused() {
 }
 
 #[test]
-fn an_error_that_depends_on_values_comes_at_the_next_read_and_only_once() {
+fn an_error_that_depends_on_values_comes_when_its_result_is_read() {
     let x = tensor![4, 0, -9].to(&gpu());
     assert_fails(
         x.take(0, &x).slice(s![..1]).try_to_cpu(),
@@ -73,6 +73,21 @@ fn an_error_that_depends_on_values_comes_at_the_next_read_and_only_once() {
     assert_fails((&x / &x).try_to_cpu(), ErrorKind::Value, "an earlier op on the GPU failed");
     assert_fails(x.pow(&x).try_to_cpu(), ErrorKind::Value, "-9");
     assert_eq!(x.to_cpu(), tensor![4, 0, -9]);
+}
+
+#[test]
+fn a_fault_spoils_what_was_computed_from_it_and_nothing_of_another_thread() {
+    let x = tensor![1, 0, 9].to(&gpu());
+    let spoilt = std::thread::scope(|scope| scope.spawn(|| x.take(0, &x) + 1).join().unwrap());
+    assert_eq!((&x / (&x + 1)).to_cpu(), tensor![0, 0, 0]);
+    for _ in 0..2 {
+        assert_fails(spoilt.sum().try_to_cpu(), ErrorKind::Index, "index 9 is out of range");
+    }
+    assert_fails(
+        (x.lazy().clamp(0, 5) * 2 / 0).try_eval(),
+        ErrorKind::Value,
+        "div: integer division by zero",
+    );
 }
 
 #[test]
@@ -118,6 +133,11 @@ fn without_a_driver() {
 #[ignore = "run by `missing_drivers_and_short_memory_are_errors`"]
 fn within_three_gigabytes() {
     let x = tensor![1.0, 2.0].to(&gpu());
+    // Neither uploads nor buffers of outgrown sizes pile up, though nothing is read.
+    let host = Tensor::<f32, _>::ones([4 << 20]);
+    (0..200).for_each(|_| drop(host.to(x.backend())));
+    (0..60).for_each(|k| drop(x.broadcast_to([(4 << 20) + (k % 12) * (1 << 20), 2]).contiguous()));
+
     let large = x.broadcast_to([12 << 20, 2]);
     let held: tenshape::Result<Vec<_>> = (0..40).map(|_| large.try_add(1)).collect();
     assert_fails(held.map(drop), ErrorKind::Memory, "has no memory for");

@@ -46,9 +46,14 @@ fn a_sum_of_many_terms_does_not_stall() {
 #[test]
 fn products_of_every_tiling() {
     let gpu = gpu();
-    for [batch, m, k, n] in
-        [[1, 65, 33, 67], [3, 9, 1, 130], [33, 129, 19, 131], [1, 9, PAST, 9], [2, 1, 300, 70]]
-    {
+    for [batch, m, k, n] in [
+        [1, 65, 33, 67],
+        [3, 9, 1, 130],
+        [33, 129, 19, 131],
+        [1, 9, PAST, 9],
+        [2, 1, 300, 70],
+        [2, 20, 2051, 10],
+    ] {
         let (a, b) = (random(&[batch, m, k]).abs(), random(&[batch, n, k]).abs());
         assert_agree! { &gpu, [a, b],
             2e-5: a.matmul(&b.transpose());

@@ -76,6 +76,18 @@ ops! { |a, b|
     matmul_vector => a.matmul(&b.slice(s![0])).matmul(b),
     einsum => einsum!("ij,kj,kl->li", a, b, a),
     lazy => ((a.lazy() * b + a).tanh() * 0.5).eval(),
+    put_along => a.put_along(1, &tensor![[3], [0], [2]], b.slice(s![.., ..1])),
+    quantile_axis => (a + tensor![0, 1, 2, 3].cast::<T>() * 0.015625).quantile_axis(1, 0.4),
+    outer => a.slice(s![0]).outer(&b.slice(s![1])),
+    cross => a.slice(s![.., ..3]).cross(&b.slice(s![..1, 1..])),
+    diagonal_matrix => a.diagonal_matrix(),
+    solve => invertible(a).solve(b),
+    inv => invertible(a).inv(),
+    det => (invertible(a) / 16).det(),
+}
+
+fn invertible<T: Float, B: Backend>(a: &X<T, B>) -> X<T, B> {
+    a.slice(s![.., ..3]) + Tensor::<T, _>::eye(3).roll(1, 1) * 16
 }
 
 /// Weighs each element of the op's result differently.

@@ -1,0 +1,174 @@
+//! The parts of a matrix: its diagonals and triangles.
+
+use crate::backend::{Array, Backend, ReduceOp};
+use crate::dtype::{BinaryOp, Comparison, Element, Number, Scalar, ToTotal};
+use crate::error::{Result, ensure, fallible};
+use crate::shape::{Axis, AxisOf, Dim, Dyn, Matrix, Position, SameDim, Shape, check_matrix};
+use crate::storage::{AxisSet, Dims, Span};
+use crate::tensor::Tensor;
+
+/// The diagonal of the last two axes that starts `offset` columns to the right, or below if it is negative.
+pub fn diagonal<B: Backend>(x: Array<B>, offset: i128) -> Result<Array<B>> {
+    let (batch, [rows, columns]) = check_matrix(x.dims())?;
+    let (row, column) =
+        ((-offset).clamp(0, rows as i128) as usize, offset.clamp(0, columns as i128) as usize);
+    let len = (rows - row).min(columns - column);
+    let (last, flat) = (batch.len(), batch.iter().copied().chain([rows * columns]).collect::<Dims>());
+    let start = if len == 0 { 0 } else { row * columns + column };
+    Ok(x.reshape(&flat)?.slice_axis(last, Span { start, len, step: (columns as isize).saturating_add(1) }))
+}
+
+/// Zeroes what lies above the diagonal at `offset`, or with `upper`, below it.
+fn triangle<B: Backend>(x: Array<B>, offset: i128, upper: bool) -> Result<Array<B>> {
+    let (_, [rows, columns]) = check_matrix(x.dims())?;
+    if x.len() == 0 {
+        return Ok(x);
+    }
+    let offset = Scalar::Signed(offset.clamp(-(rows as i128), columns as i128) as i64);
+    let edge = x.positions(rows)?.binary_scalar(BinaryOp::Add, offset)?.unsqueeze(1);
+    let (low, high) = if upper { (edge, x.positions(columns)?) } else { (x.positions(columns)?, edge) };
+    let zero = x.zeros(&[])?;
+    low.compare(Comparison::LessEqual, high)?.select(x, zero)
+}
+
+impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
+    /// Returns the main diagonal of the last two axes, which are equal. [`Self::diagonal_at`] takes any matrix.
+    ///
+    /// # Panics
+    ///
+    /// If they turn out to differ, or a `DynShape` has fewer than two axes.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let diagonal: Tensor<i32, shape![2]> = tensor![[1, 2], [3, 4]].diagonal();
+    /// assert_eq!(diagonal, tensor![1, 4]);
+    /// ```
+    #[fallible]
+    pub fn diagonal<Batch, R, C, N: Dim, O: Shape>(&self) -> Result<Tensor<T, O, B>>
+    where
+        S: Matrix<Batch = Batch, Rows = R, Columns = C>,
+        R: SameDim<C, Output = N>,
+        Batch: Shape<Push<N> = O>,
+    {
+        let (_, [rows, columns]) = check_matrix(self.dims())?;
+        ensure!(
+            rows == columns,
+            Shape,
+            "shape {:?} is not square; `diagonal_at(0)` takes any matrix",
+            self.dims()
+        );
+        Tensor::typed(diagonal(self.array(), 0)?)
+    }
+
+    /// Returns the diagonal of the last two axes that is `offset` above the main one, or below if negative.
+    ///
+    /// # Panics
+    ///
+    /// If a `DynShape` has fewer than two axes.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert_eq!(tensor![[1, 2, 3], [4, 5, 6]].diagonal_at(1), tensor![2, 6]);
+    /// ```
+    #[fallible]
+    pub fn diagonal_at<Batch, O: Shape>(&self, offset: impl Position) -> Result<Tensor<T, O, B>>
+    where
+        S: Matrix<Batch = Batch>,
+        Batch: Shape<Push<Dyn> = O>,
+    {
+        Tensor::typed(diagonal(self.array(), offset.widen())?)
+    }
+
+    /// Returns square matrices with the last axis on their diagonal and zeros elsewhere: NumPy's `diag` of a
+    /// vector, and PyTorch's `diag_embed`.
+    ///
+    /// # Panics
+    ///
+    /// If a `DynShape` has no axis.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert_eq!(tensor![3, 5].diagonal_matrix(), tensor![[3, 0], [0, 5]]);
+    /// ```
+    #[fallible]
+    #[doc(alias("diag", "diag_embed"))]
+    pub fn diagonal_matrix<N: Dim, O: Shape>(&self) -> Result<Tensor<T, O, B>>
+    where
+        Axis<-1>: AxisOf<S, Dim = N>,
+        S: Shape<Push<N> = O>,
+    {
+        let (x, last) = (self.array(), AxisOf::<S>::resolve(Axis::<-1>, self.dims())?);
+        let (positions, zero) = (x.positions(x.dims()[last])?, x.zeros(&[])?);
+        let is_diagonal = positions.clone().unsqueeze(1).compare(Comparison::Equal, positions)?;
+        Tensor::typed(is_diagonal.select(x.unsqueeze(last), zero)?)
+    }
+
+    /// Returns the sum of the main diagonal of the last two axes, in the dtype of [`Self::sum`].
+    ///
+    /// # Panics
+    ///
+    /// If a `DynShape` has fewer than two axes.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert_eq!(tensor![[1, 2], [3, 4]].trace().item(), 5);
+    /// ```
+    #[fallible]
+    pub fn trace<U: Number, O: Shape>(&self) -> Result<Tensor<U, O, B>>
+    where
+        T: ToTotal<Output = U>,
+        S: Matrix<Batch = O>,
+    {
+        let diagonal = diagonal(self.array(), 0)?;
+        let last = AxisSet::one(diagonal.rank() - 1);
+        Tensor::typed(diagonal.reduce(ReduceOp::Sum, last)?.squeeze(last).cast(U::DTYPE)?)
+    }
+
+    /// Keeps the lower triangle of the last two axes, up to the diagonal at `offset`, and zeroes the rest.
+    ///
+    /// # Panics
+    ///
+    /// If a `DynShape` has fewer than two axes.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert_eq!(tensor![[1, 2], [3, 4]].tril(0), tensor![[1, 0], [3, 4]]);
+    /// ```
+    #[fallible]
+    pub fn tril(&self, offset: impl Position) -> Result<Self>
+    where
+        S: Matrix,
+    {
+        Self::typed(triangle(self.array(), offset.widen(), false)?)
+    }
+
+    /// Keeps the upper triangle of the last two axes, from the diagonal at `offset`, and zeroes the rest.
+    ///
+    /// # Panics
+    ///
+    /// If a `DynShape` has fewer than two axes.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert_eq!(tensor![[1, 2], [3, 4]].triu(1), tensor![[0, 2], [0, 0]]);
+    /// ```
+    #[fallible]
+    pub fn triu(&self, offset: impl Position) -> Result<Self>
+    where
+        S: Matrix,
+    {
+        Self::typed(triangle(self.array(), offset.widen(), true)?)
+    }
+}
