@@ -13,6 +13,7 @@ use crate::storage::{AxisSet, Buffer, Span};
 #[derive(Clone, Debug)]
 struct Shelf;
 
+// Tests share a thread on some targets, so each leaves the count at 0.
 thread_local!(static WAITS: Cell<usize> = const { Cell::new(0) });
 
 macro_rules! absent {
@@ -84,7 +85,7 @@ fn a_container_comes_back_with_one_wait() {
     assert_eq!((params.tensors().len(), WAITS.get()), (3, 0));
     let back: Params = params.to_cpu();
     assert_eq!((back.layers[0].item(), back.layers[1].item(), back.fixed.item()), (1.0, 2.0, 3));
-    assert_eq!(WAITS.get(), 1);
+    assert_eq!(WAITS.take(), 1);
 }
 
 #[test]
@@ -99,7 +100,7 @@ fn logs_wait_once_and_only_when_resolved() {
     assert_eq!(format!("{:?}", logs()), r#"{"a": <unread>, "b": <unread>, "c": <unread>}"#);
     assert_eq!(WAITS.get(), 0);
     assert_eq!(logs().resolve().to_string(), "a: 1.0, b: 3, c: 2.0");
-    assert_eq!(WAITS.get(), 1);
+    assert_eq!(WAITS.take(), 1);
 }
 
 #[test]
@@ -107,6 +108,7 @@ fn loading_puts_each_tensor_where_the_old_one_was() {
     let named = [("0".to_owned(), tensor![5].into()), ("1".to_owned(), tensor![6].into())];
     let (far, near) = Source::new(named, false).build_like(&(tensor![0].to(&Shelf), tensor![0])).unwrap();
     assert_eq!((WAITS.get(), far.to_cpu(), near), (0, tensor![5], tensor![6]));
+    assert_eq!(WAITS.take(), 1);
 }
 
 #[test]

@@ -69,3 +69,25 @@ fn empty_tensors_agree() {
     agree!(x, assert_same(): x.less(0).any(), x.less(0).all(), x.matmul(&x.transpose()));
     assert_eq!(x.try_max().unwrap_err().to_string(), "max: axis 1 of shape [2, 0] is empty");
 }
+
+#[test]
+fn the_extreme_of_two_zeros_is_the_first_at_any_length() {
+    for (len, first, second) in [(3, 0, 2), (6, 2, 5), (40, 1, 16), (200, 70, 199), (70_000, 33_001, 69_000)]
+    {
+        for zero in [0.0, -0.0] {
+            let place = |fill: f32| {
+                Tensor::from_fn(shape![len], |[i]| {
+                    if i == first {
+                        zero
+                    } else if i == second {
+                        -zero
+                    } else {
+                        fill
+                    }
+                })
+            };
+            assert_ulps(&place(1.0).min(), &Tensor::scalar(zero), 0, len);
+            assert_ulps(&place(-1.0).max(), &Tensor::scalar(zero), 0, len);
+        }
+    }
+}

@@ -168,10 +168,22 @@ fn in_registers<T: Lane, O: Op>(x: Slice<'_>, len: usize, output: &mut Output<'_
             for row in x.chunks_exact(len) {
                 writer.push(match O::OP {
                     BinaryOp::Add => horizontal::sum(simd, row, Itself),
-                    BinaryOp::Maximum => horizontal::extreme::<true, T, _>(simd, row),
-                    _ => horizontal::extreme::<false, T, _>(simd, row),
+                    BinaryOp::Maximum => first_equal(row, horizontal::extreme::<true, T, _>(simd, row)),
+                    _ => first_equal(row, horizontal::extreme::<false, T, _>(simd, row)),
                 });
             }
         }),
     }
+}
+
+/// The first element of `row` that equals its `extreme`. Only a zero can differ from it, and which of the two zeros a
+/// register keeps depends on the processor.
+#[inline(always)]
+fn first_equal<T: Lane>(row: &[T], extreme: T) -> T {
+    if extreme != T::narrow(0.0) {
+        return extreme;
+    }
+    let spans = row.as_chunks::<32>().0.iter();
+    let passed = spans.take_while(|span| span.iter().fold(true, |none, &x| none & (x != extreme))).count();
+    row[passed * 32..].iter().copied().find(|&x| x == extreme).unwrap_or(extreme)
 }

@@ -5,4 +5,6 @@ mod compare;
 pub mod layouts;
 
 pub(crate) use cases::{Case, Recorded, cases, cases_in, dims, dtype_name, tensor_of, with_dtype};
-pub(crate) use compare::{assert_close, assert_same, assert_ulps, ulps};
+#[cfg(feature = "gpu")]
+pub(crate) use compare::ulps;
+pub(crate) use compare::{assert_close, assert_same, assert_ulps};
