@@ -52,7 +52,9 @@ def listing(docs: Path) -> list[str]:
     def read(path: Path) -> BeautifulSoup:
         return BeautifulSoup(path.read_text(encoding="utf-8"), "html.parser")
 
-    lines = {f"prelude: {one_line(line)}" for line in read(docs / "prelude/index.html").select(".reexports code")}
+    lines = {
+        f"prelude: {one_line(line)}" for line in read(docs / "prelude/index.html").select(".reexports code")
+    }
     features = tomllib.loads((ROOT / "Cargo.toml").read_text(encoding="utf-8"))["features"]
     lines.update(f"feature: {name}" for name in features if not name.startswith("_"))
     for link in read(docs / "all.html").select(".all-items a"):

@@ -95,8 +95,10 @@ pub fn run(options: &Options, settings: &Settings) -> Result<()> {
             "{name} differs from the CPU's"
         );
         // Commands run in order, so reading one element of the last result waits for them all.
-        let sample =
-            || (0..CALLS).map(|_| work(&on_gpu)).last().map(|last| last.flatten().slice(s![0]).to_cpu());
+        let sample = || {
+            (1..CALLS).for_each(|_| drop(work(&on_gpu)));
+            work(&on_gpu).flatten().slice(s![0]).to_cpu()
+        };
         let mut turns: Vec<Turn<'_>> = vec![Box::new(|length| Ok(best_of(length, sample)))];
         turns.extend(torch.as_mut().map(|torch| torch.turn(name)));
         let times = race(&mut turns, settings)?;

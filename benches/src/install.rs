@@ -19,7 +19,11 @@ fn measure(dependency: &str) -> Result<(usize, [f64; 2])> {
     fs::write(folder.path().join("src/main.rs"), "fn main() {}\n")?;
     let cargo = |arguments: &[&str]| -> Result<f64> {
         let (mut command, start) = (Command::new(env!("CARGO")), Instant::now());
-        command.args(arguments).arg("--quiet").current_dir(&folder).env("CARGO_TARGET_DIR", folder.path().join("target"));
+        command
+            .args(arguments)
+            .arg("--quiet")
+            .current_dir(&folder)
+            .env("CARGO_TARGET_DIR", folder.path().join("target"));
         // Cargo builds a dependency from a registry or from git without incremental state.
         memory::usage(command.env("CARGO_INCREMENTAL", "0"))?;
         Ok(start.elapsed().as_secs_f64())
@@ -31,7 +35,8 @@ fn measure(dependency: &str) -> Result<(usize, [f64; 2])> {
 
 pub fn run() -> Result<()> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let (ours, theirs) = (measure(&format!("tenshape = {{ path = {root:?} }}"))?, measure(r#"candle-core = "0.11""#)?);
+    let (ours, theirs) =
+        (measure(&format!("tenshape = {{ path = {root:?} }}"))?, measure(r#"candle-core = "0.11""#)?);
     let mut table = Table::new(["library", "crates locked", "debug build, s", "release build, s"]);
     for (name, (locked, [debug, release])) in [("tenshape", ours), ("candle-core", theirs)] {
         table.row([name.to_owned(), locked.to_string(), figure(debug), figure(release)]);
@@ -39,7 +44,11 @@ pub fn run() -> Result<()> {
     println!("## A first build\n\n{table}");
     let mut targets = Targets::new();
     for (profile, name) in ["Debug", "Release"].into_iter().enumerate() {
-        targets.at_most(&format!("{name} build, time over candle-core's"), 0.5, Some(ours.1[profile] / theirs.1[profile]));
+        targets.at_most(
+            &format!("{name} build, time over candle-core's"),
+            0.5,
+            Some(ours.1[profile] / theirs.1[profile]),
+        );
     }
     targets.print();
     Ok(())
