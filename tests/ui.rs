@@ -51,7 +51,7 @@ fn the_porting_tables_name_real_methods() {
     let [page, api] =
         ["docs/porting.md", "tests/public_api.txt"].map(|path| fs::read_to_string(path).unwrap());
     let call = regex::Regex::new(r"[.:](\w+)(::<\w+>)?\(").unwrap();
-    let ours = page.lines().filter_map(|row| row.split(" | ").nth(4));
+    let ours = page.lines().filter_map(|row| row.split('|').nth(5));
     let names: Vec<_> =
         ours.flat_map(|cell| call.captures_iter(cell)).map(|found| found[1].to_owned()).collect();
     assert!(names.len() > 50);

@@ -15,7 +15,7 @@ const DEEPEST: f64 = 0.6;
 /// A row that is shown: its index along the leading axes, and its place in the buffer. `None` is a gap.
 type Row = Option<(Vec<usize>, usize)>;
 
-/// Writes one line, so that no element can pass for the end of a notebook's block.
+/// Writes one line, whatever the elements hold.
 pub(super) fn table(x: &Array<Cpu>, f: &mut Formatter<'_>) -> fmt::Result {
     let grid = Grid::new(x, if x.dtype == DType::String { Style::Faithful } else { Style::Rounded }, true);
     let last = x.rank().checked_sub(1);

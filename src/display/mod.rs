@@ -33,9 +33,14 @@ pub(crate) fn display(x: &Array<Cpu>, f: &mut Formatter<'_>) -> fmt::Result {
     Grid::new(x, style, true).aligned().write_as_tensorflow(f)
 }
 
-/// Prints the block that the evcxr kernel turns into a cell's result.
+/// Prints the blocks that evcxr turns into a result: a notebook shows the HTML, and the terminal the text.
+/// Each is one line, so that no element can pass for the end of a block.
 pub(crate) fn show_in_notebook(x: &Array<Cpu>) {
-    println!("EVCXR_BEGIN_CONTENT text/html\n{}\nEVCXR_END_CONTENT", fmt::from_fn(|f| html::table(x, f)));
+    let block = |kind: &str, line: &dyn fmt::Display| {
+        println!("EVCXR_BEGIN_CONTENT {kind}\n{line}\nEVCXR_END_CONTENT")
+    };
+    block("text/html", &fmt::from_fn(|f| html::table(x, f)));
+    block("text/plain", &fmt::from_fn(|f| debug("Tensor", x, f)));
 }
 
 /// Shows `x` as a struct called `name`.
