@@ -41,13 +41,15 @@ arm() {
     "${tests[@]}" --target aarch64-unknown-linux-gnu --config profile.dev.package.tenshape.opt-level=1
 }
 
-# Valgrind hides AVX-512, so this covers the AVX2 and SSE2 kernels.
+# Valgrind hides AVX-512, so this covers the AVX2 and SSE2 kernels. Its emulation of a negated multiply-add gives a zero
+# the wrong sign, which two tests of accuracy notice; others run the same kernels.
 valgrind() {
     scripts/install_packages.sh valgrind
     export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER="valgrind --quiet --error-exitcode=1 --leak-check=full \
         --show-leak-kinds=definite --errors-for-leak-kinds=definite"
     "${tests[@]}" --test allocations --features npy,safetensors,serde,ndarray,nalgebra \
-        --config profile.dev.package.tenshape.opt-level=1
+        --config profile.dev.package.tenshape.opt-level=1 -- \
+        --skip recorded_f64_are_within_bounds --skip results_are_near_the_correctly_rounded_ones
 }
 
 [ $# != 0 ] || set -- oldest wasm arm valgrind
