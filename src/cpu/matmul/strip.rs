@@ -154,20 +154,34 @@ unsafe fn tile<const ROWS: usize, const REGISTERS: usize, T: Lane, I: Isa>(
         offset += at.left_strides[1];
         right = right.wrapping_offset(at.right_strides[1]);
     }
-    let last = lanes.min(at.columns - (REGISTERS - 1) * lanes);
+    // Writing part of a register takes too much code to be unrolled, and a loop over `sums` would keep them in
+    // memory throughout. So that loop has a copy of the last column.
+    let (last, ends) = (at.columns - (REGISTERS - 1) * lanes, sums.map(|sums| sums[REGISTERS - 1]));
     for (row, sums) in sums.iter().enumerate() {
         for (k, &sum) in sums.iter().enumerate() {
-            let (place, len) = (place(row, k), if k + 1 < REGISTERS { lanes } else { last });
-            // SAFETY: these `len` results are the tile's own, and are read only if they are initialised.
-            unsafe {
-                let sum = if at.adds {
-                    sum + Native::<T, I>::load_first(isa, from_raw_parts(place, len))
-                } else {
-                    sum
-                };
-                sum.store_first(from_raw_parts_mut(place.cast::<MaybeUninit<T>>(), len));
+            if k + 1 < REGISTERS || last >= lanes {
+                // SAFETY: the whole register lies within the columns.
+                unsafe { write(sum, place(row, k), lanes, at.adds) };
             }
         }
+    }
+    if last < lanes {
+        for (row, &sum) in ends.iter().enumerate() {
+            // SAFETY: the last register holds this many columns.
+            unsafe { write(sum, place(row, REGISTERS - 1), last, at.adds) };
+        }
+    }
+}
+
+/// # Safety
+///
+/// The `len` results from `place` are the caller's own, and initialised if `adds`.
+#[inline(always)]
+unsafe fn write<V: Register>(sum: V, place: *mut V::Lane, len: usize, adds: bool) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let sum = if adds { sum + V::load_first(sum.isa(), from_raw_parts(place, len)) } else { sum };
+        sum.store_first(from_raw_parts_mut(place.cast::<MaybeUninit<V::Lane>>(), len));
     }
 }
 
