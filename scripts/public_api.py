@@ -19,6 +19,8 @@ from bs4 import BeautifulSoup, Tag
 ROOT = Path(__file__).resolve().parent.parent
 RECORD = ROOT / "tests" / "public_api.txt"
 AUTO_TRAITS = re.compile(r" (Send|Sync|Unpin|UnwindSafe|RefUnwindSafe) for ")
+# Other crates' items, of which only our own traits are ours to keep.
+FOREIGN = {"f16", "bf16", "Complex", "Result"}
 
 
 def one_line(code: Tag) -> str:
@@ -30,18 +32,31 @@ def one_line(code: Tag) -> str:
     return text.replace("( ", "(").replace(", )", ")").rstrip(",")
 
 
-def signatures(page: BeautifulSoup) -> Iterator[str]:
+def trait_impls(page: BeautifulSoup, only_ours: bool) -> Iterator[str]:
+    """Yields each impl of a trait, with its associated types."""
+    for heading in page.select("#trait-implementations-list h3.code-header, #main-content > section.impl h3"):
+        is_ours = heading.select_one('a.trait[title^="trait tenshape::"]') is not None
+        if (is_ours or not only_ours) and "StructuralPartialEq" not in heading.get_text():
+            block = heading.find_parent("details", class_="implementors-toggle")
+            types = block.select("section.associatedtype h4.code-header") if block else []
+            yield "; ".join(map(one_line, [heading, *types]))
+
+
+def signatures(name: str, page: BeautifulSoup) -> Iterator[str]:
     """Yields an item's declaration, its impls, and their methods and types."""
     if page.select_one(".rustdoc.macro, .rustdoc.derive"):
         yield "macro"
         return
-    yield from map(one_line, page.select("pre.item-decl"))
+    yield from trait_impls(page, only_ours=name in FOREIGN)
+    declarations = list(map(one_line, page.select("pre.item-decl")))
+    if name in FOREIGN:
+        yield declarations[0]
+        return
+    yield from declarations
     for heading in page.select("#implementations-list h3.code-header"):
         block = heading.find_parent("details")
         methods = block.select("h4.code-header") if block else []
         yield from (f"{one_line(heading)} {{ {one_line(method)} }}" for method in methods)
-    for heading in page.select("#trait-implementations-list h3.code-header, #main-content > section.impl h3"):
-        yield one_line(heading)
     # The bounds of an automatic impl name private types, which are free to change.
     for line in map(one_line, page.select("#synthetic-implementations-list h3.code-header")):
         if AUTO_TRAITS.search(line):
@@ -58,7 +73,7 @@ def listing(docs: Path) -> list[str]:
     features = tomllib.loads((ROOT / "Cargo.toml").read_text(encoding="utf-8"))["features"]
     lines.update(f"feature: {name}" for name in features if not name.startswith("_"))
     for link in read(docs / "all.html").select(".all-items a"):
-        for line in signatures(read(docs / str(link["href"]))):
+        for line in signatures(link.get_text().split("::")[-1], read(docs / str(link["href"]))):
             lines.add(line if line.startswith("impl") else f"{link.get_text()}: {line}")
     return sorted(lines)
 

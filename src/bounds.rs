@@ -1,11 +1,14 @@
 //! The traits in the signatures of ops. Most code never names them: they are here so that a generic function
 //! can repeat an op's bound, and none is for users to implement.
+//!
+//! A few ops, such as `concat`, `swap_axes`, `pad` and `one_hot`, have bounds on hidden items, which may change. Call those
+//! on shapes of a known rank, whose axes may be generic, or on `DynShape`.
 
 pub use crate::backend::{JoinBackend, WritesInto};
 pub use crate::data::{FromTensors, Loggable, RankZero, SingleTensor};
 pub use crate::dtype::{
-    Absorb, Bits, CastTo, Inexact, Logical, Numeric, Ordered, Plain, RealToFloat, Stays, ToFloat, ToReal,
-    ToTotal,
+    Absorb, Bits, CastTo, Inexact, Logical, NumberOrBool, Ordered, Plain, RealToFloat, Stays, ToFloat,
+    ToReal, ToTotal,
 };
 #[cfg(feature = "nalgebra")]
 pub use crate::io::MatrixShape;

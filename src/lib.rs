@@ -14,6 +14,7 @@
 
 // Each module imports only from those above it.
 mod error;
+mod seal;
 
 mod dtype;
 
@@ -96,7 +97,8 @@ pub use tensor::{Iter, Tensor};
 
 /// Everything that most programs need: `use tenshape::prelude::*;`.
 ///
-/// It leaves out [`One`], [`Error`] and [`Result`], whose names other crates use.
+/// It leaves out [`One`], [`Error`], [`ErrorKind`] and [`Result`], whose names other crates use, and types that programs
+/// seldom name, such as [`Lazy`] and [`Length`].
 pub mod prelude {
     #[cfg(feature = "rand")]
     pub use crate::Generator;
@@ -108,7 +110,7 @@ pub mod prelude {
     pub use crate::{
         Axis, AxisOf, Backend, Broadcast, Complex, Cpu, DType, Dim, Dyn, DynShape, Element, Float, Grad,
         Integer, Keep, Len, Number, Pad, Ranked, Real, Shape, Tensor, UnaryKernel, Upcast, bf16, f16,
-        value_and_grad, value_and_grad_with,
+        try_value_and_grad, try_value_and_grad_with, value_and_grad, value_and_grad_with,
     };
     pub use crate::{assert_close, axes, s, shape, tensor, to};
     pub use crate::{einsum, rearrange, try_einsum, try_rearrange};

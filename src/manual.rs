@@ -1,4 +1,5 @@
-//! The manual. Start with the [guide]. The pages on performance and architecture are in the repository's `docs/`.
+//! The manual. Start with the [guide]. The pages on performance, accuracy, compatibility and architecture are in the
+//! repository's `docs/`.
 
 #[doc = include_str!("../docs/guide.md")]
 pub mod guide {}
@@ -11,6 +12,12 @@ pub mod dtypes {}
 
 #[doc = include_str!("../docs/porting.md")]
 pub mod porting {}
+
+#[doc = include_str!("../docs/errors.md")]
+pub mod errors {}
+
+#[doc = include_str!("../docs/data.md")]
+pub mod data {}
 
 // Its examples need every one of these features.
 #[cfg_attr(
@@ -45,7 +52,5 @@ tested_pages! {
     accuracy "../docs/accuracy.md",
     architecture "../docs/architecture.md",
     compatibility "../docs/compatibility.md",
-    data "../docs/data.md",
-    errors "../docs/errors.md",
     performance "../docs/performance.md",
 }

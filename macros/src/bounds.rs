@@ -27,8 +27,13 @@ pub fn relocate(signature: &mut Signature, span: Span) -> syn::Result<()> {
 
 fn with_span(tokens: &impl ToTokens, span: Span) -> TokenStream {
     let moved = tokens.to_token_stream().into_iter().map(|mut token| {
-        if let TokenTree::Group(group) = &token {
-            token = Group::new(group.delimiter(), with_span(&group.stream(), span)).into();
+        match &token {
+            TokenTree::Group(group) => {
+                token = Group::new(group.delimiter(), with_span(&group.stream(), span)).into()
+            }
+            // rustdoc shows a constant, such as that of `Len<3>`, by quoting the source at its span.
+            TokenTree::Literal(_) => return token,
+            _ => {}
         }
         token.set_span(span);
         token

@@ -4,7 +4,8 @@
 
 use super::binary::arithmetic_kernel;
 use super::driver::{self, Cost, Kernel};
-use super::isa::{dispatch, prefetch_next_page};
+use super::isa::dispatch;
+use super::prefetch::prefetch_next_page;
 use super::unary::{Registers, on_slice};
 use crate::backend::builtin::{Attributes, Builtin};
 use crate::backend::{Array, Cpu, Program, Step};

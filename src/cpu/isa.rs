@@ -1,4 +1,4 @@
-//! The choice of instruction set, and the only place that dispatches on it.
+//! The choice of instruction set, and dispatch on it.
 //!
 //! Kernels use the best set that the processor has. The environment variable `TENSHAPE_ISA` caps it on x86-64:
 //! `avx512`, `avx2` or `sse2`. It is read once.
@@ -90,59 +90,6 @@ pub(crate) use {choose, dispatch};
 pub(crate) fn vectorized<const WIDE: bool, R>(body: impl FnOnce() -> R) -> R {
     if WIDE { dispatch!(_ => body()) } else { body() }
 }
-
-/// Hints that the `len` elements from `start`, which need not be valid, will be read before long.
-#[inline(always)]
-pub(super) fn prefetch<T>(start: *const T, len: usize) {
-    let mut offset = 0;
-    while offset < start.addr() % 64 + len * size_of::<T>() {
-        prefetch_far(start.wrapping_byte_add(offset));
-        offset += 64;
-    }
-}
-
-/// Hints, from a loop that is at the `len` elements from `start`, at those a page further on. The processor's
-/// own prefetcher stops at each page's end, but does fetch lines in pairs.
-#[inline(always)]
-pub(super) fn prefetch_next_page<T>(start: *const T, len: usize) {
-    let mut offset = 0;
-    while offset < len * size_of::<T>() {
-        prefetch_far(start.wrapping_byte_add(4096 + offset));
-        offset += 128;
-    }
-}
-
-/// Hints that one cache line will be read before long.
-#[inline(always)]
-pub(super) fn prefetch_far<T>(address: *const T) {
-    prefetch_line(address.cast(), false);
-}
-
-/// Hints that one cache line will be read very soon.
-#[inline(always)]
-pub(super) fn prefetch_near<T>(address: *const T) {
-    prefetch_line(address.cast(), true);
-}
-
-#[cfg(target_arch = "x86_64")]
-#[inline(always)]
-fn prefetch_line(address: *const i8, near: bool) {
-    use std::arch::x86_64::{_MM_HINT_T0, _MM_HINT_T1, _mm_prefetch};
-
-    fearless_simd::kernel!(
-        #[inline(always)]
-        fn line(_sse2: Sse2, address: *const i8, near: bool) {
-            if near { _mm_prefetch::<_MM_HINT_T0>(address) } else { _mm_prefetch::<_MM_HINT_T1>(address) }
-        }
-    );
-    if let Some(sse2) = fearless_simd::Level::baseline().as_sse2() {
-        line(sse2, address, near);
-    }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-#[inline(always)]
-fn prefetch_line(_: *const i8, _: bool) {}
 
 #[cfg(test)]
 thread_local! {

@@ -17,6 +17,7 @@ mod matmul;
 mod normalize;
 mod parallel;
 mod place;
+mod prefetch;
 mod reader;
 mod reduce;
 mod scan;

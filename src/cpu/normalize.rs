@@ -1,8 +1,9 @@
 //! `softmax`, `log_softmax` and `layer_norm`. Each row is fetched once, and its other passes hit the cache.
 
 use super::horizontal::{Itself, SquaredFrom, extreme, long_sum};
-use super::isa::{dispatch, prefetch_next_page};
+use super::isa::dispatch;
 use super::parallel::Cost;
+use super::prefetch::prefetch_next_page;
 use super::reader::Lanes;
 use crate::backend::{Array, Cpu};
 use crate::dtype::with_dtype;

@@ -5,7 +5,7 @@
 //! spans as many inner axes as fit, so short rows cost no more calls than long ones.
 
 use super::driver::Kernel;
-use super::isa::prefetch;
+use super::prefetch::prefetch;
 use super::strided;
 use crate::storage::nest::{Axes, Axis, Position, Positions, is_contiguous, volume};
 use crate::storage::{Output, Scratch, Slice, with_carrier};

@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::isa::prefetch;
+use super::prefetch::prefetch;
 use crate::math::Register;
 use crate::storage::nest::{Axis, Position};
 

@@ -4,7 +4,8 @@ use num_complex::Complex;
 
 use super::cast::through;
 use super::driver::{self, Cost};
-use super::isa::{dispatch, prefetch_next_page, vectorized};
+use super::isa::{dispatch, vectorized};
+use super::prefetch::prefetch_next_page;
 use crate::backend::builtin::{self, Attributes, Builtin};
 use crate::backend::{Array, Cpu, Rule, UnaryOp, unary_kernels};
 use crate::dtype::{Convert, DType, Element, Scalar, convert, with_dtype};

@@ -5,6 +5,7 @@ use num_complex::Complex;
 
 use super::{Convert, DType, Element, Inexact, Number, convert};
 use crate::error::{Error, Result, error};
+use crate::seal::Seal;
 
 /// The plain values of type `V` that can stand for an element of this dtype.
 ///
@@ -15,6 +16,9 @@ use crate::error::{Error, Result, error};
     note = "`.cast::<f32>()` the tensor first, or write a value of its dtype"
 )]
 pub trait Absorb<V>: Convert {
+    #[doc(hidden)]
+    const SEAL: Seal;
+
     /// Converts the value, or fails if it is an integer outside this dtype's range.
     #[doc(hidden)]
     fn absorb(value: V) -> Result<Self>;
@@ -26,10 +30,14 @@ pub trait Absorb<V>: Convert {
 /// before looking at the argument.
 pub trait Plain<T> {
     #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
     fn into_element(self) -> Result<T>;
 }
 
 impl<V, T: Absorb<V>> Plain<T> for V {
+    const SEAL: Seal = Seal;
+
     #[inline(always)]
     fn into_element(self) -> Result<T> {
         T::absorb(self)
@@ -45,6 +53,8 @@ macro_rules! integers {
     ($($value:ty),+) => {$(
         #[diagnostic::do_not_recommend]
         impl<T: Number> Absorb<$value> for T {
+            const SEAL: Seal = Seal;
+
             #[inline(always)]
             fn absorb(value: $value) -> Result<T> {
                 let element: T = convert(&value);
@@ -68,6 +78,8 @@ macro_rules! infallible {
     ($([$($generics:tt)*] $dtype:ty: $value:ty => $convert:expr;)+) => {$(
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Absorb<$value> for $dtype {
+            const SEAL: Seal = Seal;
+
             #[inline(always)]
             fn absorb(value: $value) -> Result<Self> {
                 Ok($convert(value))

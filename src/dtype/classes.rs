@@ -14,7 +14,7 @@ use super::{Element, RealToFloat, ToFloat, ToReal, ToTotal};
     label = "not defined for `{Self}`",
     note = "`map` and `apply` take any dtype"
 )]
-pub trait Numeric: Element + Copy + Display + ToTotal {}
+pub trait NumberOrBool: Element + Copy + Display + ToTotal {}
 
 /// The dtypes that have an order: all but the complex ones.
 #[diagnostic::on_unimplemented(
@@ -30,7 +30,7 @@ pub trait Ordered: Element + PartialOrd {}
     label = "not defined for `{Self}`",
     note = "a comparison such as `not_equal(0)` gives a `bool` tensor"
 )]
-pub trait Bits: Numeric + Ordered {}
+pub trait Bits: NumberOrBool + Ordered {}
 
 /// The dtype of masks: `bool` alone.
 #[diagnostic::on_unimplemented(
@@ -57,7 +57,7 @@ pub trait Logical: Bits {}
     label = "not defined for `{Self}`",
     note = "`cast::<i32>()` or `cast::<f32>()` turns `bool` into 0 and 1"
 )]
-pub trait Number: Numeric + num_traits::NumAssign + Sum + Product + ToFloat + ToReal {}
+pub trait Number: NumberOrBool + num_traits::NumAssign + Sum + Product + ToFloat + ToReal {}
 
 /// The integer and float dtypes.
 ///
@@ -147,9 +147,9 @@ macro_rules! classes {
 }
 
 classes! {
-    [bool]: [Numeric Ordered Bits Logical];
-    [i8, i16, i32, i64, u8, u16, u32, u64]: [Numeric Ordered Bits Number Real Integer];
-    [f16, bf16, f32, f64]: [Numeric Ordered Number Real Inexact Float];
-    [Complex<f32>, Complex<f64>]: [Numeric Number Inexact];
+    [bool]: [NumberOrBool Ordered Bits Logical];
+    [i8, i16, i32, i64, u8, u16, u32, u64]: [NumberOrBool Ordered Bits Number Real Integer];
+    [f16, bf16, f32, f64]: [NumberOrBool Ordered Number Real Inexact Float];
+    [Complex<f32>, Complex<f64>]: [NumberOrBool Number Inexact];
     [String]: [Ordered];
 }

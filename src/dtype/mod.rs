@@ -12,7 +12,7 @@ mod upcast;
 
 pub use absorb::{Absorb, Plain};
 pub(crate) use arithmetic::{Arithmetic, BinaryOp, Comparison};
-pub use classes::{Bits, Float, Inexact, Integer, Logical, Number, Numeric, Ordered, Real};
+pub use classes::{Bits, Float, Inexact, Integer, Logical, Number, NumberOrBool, Ordered, Real};
 pub use element::Element;
 pub use results::{CastTo, RealToFloat, ToFloat, ToReal, ToTotal};
 pub(crate) use scalar::{Convert, Scalar, convert};

@@ -3,7 +3,7 @@
 use half::{bf16, f16};
 use num_complex::Complex;
 
-use super::{Element, Float, Inexact, Number, Numeric, Real};
+use super::{Element, Float, Inexact, Number, NumberOrBool, Real};
 
 /// The dtype of `exp`, `mean` and their kin: `f32` for integers, otherwise the same.
 #[diagnostic::on_unimplemented(
@@ -78,9 +78,9 @@ results! {
 pub trait CastTo<U: Element>: Element {}
 
 #[diagnostic::do_not_recommend]
-impl<T: Real, U: Numeric> CastTo<U> for T {}
+impl<T: Real, U: NumberOrBool> CastTo<U> for T {}
 #[diagnostic::do_not_recommend]
-impl<U: Numeric> CastTo<U> for bool {}
+impl<U: NumberOrBool> CastTo<U> for bool {}
 #[diagnostic::do_not_recommend]
 impl<F, G> CastTo<Complex<G>> for Complex<F>
 where

@@ -4,7 +4,7 @@ use super::elementwise::meet;
 use crate::backend::{Array, Backend, JoinBackend, ScanOp};
 use crate::dtype::{BinaryOp, DType, Element, Float, Number, Real, RealToFloat, ToTotal, convert};
 use crate::error::{Result, ensure, fallible};
-use crate::shape::{Axis, AxisOf, Dyn, SameShape, Shape};
+use crate::shape::{AxisOf, Dyn, LastAxis, SameShape, Shape};
 use crate::tensor::Tensor;
 
 /// Runs a primitive in the working dtype of `dtype`, and rounds its result to `dtype`.
@@ -117,7 +117,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     ) -> Result<Tensor<T, S, C>>
     where
         T: Float,
-        Axis<-1>: AxisOf<S, Dim = Last>,
+        LastAxis: AxisOf<S, Dim = Last>,
         (Last,): SameShape<G> + SameShape<H>,
         B: JoinBackend<D, Output = C>,
     {

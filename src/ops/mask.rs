@@ -4,7 +4,7 @@ use super::elementwise::meet;
 use super::gather::take;
 use super::operand::{Branches, Operand, Side};
 use crate::backend::{Array, Backend, Cpu, JoinBackend};
-use crate::dtype::{DType, Element, Logical, Numeric};
+use crate::dtype::{DType, Element, Logical, NumberOrBool};
 use crate::error::{Report, Result, ensure, fallible};
 use crate::shape::{AxisOf, Broadcast, Dyn, Pattern, SameShape, Shape, broadcast_dims};
 use crate::storage::index_at;
@@ -153,7 +153,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[doc(alias("argwhere"))]
     pub fn nonzero(&self) -> Tensor<i64, (Dyn, S::RankAxis), B>
     where
-        T: Numeric,
+        T: NumberOrBool,
     {
         let x = self.array();
         let found = x.to_cpu().and_then(|host| x.constant(coordinates(host.cast(DType::Bool)?)?));

@@ -3,7 +3,7 @@
 use crate::backend::{Array, Backend, ReduceOp};
 use crate::dtype::{BinaryOp, Comparison, Element, Number, Scalar, ToTotal};
 use crate::error::{Result, ensure, fallible};
-use crate::shape::{Axis, AxisOf, Dim, Dyn, Matrix, Position, SameDim, Shape, check_matrix};
+use crate::shape::{Axis, AxisOf, Dim, Dyn, LastAxis, Matrix, Position, SameDim, Shape, check_matrix};
 use crate::storage::{AxisSet, Dims, Span};
 use crate::tensor::Tensor;
 
@@ -100,7 +100,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[doc(alias("diag", "diag_embed"))]
     pub fn diagonal_matrix<N: Dim, O: Shape>(&self) -> Result<Tensor<T, O, B>>
     where
-        Axis<-1>: AxisOf<S, Dim = N>,
+        LastAxis: AxisOf<S, Dim = N>,
         S: Shape<Push<N> = O>,
     {
         let (x, last) = (self.array(), AxisOf::<S>::resolve(Axis::<-1>, self.dims())?);

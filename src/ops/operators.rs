@@ -13,7 +13,7 @@ use super::elementwise::{binary, binary_assign};
 use super::lazy::{Binary, Lazy, Term, lazy_operator, ops};
 use super::operand::{Operand, Value};
 use crate::backend::{Backend, JoinBackend, WritesInto};
-use crate::dtype::{Absorb, BinaryOp, Bits, Element, Float, Number, Numeric, Real, Stays};
+use crate::dtype::{Absorb, BinaryOp, Bits, Element, Float, Number, NumberOrBool, Real, Stays};
 use crate::error::{Report, Result};
 use crate::shape::{Broadcast, BroadcastTo, Shape};
 use crate::tensor::Tensor;
@@ -93,9 +93,9 @@ macro_rules! operators {
 }
 
 operators! {
-    "+" Add, Numeric: Add add try_add, AddAssign add_assign try_add_assign;
+    "+" Add, NumberOrBool: Add add try_add, AddAssign add_assign try_add_assign;
     "-" Sub, Number: Sub sub try_sub, SubAssign sub_assign try_sub_assign;
-    "*" Mul, Numeric: Mul mul try_mul, MulAssign mul_assign try_mul_assign;
+    "*" Mul, NumberOrBool: Mul mul try_mul, MulAssign mul_assign try_mul_assign;
     "/" Div, Number: Div div try_div, DivAssign div_assign try_div_assign;
     "%" Rem, Real: Rem rem try_rem, RemAssign rem_assign try_rem_assign;
     "&" And, Bits: BitAnd bitand try_bitand, BitAndAssign bitand_assign try_bitand_assign;
@@ -154,7 +154,7 @@ number_on_the_left! {
     label = "a plain number takes the tensor's dtype",
     note = "`.cast::<f32>()` the tensor first; in code over `T: Float`, put the number on the right"
 )]
-pub trait AfterFloat: Numeric + Absorb<f64> {}
+pub trait AfterFloat: NumberOrBool + Absorb<f64> {}
 
 /// Impls that never apply, without which rustc would list every other impl of the operator.
 macro_rules! refused_floats {

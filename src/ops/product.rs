@@ -5,8 +5,8 @@ use crate::backend::{Array, Backend, JoinBackend};
 use crate::dtype::{BinaryOp, Element, Number, Upcast, convert};
 use crate::error::{Result, ensure, error, fallible};
 use crate::shape::{
-    Axis, AxisOf, Broadcast, Dim, Len, MatMul, Pattern, SameDim, Shape, Vector, as_matrix, broadcast_dims,
-    check_vector,
+    AxisOf, Broadcast, Dim, LastAxis, Len, MatMul, Pattern, SameDim, Shape, Vector, as_matrix,
+    broadcast_dims, check_vector,
 };
 use crate::storage::{Dims, count};
 use crate::tensor::{Tensor, inline};
@@ -187,7 +187,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         T: Upcast<V, Output = U>,
         S: Broadcast<Z, Output = O>,
-        Axis<-1>: AxisOf<O, Dim = N>,
+        LastAxis: AxisOf<O, Dim = N>,
         N: SameDim<Len<3>>,
         B: JoinBackend<D, Output = C>,
     {

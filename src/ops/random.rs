@@ -13,7 +13,7 @@ use rand::{RngExt, SeedableRng};
 use crate::backend::Array;
 use crate::dtype::{Convert, DType, Float, Plain, Real, Scalar, convert};
 use crate::error::{Result, ensure, error, fallible};
-use crate::shape::{Axis, AxisOf, IntoShape, Shape};
+use crate::shape::{Axis, AxisOf, IntoShape, LastAxis, Shape};
 use crate::tensor::{Tensor, checked_dims};
 
 /// A seeded source of random tensors. It needs the feature `rand`.
@@ -211,7 +211,7 @@ impl<T: Float, S: Shape> Tensor<T, S> {
     #[doc(alias("multinomial", "choice"))]
     pub fn categorical<O: Shape>(&self, generator: &mut Generator) -> Result<Tensor<i64, O>>
     where
-        Axis<-1>: AxisOf<S, Output = O>,
+        LastAxis: AxisOf<S, Output = O>,
     {
         let last = AxisOf::<S>::resolve(Axis::<-1>, self.dims())?;
         let (lanes, len, weights) =

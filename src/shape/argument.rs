@@ -112,6 +112,8 @@ impl<D> super::axis::Sealed for Length<D> {}
 
 #[diagnostic::do_not_recommend]
 impl<D: Dim> Position for Length<D> {
+    const SEAL: crate::seal::Seal = crate::seal::Seal;
+
     fn widen(self) -> i128 {
         self.0.widen()
     }

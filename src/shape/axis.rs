@@ -5,6 +5,7 @@ use typenum::{U1, U2, U4, U8, U16, U32};
 use super::rank::{Structure, Then};
 use super::{Dim, Dyn, DynShape, Len, Named, One, Push, Shape};
 use crate::error::{Result, error};
+use crate::seal::Seal;
 
 /// An axis by its position, checked at compile time. Negative positions count from the end.
 ///
@@ -18,6 +19,9 @@ use crate::error::{Result, error};
 /// ```
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Axis<const I: isize>;
+
+/// For the bounds of a `#[fallible]` method, in which rustdoc would misprint a negative number.
+pub(crate) type LastAxis = Axis<-1>;
 
 /// Makes a reduction leave an axis of length 1 in the place of each that it removes: NumPy's `keepdims`.
 ///
@@ -36,6 +40,8 @@ pub struct Keep<A>(pub A);
 #[diagnostic::on_unimplemented(message = "`{Self}` is not an integer position")]
 pub trait Position: Copy + Sealed {
     #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
     fn widen(self) -> i128;
 }
 
@@ -50,6 +56,8 @@ macro_rules! positions {
         impl Sealed for $type {}
         #[diagnostic::do_not_recommend]
         impl Position for $type {
+            const SEAL: Seal = Seal;
+
             #[inline(always)]
             fn widen(self) -> i128 {
                 self as i128
@@ -128,6 +136,8 @@ pub trait NewAxisOf<S>: Copy + Sealed {
     type Output<D: Dim>: Shape;
 
     #[doc(hidden)]
+    const SEAL: Seal;
+    #[doc(hidden)]
     fn position(self) -> i128;
 
     #[doc(hidden)]
@@ -180,6 +190,7 @@ macro_rules! static_axes {
         #[diagnostic::do_not_recommend]
         impl<$($before: Dim,)* $($after: Dim),*> NewAxisOf<($($before,)* $($after,)*)> for Axis<$position> {
             type Output<New: Dim> = ($($before,)* New, $($after,)*);
+            const SEAL: Seal = Seal;
 
             fn position(self) -> i128 {
                 $position
@@ -230,6 +241,7 @@ macro_rules! run_time_axes {
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> NewAxisOf<$shape> for $argument {
             type Output<New: Dim> = Push<<$shape as Structure>::Loose, Dyn>;
+            const SEAL: Seal = Seal;
 
             fn position(self) -> i128 {
                 let $value = self;

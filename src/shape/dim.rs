@@ -117,15 +117,15 @@ dims! {
 /// Declares axis names: run-time lengths that cannot be mixed up.
 ///
 /// A name matches only itself, `1` and `Dyn`, and never stretches; lengths are still compared at run time.
-/// As a value, it picks its axis, unless the shape holds it twice. Each name is a `pub` unit struct, so
-/// that it can appear in any signature, and may have doc comments.
+/// As a value, it picks its axis, unless the shape holds it twice. Each name is a unit struct, and may have
+/// doc comments. It is `pub`, so that it can appear in any signature, unless it has a visibility such as `pub(crate)`.
 ///
 /// # Examples
 ///
 /// ```
 /// use tenshape::prelude::*;
 ///
-/// axes!(Batch, Seq);
+/// axes!(Batch, pub(crate) Seq);
 ///
 /// fn pool(x: &Tensor<f32, shape![Batch, Seq, 4]>) -> Tensor<f32, shape![Batch, 4]> {
 ///     x.mean_axis(Seq)
@@ -134,15 +134,26 @@ dims! {
 /// ```
 #[macro_export]
 macro_rules! axes {
-    ($($(#[$attribute:meta])* $visibility:vis $name:ident),+ $(,)?) => {$(
-        $(#[$attribute])*
+    ($($(#[$attribute:meta])* $word:ident $(($($scope:tt)+))? $($name:ident)?),+ $(,)?) => {$(
+        $crate::__declare_axis!([$(#[$attribute])*] $word $(($($scope)+))? $($name)?);
+    )+};
+}
+
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __declare_axis {
+    ($attributes:tt $name:ident) => {
+        $crate::__declare_axis!($attributes pub $name);
+    };
+    ([$($attributes:tt)*] $visibility:vis $name:ident) => {
+        $($attributes)*
         #[doc = ""]
         #[doc = "An axis name."]
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-        pub struct $name;
+        $visibility struct $name;
 
         impl $crate::bounds::Named for $name {
             const NAME: &'static str = ::core::stringify!($name);
         }
-    )+};
+    };
 }

@@ -22,6 +22,7 @@ mod slice;
 
 pub use argument::{IntoLength, IntoShape, Length, ShapeOf};
 pub use axes::{AxesOf, OrderOf};
+pub(crate) use axis::LastAxis;
 pub use axis::{Axis, AxisOf, Keep, MayBeOne, NewAxisOf, Position};
 pub use broadcast::{Broadcast, BroadcastTo};
 pub(crate) use broadcast::{broadcast_dims, check_broadcast_to};

@@ -48,7 +48,7 @@ pub trait Shape:
 ///
 /// ```
 /// use tenshape::prelude::*;
-/// use typenum::Unsigned;
+/// use typenum::Unsigned; // After `cargo add typenum`.
 ///
 /// assert_eq!(<shape![2, Dyn, 4] as Ranked>::Rank::USIZE, 3);
 /// ```

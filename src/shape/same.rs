@@ -1,6 +1,7 @@
 //! Axes and shapes that must be equal, with no stretching.
 
 use super::{Dim, Dyn, DynShape, Len, Named, One, Shape, for_each_rank};
+use crate::seal::Seal;
 
 /// Two axes that can have the same length: equal ones, or `Dyn` with any other.
 #[diagnostic::on_unimplemented(
@@ -14,9 +15,6 @@ pub trait SameDim<Rhs> {
     #[doc(hidden)]
     const SEAL: Seal;
 }
-
-/// Users cannot name this type, so they cannot make two of their axis names match.
-pub struct Seal;
 
 macro_rules! same_dims {
     ($([$($generics:tt)*] $left:ty, $right:ty => $output:ty;)+) => {$(

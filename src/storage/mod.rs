@@ -2,6 +2,7 @@
 
 mod allocate;
 mod buffer;
+mod carrier;
 mod layout;
 pub(crate) mod nest;
 mod output;
@@ -10,8 +11,9 @@ mod slice;
 mod view;
 
 pub(crate) use buffer::Buffer;
+pub(crate) use carrier::with_carrier;
 pub(crate) use layout::{AxisSet, Dims, Layout, Offsets, Strides, count, index_at};
 pub(crate) use output::{Output, Writer, infallible};
 pub(crate) use scratch::Scratch;
-pub(crate) use slice::{Slice, with_carrier};
+pub(crate) use slice::Slice;
 pub(crate) use view::{Span, View};

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::Tensor;
 use crate::backend::{Array, Backend, Cpu, Primitives};
-use crate::dtype::{Element, Numeric, convert};
+use crate::dtype::{Element, NumberOrBool, Plain, convert};
 use crate::error::{Report, Result, fallible};
 use crate::shape::{Dim, Dyn, IntoLength, IntoShape, Shape};
 use crate::storage::{Buffer, Dims, Layout, count};
@@ -86,7 +86,7 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     #[inline]
     pub fn ones(shape: impl IntoShape<Output = S>) -> Result<Self>
     where
-        T: Numeric,
+        T: NumberOrBool,
     {
         Self::filled(&shape, convert(&true))
     }
@@ -200,22 +200,26 @@ impl<T: Element, S: Shape> Tensor<T, S> {
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Returns `value` in every place of a tensor with this one's dtype, shape and backend.
     ///
+    /// # Panics
+    ///
+    /// If `value` is an integer that the dtype cannot hold.
+    ///
     /// # Examples
     ///
     /// ```
     /// # use tenshape::prelude::*;
     /// assert_eq!(tensor![1, 2].full_like(7), tensor![7, 7]);
+    /// assert_eq!(tensor![f16: 1, 2].full_like(0.5), tensor![f16: 0.5, 0.5]);
     /// ```
-    #[must_use]
+    #[fallible]
     #[inline]
-    #[track_caller]
-    pub fn full_like(&self, value: T) -> Self {
+    pub fn full_like(&self, value: impl Plain<T>) -> Result<Self> {
+        let value = value.into_element()?;
         if Self::INLINE {
-            return Self::inline_from_fn(|_| value.clone());
+            return Ok(Self::inline_from_fn(|_| value.clone()));
         }
-        let all =
-            B::upload(self.backend(), Array::from_element(value)).and_then(|one| one.broadcast(self.dims()));
-        Self::finish("full_like", all.and_then(|all| B::copy(&all))).or_panic()
+        let one = B::upload(self.backend(), Array::from_element(value))?;
+        Self::typed(B::copy(&one.broadcast(self.dims())?)?)
     }
 
     /// Returns zeros with this tensor's dtype, shape and backend.
@@ -246,9 +250,9 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[track_caller]
     pub fn ones_like(&self) -> Self
     where
-        T: Numeric,
+        T: NumberOrBool,
     {
-        self.full_like(convert(&true))
+        self.full_like(convert::<bool, T>(&true))
     }
 }
 
@@ -287,7 +291,7 @@ impl<T: Element, N: Dim> Tensor<T, (N, N)> {
     #[inline]
     pub fn eye(len: impl IntoLength<Output = N>) -> Result<Self>
     where
-        T: Numeric,
+        T: NumberOrBool,
     {
         Self::try_from_fn((len, len), |[i, j]| convert(&(i == j)))
     }

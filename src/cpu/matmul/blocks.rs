@@ -9,8 +9,9 @@ use std::ops::Range;
 
 use super::matrix::Matrix;
 use super::strip::{self, HEIGHT, Operands};
-use crate::cpu::isa::{choose, dispatch, prefetch};
+use crate::cpu::isa::{choose, dispatch};
 use crate::cpu::parallel;
+use crate::cpu::prefetch::prefetch;
 use crate::cpu::reader::Block;
 use crate::cpu::strided::{self, Carrier};
 use crate::dtype::with_dtype;

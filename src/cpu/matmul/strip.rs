@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::mem::MaybeUninit;
 use std::slice::{from_raw_parts, from_raw_parts_mut};
 
-use crate::cpu::isa::{prefetch_far, prefetch_near};
+use crate::cpu::prefetch::{prefetch_far, prefetch_near};
 use crate::math::{Isa, Lane, Native, Register, Vector};
 
 /// The rows of a strip. With [`panel_registers`], its sums leave just enough registers for the operands.
