@@ -21,6 +21,8 @@ RECORD = ROOT / "tests" / "public_api.txt"
 AUTO_TRAITS = re.compile(r" (Send|Sync|Unpin|UnwindSafe|RefUnwindSafe) for ")
 # Other crates' items, of which only our own traits are ours to keep.
 FOREIGN = {"f16", "bf16", "Complex", "Result"}
+# A trait's impls for other crates' types. Those with associated types can be folded.
+FOREIGN_IMPLS = "#main-content > section.impl h3, #main-content > details.implementors-toggle > summary h3"
 
 
 def one_line(code: Tag) -> str:
@@ -34,7 +36,7 @@ def one_line(code: Tag) -> str:
 
 def trait_impls(page: BeautifulSoup, only_ours: bool) -> Iterator[str]:
     """Yields each impl of a trait, with its associated types."""
-    for heading in page.select("#trait-implementations-list h3.code-header, #main-content > section.impl h3"):
+    for heading in page.select(f"#trait-implementations-list h3.code-header, {FOREIGN_IMPLS}"):
         is_ours = heading.select_one('a.trait[title^="trait tenshape::"]') is not None
         if (is_ours or not only_ours) and "StructuralPartialEq" not in heading.get_text():
             block = heading.find_parent("details", class_="implementors-toggle")

@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# The slow checks that a release must pass besides `.ci/run`. Needs micromamba and Node, on Debian or Ubuntu.
+set -euxo pipefail
+cd "$(dirname "$0")/.."
+
+export CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0
+
+for feature in parallel npy safetensors serde ndarray nalgebra rand gpu; do
+    cargo clippy --locked --no-default-features --features "$feature" -- -D warnings
+done
+cargo run --locked --release --example digits
+scripts/check_install.sh
+scripts/platforms.sh
