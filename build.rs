@@ -1,4 +1,5 @@
 //! Writes the table that links common axis lengths with typenum. `src/shape/lengths.rs` explains it.
+//! Also sets `cfg(unoptimised)`, since debug assertions do not tell whether the optimiser runs.
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -21,6 +22,11 @@ fn number(n: usize) -> String {
 
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rustc-check-cfg=cfg(unoptimised)");
+    if env::var("OPT_LEVEL").is_ok_and(|level| level == "0") {
+        println!("cargo::rustc-cfg=unoptimised");
+    }
+
     let members = members();
     let dim = |n: usize| match n {
         1 => "One".to_owned(),

@@ -22,7 +22,7 @@ const RUNS: [&str; 7] = [
     "kernels large --threads 2 --peers torch",
     "kernels large --dtype f64",
     "kernels large --isa avx2",
-    "kernels large --size 1024,1000,1023,1025,10x --alone",
+    "kernels large --size 1024,1000,1023,1025,10x --alone --passes 3",
     "model",
     "training",
 ];
@@ -32,9 +32,7 @@ pub fn run(options: &Options, settings: &Settings) -> Result<()> {
     for run in RUNS {
         let mut command = Command::new(env::current_exe()?);
         command.args(run.split(' ')).arg("--python").arg(&settings.python);
-        // The models' calls are long enough to even out the machine's moods by themselves.
-        let rounds = settings.rounds.get().div_ceil(if run.starts_with("kernels") { 1 } else { 3 });
-        command.args(["--rounds", &rounds.to_string()]);
+        command.args(["--rounds", &settings.rounds.to_string()]);
         if let Some(file) = chart.take() {
             command.arg("--chart").arg(file);
         }

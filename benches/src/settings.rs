@@ -35,7 +35,7 @@ pub struct Settings {
     #[arg(long, global = true, value_enum, default_value_t = Isa::Best)]
     pub isa: Isa,
     /// Turns that each library gets at each workload
-    #[arg(long, global = true, default_value = "30")]
+    #[arg(long, global = true, default_value = "10")]
     pub rounds: NonZero<usize>,
     /// A Python that has the packages of benches/python/requirements.txt
     #[arg(long, global = true, env = "TENSHAPE_PYTHON", default_value = "python3")]

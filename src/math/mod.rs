@@ -4,12 +4,12 @@
 //! that calls it on the same instruction set gets the same bits. `docs/accuracy.md` has the measured errors.
 
 /// Marks each function `#[inline(always)]`. Only code inlined into the dispatching function is compiled for
-/// its instruction set.
+/// its instruction set. An unoptimised build gains little from that, and would take half as long again.
 macro_rules! inline {
     ($($(#[$attribute:meta])* $visibility:vis fn $name:ident $(<$V:ident: $Bound:path>)? ($($parameters:tt)*)
         $(-> $Output:ty)? $body:block)*) => {$(
         $(#[$attribute])*
-        #[inline(always)]
+        #[cfg_attr(not(unoptimised), inline(always))]
         $visibility fn $name $(<$V: $Bound>)? ($($parameters)*) $(-> $Output)? $body
     )*};
 }

@@ -54,6 +54,18 @@ pub struct Row {
     pub result_bytes: usize,
 }
 
+impl Row {
+    /// Takes each time from `again`, a later measurement of the same workload, where it is shorter.
+    pub fn keep_best(&mut self, again: Self) {
+        let ours = [&mut self.ours].into_iter().chain(&mut self.ours_on_one).chain(&mut self.limit);
+        let later = [again.ours].into_iter().chain(again.ours_on_one).chain(again.limit);
+        for (best, seconds) in ours.chain(self.peers.values_mut()).zip(later.chain(again.peers.into_values()))
+        {
+            *best = best.min(seconds);
+        }
+    }
+}
+
 /// The peers of a run, with the processes of those in Python.
 pub struct Field(pub BTreeMap<Peer, Option<Python>>);
 

@@ -1,5 +1,6 @@
 //! Single ops, beside NumPy, PyTorch, ndarray, candle and nalgebra.
 
+use std::num::NonZero;
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -40,6 +41,9 @@ pub struct Options {
     /// Sides of the 1k matrices, with all other lengths in proportion; 10x is ten times the elements
     #[arg(long, value_delimiter = ',', value_parser = side, default_value = "1024")]
     size: Vec<usize>,
+    /// Passes over the whole list, each with new buffers, so that no slow spell covers all of a workload's turns
+    #[arg(long, default_value = "5")]
+    passes: NonZero<usize>,
     /// The peers to time
     #[arg(long, value_delimiter = ',', default_value = "numpy,torch,ndarray,candle,nalgebra")]
     peers: Vec<Peer>,
@@ -75,9 +79,15 @@ pub fn run(options: &Options, settings: &Settings) -> Result<()> {
     let mut reports = Vec::new();
     for (side, workloads) in chosen {
         let mut report = Report { side, peers: field.0.keys().copied().collect(), rows: Vec::new() };
-        for workload in workloads {
-            eprintln!("timing {}", workload.name);
-            report.rows.push(measure(&mut field, workload, settings)?);
+        for pass in 1..=options.passes.get() {
+            for (index, workload) in workloads.iter().enumerate() {
+                eprintln!("timing {}, pass {pass}", workload.name);
+                let row = measure(&mut field, workload.clone(), settings)?;
+                match report.rows.get_mut(index) {
+                    Some(best) => best.keep_best(row),
+                    None => report.rows.push(row),
+                }
+            }
         }
         println!("## Kernels: {dtype}, size {side}, {}\n", settings.describe());
         println!(

@@ -35,6 +35,7 @@ pub enum Op {
     Add3,
 }
 
+#[derive(Clone)]
 pub struct Workload {
     pub name: &'static str,
     pub group: &'static str,
