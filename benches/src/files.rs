@@ -12,7 +12,7 @@ use crate::memory;
 use crate::python::Python;
 use crate::settings::Settings;
 use crate::table::{Table, Targets, figure};
-use crate::timing::{Turn, best_of, race};
+use crate::timing::{Turn, best_of, long_race};
 
 const MIB: usize = 1 << 20;
 /// The `f32` elements of one row, which take 4 KiB.
@@ -60,7 +60,7 @@ pub fn run(options: &Options, settings: &Settings) -> Result<()> {
     ensure!(last_row == f64::from(load(&npy).slice(s![-1, ..]).sum().item()), "NumPy loads other values");
     println!("Files in the system's cache; {}; NumPy {}\n", settings.describe(), numpy.version);
     let ours: Turn<'_> = Box::new(|length| Ok(best_of(length, || load(&npy))));
-    let loads = race(&mut [ours, numpy.turn("load")], settings)?;
+    let loads = long_race(&mut [ours, numpy.turn("load")], settings)?;
 
     let mut maps: Vec<Turn<'_>> = Vec::new();
     for (name, bytes) in [("small", MIB), ("large", mib * MIB)] {
@@ -68,7 +68,7 @@ pub fn run(options: &Options, settings: &Settings) -> Result<()> {
         vec![rows(bytes / TENSORS); TENSORS].save_safetensors(&path)?;
         maps.push(Box::new(move |length| Ok(best_of(length, || map(&path)))));
     }
-    let maps = race(&mut maps, settings)?;
+    let maps = long_race(&mut maps, settings)?;
 
     let mut table = Table::new(["work", "ms"]);
     for (work, seconds) in [

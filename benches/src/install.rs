@@ -6,50 +6,62 @@ use std::process::Command;
 use std::time::Instant;
 
 use anyhow::Result;
+use tempfile::TempDir;
 
 use crate::memory;
+use crate::settings::Settings;
 use crate::table::{Table, Targets, figure};
+use crate::timing::{Turn, race_for};
 
-/// Returns the crates locked, and the seconds of a debug and of a release build. Downloads are not timed.
-fn measure(dependency: &str) -> Result<(usize, [f64; 2])> {
-    let folder = tempfile::tempdir()?;
-    let manifest = format!("[package]\nname = \"empty\"\nedition = \"2024\"\n[dependencies]\n{dependency}\n");
-    fs::write(folder.path().join("Cargo.toml"), manifest)?;
-    fs::create_dir(folder.path().join("src"))?;
-    fs::write(folder.path().join("src/main.rs"), "fn main() {}\n")?;
-    let cargo = |arguments: &[&str]| -> Result<f64> {
-        let (mut command, start) = (Command::new(env!("CARGO")), Instant::now());
-        command
-            .args(arguments)
-            .arg("--quiet")
-            .current_dir(&folder)
-            .env("CARGO_TARGET_DIR", folder.path().join("target"));
+/// Each profile, with its builds. A release build is long enough to outlast the machine's slow spells.
+const PROFILES: [(&str, usize); 2] = [("dev", 3), ("release", 1)];
+
+/// An empty program whose one dependency has been downloaded.
+struct Program(TempDir);
+
+impl Program {
+    fn new(dependency: &str) -> Result<Self> {
+        let program = Self(tempfile::tempdir()?);
+        let manifest =
+            format!("[package]\nname = \"empty\"\nedition = \"2024\"\n[dependencies]\n{dependency}\n");
+        fs::write(program.0.path().join("Cargo.toml"), manifest)?;
+        fs::create_dir(program.0.path().join("src"))?;
+        fs::write(program.0.path().join("src/main.rs"), "fn main() {}\n")?;
+        program.cargo(&["fetch"])?;
+        Ok(program)
+    }
+
+    /// Returns the seconds that the command takes, with nothing built before.
+    fn cargo(&self, arguments: &[&str]) -> Result<f64> {
+        let (target, mut command) = (tempfile::tempdir()?, Command::new(env!("CARGO")));
+        command.args(arguments).arg("--quiet").current_dir(&self.0).env("CARGO_TARGET_DIR", target.path());
+        let start = Instant::now();
         // Cargo builds a dependency from a registry or from git without incremental state.
         memory::usage(command.env("CARGO_INCREMENTAL", "0"))?;
         Ok(start.elapsed().as_secs_f64())
-    };
-    cargo(&["fetch"])?;
-    let locked = fs::read_to_string(folder.path().join("Cargo.lock"))?.matches("[[package]]").count() - 1;
-    Ok((locked, [cargo(&["build"])?, cargo(&["build", "--release"])?]))
+    }
+
+    fn locked(&self) -> Result<usize> {
+        Ok(fs::read_to_string(self.0.path().join("Cargo.lock"))?.matches("[[package]]").count() - 1)
+    }
 }
 
-pub fn run() -> Result<()> {
+pub fn run(settings: &Settings) -> Result<()> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let (ours, theirs) =
-        (measure(&format!("tenshape = {{ path = {root:?} }}"))?, measure(r#"candle-core = "0.11""#)?);
-    let mut table = Table::new(["library", "crates locked", "debug build, s", "release build, s"]);
-    for (name, (locked, [debug, release])) in [("tenshape", ours), ("candle-core", theirs)] {
-        table.row([name.to_owned(), locked.to_string(), figure(debug), figure(release)]);
+    let ours = Program::new(&format!("tenshape = {{ path = {root:?} }}"))?;
+    let theirs = Program::new(r#"candle-core = "0.11""#)?;
+
+    let (mut table, mut targets) = (Table::new(["first build", "tenshape", "candle-core"]), Targets::new());
+    table.row(["crates locked".to_owned(), ours.locked()?.to_string(), theirs.locked()?.to_string()]);
+    for (profile, rounds) in PROFILES {
+        let mut turns = [&ours, &theirs].map(|program| -> Turn<'_> {
+            Box::new(move |_| program.cargo(&["build", "--profile", profile]))
+        });
+        let seconds = race_for(rounds, &mut turns, settings)?;
+        table.row([format!("`{profile}`, s"), figure(seconds[0]), figure(seconds[1])]);
+        targets.at_most(&format!("`{profile}`, time over candle-core's"), 0.5, Some(seconds[0] / seconds[1]));
     }
     println!("## A first build\n\n{table}");
-    let mut targets = Targets::new();
-    for (profile, name) in ["Debug", "Release"].into_iter().enumerate() {
-        targets.at_most(
-            &format!("{name} build, time over candle-core's"),
-            0.5,
-            Some(ours.1[profile] / theirs.1[profile]),
-        );
-    }
     targets.print();
     Ok(())
 }

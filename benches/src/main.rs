@@ -70,7 +70,7 @@ fn main() -> Result<()> {
         Suite::Kernels(options) => kernels::run(&options, &settings),
         #[cfg(feature = "gpu")]
         Suite::Gpu(options) => gpu::run(&options, &settings),
-        Suite::Install => install::run(),
+        Suite::Install => install::run(&settings),
         Suite::Json(options) => json::run(&options, &settings),
         Suite::Training(options) => training::run(&options, &settings),
         Suite::Model(options) => model::run(&options, &settings),

@@ -1,6 +1,7 @@
 //! Best-of-many wall times, taken in turns so that a noisy moment cannot favour one library.
 
 use std::hint::black_box;
+use std::num::NonZero;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -13,6 +14,8 @@ const TURN: Duration = Duration::from_millis(10);
 const SAMPLE_SECONDS: f64 = 1e-4;
 /// Time for a library's idle threads to stop spinning before the next one needs their cores.
 const SETTLE: Duration = Duration::from_millis(50);
+/// The races of each kernel. A single one can fall wholly within a slow spell of a shared machine.
+pub const PASSES: NonZero<usize> = NonZero::new(5).unwrap();
 
 /// Repeats its work for about the given time, and returns the seconds of its best call.
 pub type Turn<'a> = Box<dyn FnMut(Duration) -> Result<f64> + 'a>;
@@ -41,9 +44,19 @@ pub fn best_of<R>(length: Duration, mut call: impl FnMut() -> R) -> f64 {
 
 /// Returns each contender's best seconds. Every round starts with another contender.
 pub fn race(contenders: &mut [Turn<'_>], settings: &Settings) -> Result<Vec<f64>> {
+    race_for(settings.rounds.get(), contenders, settings)
+}
+
+/// As [`race`], with as many turns as a kernel gets in all its passes.
+pub fn long_race(contenders: &mut [Turn<'_>], settings: &Settings) -> Result<Vec<f64>> {
+    race_for(PASSES.get() * settings.rounds.get(), contenders, settings)
+}
+
+/// As [`race`], whatever `--rounds` says.
+pub fn race_for(rounds: usize, contenders: &mut [Turn<'_>], settings: &Settings) -> Result<Vec<f64>> {
     let count = contenders.len();
     let mut best = vec![f64::INFINITY; count];
-    for round in 0..settings.rounds.get() {
+    for round in 0..rounds {
         for index in (0..count).map(|place| (place + round) % count) {
             if settings.threads.get() > 1 {
                 std::thread::sleep(SETTLE);

@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 
 use crate::settings::{Isa, Settings};
 use crate::table::Targets;
+use crate::timing::PASSES;
 
 mod case;
 mod chart;
@@ -41,8 +42,8 @@ pub struct Options {
     /// Sides of the 1k matrices, with all other lengths in proportion; 10x is ten times the elements
     #[arg(long, value_delimiter = ',', value_parser = side, default_value = "1024")]
     size: Vec<usize>,
-    /// Passes over the whole list, each with new buffers, so that no slow spell covers all of a workload's turns
-    #[arg(long, default_value = "5")]
+    /// Passes over the whole list, each with new buffers
+    #[arg(long, default_value_t = PASSES)]
     passes: NonZero<usize>,
     /// The peers to time
     #[arg(long, value_delimiter = ',', default_value = "numpy,torch,ndarray,candle,nalgebra")]

@@ -13,7 +13,7 @@ use crate::memory;
 use crate::python::Python;
 use crate::settings::Settings;
 use crate::table::{Table, Targets, figure};
-use crate::timing::race;
+use crate::timing::long_race;
 
 mod in_candle;
 mod runner;
@@ -75,7 +75,7 @@ fn milliseconds(runners: &mut [(Library, Runner)], tokens: &Tokens, settings: &S
         ensure!(agree, "the embeddings of tenshape and {} differ by more than {TOLERANCE}", library.title());
         turns.push(turn);
     }
-    Ok(race(&mut turns, settings)?.into_iter().map(|seconds| seconds * 1e3).collect())
+    Ok(long_race(&mut turns, settings)?.into_iter().map(|seconds| seconds * 1e3).collect())
 }
 
 /// The file that was given, or else the one that Python downloads.

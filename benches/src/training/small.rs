@@ -11,7 +11,7 @@ use tenshape::prelude::*;
 use crate::python::Python;
 use crate::settings::Settings;
 use crate::table::{Table, Targets, figure};
-use crate::timing::{Turn, best_of, race};
+use crate::timing::{Turn, best_of, long_race};
 
 #[path = "../../../examples/train/adam.rs"]
 mod adam;
@@ -96,7 +96,7 @@ pub fn measure(settings: &Settings, peaks: [f64; 2], table: &mut Table, targets:
         torch.turn("small"),
         Box::new(|length| Ok(best_of(length, &mut candle))),
     ];
-    let times = race(&mut turns, settings)?;
+    let times = long_race(&mut turns, settings)?;
     for (name, time) in ["tenshape", "PyTorch", "candle"].into_iter().zip(&times) {
         let ours = name == "tenshape";
         let peak = figure(ours.then_some(peaks[1]));

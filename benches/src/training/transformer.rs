@@ -11,7 +11,7 @@ use crate::model::tokens;
 use crate::python::Python;
 use crate::settings::Settings;
 use crate::table::{Table, Targets, figure};
-use crate::timing::{Turn, best_of, race};
+use crate::timing::{Turn, best_of, long_race};
 
 const SIZE: [usize; 2] = [8, 128];
 
@@ -54,7 +54,7 @@ pub fn measure(
     ensure!((ours - theirs).abs() <= 1e-3 * theirs, "the gradients' norms are {ours} and {theirs}");
     let mut turns: [Turn<'_>; 2] =
         [Box::new(|length| Ok(best_of(length, || gradient(&model, &tokens)))), torch.turn("minilm")];
-    let times = race(&mut turns, settings)?;
+    let times = long_race(&mut turns, settings)?;
     for ((name, time), peak) in ["tenshape", "PyTorch"].into_iter().zip(&times).zip(peaks) {
         table.row([
             format!("MiniLM 8x128, {name}"),
