@@ -148,6 +148,22 @@ unsafe fn tile<const ROWS: usize, const REGISTERS: usize, T: Lane, I: Isa>(
             (offset, right, depth) = (offset + 4, right.wrapping_add(4 * REGISTERS * lanes), depth - 4);
         }
     }
+    // A narrow product reads each row of the left just once, so memory sets its pace. It fetches the whole of the
+    // next strip, a line of each row at a time. Wider tiles lose more by that than they gain.
+    if const { ROWS >= HEIGHT && REGISTERS <= 2 } && at.left_strides[1] == 1 {
+        let line = 64 / size_of::<T>();
+        while depth >= line {
+            for row in rows {
+                prefetch_far(row.wrapping_offset(ROWS as isize * at.left_strides[0] + offset));
+            }
+            for _ in 0..line {
+                // SAFETY: a line of terms remained.
+                unsafe { add_term(&mut sums, rows, offset, right) };
+                (offset, right) = (offset + 1, right.wrapping_offset(at.right_strides[1]));
+            }
+            depth -= line;
+        }
+    }
     for _ in 0..depth {
         // SAFETY: another term remains.
         unsafe { add_term(&mut sums, rows, offset, right) };
