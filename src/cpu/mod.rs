@@ -1,33 +1,27 @@
 //! The CPU backend.
 //!
-//! Layout logic (`tiles`, `reader`) and threads (`parallel`) are compiled once, for elements whose
-//! dtype is known at run time. They hand contiguous slices to small typed kernels, and only the kernels that
-//! gain from it are compiled again for each instruction set (`isa`).
+//! `machine` and `traversal` are compiled once, for elements whose dtype is known at run time. They hand
+//! contiguous slices to small typed kernels, which are grouped in the same families as the ops of `ops`. Only the
+//! kernels that gain from it are compiled again for each instruction set.
 
-mod backward;
-mod binary;
-pub(crate) mod cast;
-pub(crate) mod driver;
-pub(crate) mod fused;
-mod halves;
-mod horizontal;
-mod index;
-pub(crate) mod isa;
-mod matmul;
-mod normalize;
-mod parallel;
-mod place;
-mod prefetch;
-mod reader;
+// Each module imports only from those above it.
+pub(crate) mod machine;
+
+pub(crate) mod traversal;
+
+pub(crate) mod elementwise;
+
+mod arrange;
+
+mod indexing;
+mod linalg;
+mod order;
 mod reduce;
-mod scan;
-mod sort;
-mod strided;
+
+mod nn;
+
 #[cfg(test)]
 mod tests;
-mod tiles;
-mod transpose;
-pub(crate) mod unary;
 
 use crate::backend::{Array, Backend, BackwardOp, Cpu, Primitives, ReduceOp, ScanOp, SortOrder, UnaryOp};
 use crate::dtype::{BinaryOp, Comparison, DType};
@@ -56,35 +50,35 @@ impl Primitives for Cpu {
     }
 
     fn copy(x: &Array<Self>) -> Result<Array<Self>> {
-        place::copy(x)
+        arrange::copy::copy(x)
     }
 
     fn assign(target: &mut Array<Self>, region: &[Span], value: &Array<Self>) -> Result<()> {
-        place::assign(target, region, value)
+        arrange::copy::assign(target, region, value)
     }
 
     fn cast(x: &Array<Self>, dtype: DType) -> Result<Array<Self>> {
-        cast::cast(x, dtype)
+        elementwise::cast::cast(x, dtype)
     }
 
     fn unary(op: UnaryOp, x: Array<Self>) -> Result<Array<Self>> {
-        unary::unary(op, x)
+        elementwise::unary::unary(op, x)
     }
 
     fn binary(op: BinaryOp, a: Array<Self>, b: Array<Self>) -> Result<Array<Self>> {
-        binary::binary(op, a, b)
+        elementwise::binary::binary(op, a, b)
     }
 
     fn binary_assign(op: BinaryOp, a: &mut Array<Self>, b: Array<Self>) -> Result<()> {
-        binary::binary_assign(op, a, &b)
+        elementwise::binary::binary_assign(op, a, &b)
     }
 
     fn compare(op: Comparison, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
-        binary::compare(op, a, b)
+        elementwise::binary::compare(op, a, b)
     }
 
     fn select(mask: &Array<Self>, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
-        binary::select(mask, a, b)
+        elementwise::binary::select(mask, a, b)
     }
 
     fn reduce(op: ReduceOp, x: &Array<Self>, axes: AxisSet) -> Result<Array<Self>> {
@@ -92,11 +86,11 @@ impl Primitives for Cpu {
     }
 
     fn scan(op: ScanOp, x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
-        scan::scan(op, x, axis)
+        reduce::scan::scan(op, x, axis)
     }
 
     fn gather(x: &Array<Self>, axis: usize, indices: &Array<Self>) -> Result<Array<Self>> {
-        index::gather(x, axis, indices)
+        indexing::gather::gather(x, axis, indices)
     }
 
     fn scatter_add(
@@ -105,34 +99,34 @@ impl Primitives for Cpu {
         indices: &Array<Self>,
         values: &Array<Self>,
     ) -> Result<Array<Self>> {
-        index::scatter_add(target, axis, indices, values)
+        indexing::gather::scatter_add(target, axis, indices, values)
     }
 
     fn argsort(x: &Array<Self>, axis: usize, order: SortOrder, keep: usize) -> Result<Array<Self>> {
-        sort::argsort(x, axis, order, keep)
+        order::sort::argsort(x, axis, order, keep)
     }
 
     fn matmul(a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
-        matmul::matmul(a, b)
+        linalg::matmul::matmul(a, b)
     }
 
     fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>> {
-        place::concat(parts, axis)
+        arrange::copy::concat(parts, axis)
     }
 
     fn softmax(x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
-        normalize::softmax(x, axis, false)
+        nn::softmax::softmax(x, axis, false)
     }
 
     fn log_softmax(x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
-        normalize::softmax(x, axis, true)
+        nn::softmax::softmax(x, axis, true)
     }
 
     fn layer_norm(x: &Array<Self>, gain: &Array<Self>, bias: &Array<Self>, eps: f64) -> Result<Array<Self>> {
-        normalize::layer_norm(x, gain, bias, eps)
+        nn::layer_norm::layer_norm(x, gain, bias, eps)
     }
 
     fn backward(op: BackwardOp, gradient: &Array<Self>, saved: &Array<Self>) -> Option<Result<Array<Self>>> {
-        Some(backward::backward(op, gradient, saved))
+        Some(nn::backward(op, gradient, saved))
     }
 }

@@ -1,9 +1,9 @@
 //! Opening a device, and what it can do.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
-use super::memory::Pool;
+use super::pool::Pool;
 use super::queue::Queue;
 use crate::dtype::DType;
 use crate::error::{Result, attempt, ensure, error};
@@ -154,11 +154,6 @@ impl Gpu {
         );
         Ok(())
     }
-}
-
-/// No lock here guards an invariant that a panic could break.
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// Clones of one device are equal.

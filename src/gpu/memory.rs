@@ -1,54 +1,16 @@
-//! Device memory, pooled by size.
+//! Allocating device memory, from the pool where it can.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Mutex;
 
 use wgpu::BufferUsages;
 
-use super::device::{Gpu, lock};
-use super::fault::Records;
+use super::device::Gpu;
+use super::lock::lock;
+use super::pool::Allocation;
 use crate::error::{Result, error};
 
 /// Idle buffers up to this size in all are never worth freeing.
 const SPARE_BYTES: u64 = 64 << 20;
-
-/// The buffers that no tensor holds. Commands run in order, so one may be handed out while queued work still
-/// reads it.
-#[derive(Default)]
-pub(super) struct Pool {
-    idle: HashMap<u64, Vec<wgpu::Buffer>>,
-    pub(super) idle_bytes: u64,
-    pub(super) held_bytes: u64,
-    most_held_bytes: u64,
-}
-
-impl Pool {
-    /// Returns the bytes that it let go of.
-    fn empty(&mut self) -> u64 {
-        self.idle.clear();
-        std::mem::take(&mut self.idle_bytes)
-    }
-}
-
-/// A buffer that returns to its pool.
-pub(super) struct Allocation {
-    pub(super) buffer: wgpu::Buffer,
-    /// Of the faults that its contents may depend on.
-    pub(super) records: Mutex<Records>,
-    pool: Arc<Mutex<Pool>>,
-}
-
-impl std::panic::UnwindSafe for Allocation {}
-impl std::panic::RefUnwindSafe for Allocation {}
-
-impl Drop for Allocation {
-    fn drop(&mut self) {
-        let (mut pool, size) = (lock(&self.pool), self.buffer.size());
-        pool.held_bytes -= size;
-        pool.idle_bytes += size;
-        pool.idle.entry(size).or_default().push(self.buffer.clone());
-    }
-}
 
 impl Gpu {
     /// The most that one tensor may take.

@@ -3,9 +3,10 @@
 use std::fmt::Write;
 use std::sync::Arc;
 
-use super::device::{Gpu, lock};
+use super::device::Gpu;
 use super::fault::Records;
-use super::memory::Allocation;
+use super::lock::lock;
+use super::pool::Allocation;
 use super::queue::{Binding, Pipeline};
 use super::stored::Place;
 use super::trace;

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::device::Gpu;
-use super::memory::Allocation;
+use super::pool::Allocation;
 use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};

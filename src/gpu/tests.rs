@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use super::device::lock;
+use super::lock::lock;
 use crate::ErrorKind;
 use crate::prelude::*;
 

@@ -2,10 +2,11 @@
 
 use std::sync::mpsc;
 
-use super::device::{Gpu, lock};
+use super::device::Gpu;
 use super::elementwise;
 use super::fault::Records;
-use super::memory::Allocation;
+use super::lock::lock;
+use super::pool::Allocation;
 use super::stored::{Place, element_bytes};
 use crate::backend::{Array, Cpu};
 use crate::dtype::{DType, with_dtype};

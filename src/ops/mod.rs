@@ -3,38 +3,29 @@
 //! An op is a thin typed method, whose bounds are its shape and dtype rules, over a function on arrays that
 //! is compiled once for each backend.
 
-mod along;
-mod binary;
-mod close;
+// Each module imports only from those above it.
+mod precision;
+
 mod elementwise;
-mod gather;
-mod grow;
-mod join;
-mod kernel;
-mod lazy;
-mod mask;
-mod matrix;
+
+mod indexing;
+
+mod arrange;
+
+mod linalg;
+mod nn;
 #[allow(missing_docs, reason = "public only for the macros")]
 pub mod notation;
-mod operand;
-mod operators;
-mod product;
+mod order;
 #[cfg(feature = "rand")]
 mod random;
-mod rearrange;
 mod reduce;
-mod reduction;
-mod search;
-mod slice;
-mod solve;
-mod sort;
-mod unary;
 
-pub use close::assert_close;
-pub use grow::Pad;
-pub use kernel::UnaryKernel;
-pub use lazy::{Expression, Lazy, Term};
-pub use operand::{Branches, Operand};
+pub use arrange::pad::Pad;
+pub use elementwise::close::assert_close;
+pub use elementwise::lazy::{Expression, Lazy, Term};
+pub use elementwise::map::UnaryKernel;
+pub use elementwise::operand::{Branches, Operand};
+pub use indexing::slice::PartLengths;
 #[cfg(feature = "rand")]
 pub use random::Generator;
-pub use slice::PartLengths;

@@ -3,8 +3,8 @@
 use std::ops::Range;
 
 use super::kernels::{Fold, Rows};
-use crate::cpu::parallel::Units;
-use crate::cpu::reader::{Block, Reader};
+use crate::cpu::machine::threads::Units;
+use crate::cpu::traversal::reader::{Block, Reader};
 use crate::dtype::BinaryOp;
 use crate::error::Result;
 use crate::storage::nest::{Axes, Axis, Nest, Position, Positions, volume};

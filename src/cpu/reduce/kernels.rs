@@ -1,8 +1,8 @@
 //! The inner loops of the reductions.
 
-use crate::cpu::horizontal::{self, Itself};
-use crate::cpu::isa::{dispatch, vectorized};
-use crate::cpu::parallel::Cost;
+use super::horizontal::{self, Itself};
+use crate::cpu::machine::isa::{dispatch, vectorized};
+use crate::cpu::machine::threads::Cost;
 use crate::dtype::{BinaryOp, DType, Element, with_dtype};
 use crate::math::Lane;
 use crate::storage::{Output, Slice};

@@ -5,15 +5,17 @@
 //! the leaves without changing a bit.
 
 mod columns;
+pub(super) mod horizontal;
 mod kernels;
 mod position;
 mod rows;
+pub(super) mod scan;
 
 use std::cmp::Reverse;
 
 use self::kernels::Fold;
-use super::reader::Reader;
 use crate::backend::{Array, Cpu, ReduceOp};
+use crate::cpu::traversal::reader::Reader;
 use crate::dtype::{BinaryOp, Scalar};
 use crate::error::Result;
 use crate::storage::nest::{Axis, Nest};

@@ -3,12 +3,12 @@
 use std::hint::select_unpredictable;
 use std::ops::Range;
 
+use super::horizontal::LEAF;
 use super::kernels::Fold;
 use super::rows;
-use crate::cpu::horizontal::LEAF;
-use crate::cpu::isa::vectorized;
-use crate::cpu::parallel::Units;
-use crate::cpu::reader::Reader;
+use crate::cpu::machine::isa::vectorized;
+use crate::cpu::machine::threads::Units;
+use crate::cpu::traversal::reader::Reader;
 use crate::dtype::{BinaryOp, Comparison, DType, Element, with_dtype};
 use crate::error::Result;
 use crate::math::Lane;

@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
+use super::horizontal::LEAF;
 use super::kernels::Fold;
-use crate::cpu::horizontal::LEAF;
-use crate::cpu::parallel::Units;
-use crate::cpu::reader::{Block, Reader};
+use crate::cpu::machine::threads::Units;
+use crate::cpu::traversal::reader::{Block, Reader};
 use crate::error::Result;
 use crate::storage::Output;
 

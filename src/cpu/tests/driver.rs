@@ -3,7 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use super::*;
-use crate::cpu::driver::{Cost, map, map_owned};
+use crate::cpu::machine::threads::Cost;
+use crate::cpu::traversal::driver::{map, map_owned};
 use crate::error::ErrorKind;
 use crate::storage::{Output, Slice};
 

@@ -1,8 +1,8 @@
 //! Seeded comparisons of every primitive with a naive reference, on random layouts and each instruction set.
 
-mod along;
 mod driver;
 mod elementwise;
+mod lanes;
 mod matmul;
 mod moves;
 mod reduce;
@@ -11,8 +11,8 @@ mod threads;
 
 use fastrand::Rng;
 
-use super::isa;
 use crate::backend::{Array, Cpu, Primitives};
+use crate::cpu::machine::isa;
 use crate::dtype::{Convert, DType, Element, Scalar, with_dtype};
 use crate::storage::{Layout, Span, View};
 

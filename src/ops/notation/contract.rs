@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::backend::{Array, Backend, ReduceOp};
 use crate::dtype::BinaryOp;
 use crate::error::Result;
-use crate::ops::matrix::diagonal;
+use crate::ops::arrange::diagonal::diagonal;
 use crate::storage::{AxisSet, Dims};
 
 /// An axis of a sum. Those with the same `id` have the same length.

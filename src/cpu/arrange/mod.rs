@@ -1,0 +1,3 @@
+//! Kernels that move elements without changing them.
+
+pub(crate) mod copy;

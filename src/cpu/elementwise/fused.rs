@@ -1,0 +1,252 @@
+//! One pass over memory for a whole expression of `f32` or `f64`.
+//!
+//! Only [`whole_vectors`] is compiled for each expression. The driver hands it contiguous slices.
+
+use super::binary::arithmetic_kernel;
+use super::unary::{Registers, on_slice};
+use crate::backend::builtin::{Attributes, Builtin};
+use crate::backend::{Array, Cpu, Program, Step};
+use crate::cpu::machine::isa::dispatch;
+use crate::cpu::machine::prefetch::prefetch_next_page;
+use crate::cpu::machine::threads::Cost;
+use crate::cpu::traversal::driver;
+use crate::cpu::traversal::kernel::Kernel;
+use crate::dtype::{BinaryOp, Convert, with_dtype};
+use crate::error::Result;
+use crate::math::{Isa, Lane, MAX_LANES, Vector};
+use crate::storage::nest::MAX_OPERANDS;
+use crate::storage::{Layout, Output, Scratch, Slice, View};
+
+/// The most tensors that one loop reads.
+pub(crate) const MAX_INPUTS: usize = 32;
+
+/// A [`Program`] as a type.
+pub(crate) trait Formula {
+    const SIZE: Size;
+
+    /// Takes operands in the program's order. Once this is inlined, each one's position is a constant.
+    fn compute<V: Vector>(operands: &mut Operands<'_, V>) -> V;
+}
+
+/// What a formula's program holds.
+#[derive(Clone, Copy)]
+pub(crate) struct Size {
+    pub(crate) inputs: usize,
+    constants: usize,
+    steps: usize,
+    cost: usize,
+}
+
+impl Size {
+    pub(crate) const INPUT: Self = Self { inputs: 1, constants: 0, steps: 1, cost: 0 };
+    pub(crate) const CONSTANT: Self = Self { inputs: 0, constants: 1, steps: 1, cost: 0 };
+
+    pub(crate) const fn unary<K: Builtin>(x: Self) -> Self {
+        let cost = if K::EXACT { 0 } else { Cost::MEDIUM.0 };
+        Self { constants: x.constants + K::ATTRIBUTES, steps: x.steps + 1, cost: x.cost + cost, ..x }
+    }
+
+    pub(crate) const fn binary(a: Self, b: Self) -> Self {
+        Self {
+            inputs: a.inputs + b.inputs,
+            constants: a.constants + b.constants,
+            steps: a.steps + b.steps + 1,
+            cost: a.cost + b.cost,
+        }
+    }
+
+    pub(crate) const fn is_leaf(self) -> bool {
+        self.steps == 1
+    }
+
+    pub(crate) const fn fits_one_loop(self) -> bool {
+        self.inputs <= MAX_INPUTS && self.steps <= Program::IN_PLACE && self.constants <= Program::IN_PLACE
+    }
+}
+
+/// The inputs and constants that a formula has yet to take, for the vector at one position.
+pub(crate) struct Operands<'a, V: Vector> {
+    isa: V::Isa,
+    inputs: &'a [&'a [V::Lane]],
+    constants: &'a [V::Lane],
+    at: usize,
+}
+
+impl<V: Vector> Operands<'_, V> {
+    #[inline(always)]
+    pub(crate) fn input(&mut self) -> V {
+        let input = self.inputs[0];
+        self.inputs = &self.inputs[1..];
+        prefetch_next_page(input.as_ptr().wrapping_add(self.at), V::LEN);
+        V::load(self.isa, &input[self.at..][..V::LEN])
+    }
+
+    #[inline(always)]
+    fn number(&mut self) -> V::Lane {
+        let number = self.constants[0];
+        self.constants = &self.constants[1..];
+        number
+    }
+
+    #[inline(always)]
+    pub(crate) fn constant(&mut self) -> V {
+        V::load(self.isa, &[self.number(); MAX_LANES][..V::LEN])
+    }
+
+    #[inline(always)]
+    pub(crate) fn unary<K: Builtin>(&mut self, x: V) -> V {
+        let mut attributes = Attributes::default();
+        for attribute in &mut attributes[..K::ATTRIBUTES] {
+            *attribute = self.number();
+        }
+        K::real(x, attributes)
+    }
+}
+
+pub(crate) const fn has_vector_body(op: BinaryOp) -> bool {
+    use BinaryOp::{Add, Div, Maximum, Minimum, Mul, Sub};
+    matches!(op, Add | Sub | Mul | Div | Maximum | Minimum)
+}
+
+/// Each lane gets what `Arithmetic::binary` gives.
+#[inline(always)]
+pub(crate) fn binary<V: Vector>(op: BinaryOp, a: V, b: V) -> V {
+    match op {
+        BinaryOp::Add => a + b,
+        BinaryOp::Sub => a - b,
+        BinaryOp::Mul => a * b,
+        BinaryOp::Div => a / b,
+        BinaryOp::Maximum => b.when(!b.le(a) & a.le(a), a),
+        BinaryOp::Minimum => b.when(!a.le(b) & a.le(a), a),
+        _ => unreachable!("the op has no vector body"),
+    }
+}
+
+/// Appends the results of as many vectors as the inputs fill, given the constants. Returns a vector's length.
+pub(crate) type Loop = fn(&[Slice<'_>], Slice<'_>, &mut Output<'_>) -> usize;
+
+/// Whether each formula gets a [`Loop`] of its own. Unoptimised, that is slow to compile, slow to run and
+/// deep in stack, so a debug build runs the precompiled kernels on a block at a time, with the same results.
+pub(crate) const COMPILED: bool = cfg!(any(test, not(debug_assertions)));
+
+pub(crate) fn whole_vectors<F: Formula, T: Lane>(
+    inputs: &[Slice<'_>],
+    constants: Slice<'_>,
+    output: &mut Output<'_>,
+) -> usize {
+    #[inline(always)]
+    fn on<F: Formula, T: Lane, S: Isa>(
+        isa: S,
+        slices: &[Slice<'_>],
+        constants: &[T],
+        output: &mut Output<'_>,
+    ) -> usize {
+        let (lanes, len) = (Registers::<T, S>::LEN, slices[0].len());
+        let inputs = &mut [constants; MAX_INPUTS][..F::SIZE.inputs];
+        for (k, input) in inputs.iter_mut().enumerate() {
+            *input = &slices[k].get()[..len];
+        }
+        let constants = &constants[..F::SIZE.constants];
+        let mut writer = output.writer();
+        let results = &mut [T::default(); MAX_LANES][..lanes];
+        let mut at = 0;
+        while len - at >= lanes {
+            prefetch_next_page(writer.next_slot(), lanes);
+            F::compute::<Registers<T, S>>(&mut Operands { isa, inputs, constants, at }).store(results);
+            writer.extend_from_slice(results);
+            at += lanes;
+        }
+        lanes
+    }
+    dispatch!(simd => on::<F, T, _>(simd, inputs, constants.get(), output))
+}
+
+/// Evaluates `program`, whose inputs have one dtype and broadcast to `dims`, with its loop if it has one.
+pub(crate) fn run(
+    (program, size, compiled): (&Program, Size, Option<Loop>),
+    buffers: &[Slice<'_>],
+    layouts: &mut [Layout],
+    dims: &[usize],
+) -> Result<Array<Cpu>> {
+    for layout in layouts.iter_mut().filter(|layout| layout.dims[..] != *dims) {
+        *layout = layout.view(View::Broadcast(dims));
+    }
+    let (dtype, cost) = (buffers[0].dtype(), Cost(size.cost + size.inputs.div_ceil(2)));
+    let map = |kernel: &Kernel<'_>| {
+        Array::build(dtype, dims, |output| match buffers.len() {
+            len if len <= MAX_OPERANDS => fill::<MAX_OPERANDS>(buffers, layouts, cost, kernel, output),
+            ..=8 => fill::<8>(buffers, layouts, cost, kernel, output),
+            _ => fill::<MAX_INPUTS>(buffers, layouts, cost, kernel, output),
+        })
+    };
+    with_dtype!(dtype, T in [F32 F64] => {
+        let Some(compiled) = compiled else {
+            return map(&|inputs, output| in_blocks::<T>(program, inputs, output));
+        };
+        let mut constants = [T::default(); Program::IN_PLACE];
+        constants.iter_mut().zip(&program.constants).for_each(|(slot, &value)| *slot = T::from_scalar(value));
+        map(&|inputs, output| with_tail::<T>(compiled, inputs, Slice::new(&constants), output))
+    })
+}
+
+fn fill<const N: usize>(
+    buffers: &[Slice<'_>],
+    layouts: &[Layout],
+    cost: Cost,
+    kernel: &Kernel<'_>,
+    output: &mut Output<'_>,
+) -> Result<()> {
+    let layouts: [_; N] = std::array::from_fn(|k| &layouts[k.min(layouts.len() - 1)]);
+    driver::fill_from::<N>(buffers, &layouts[..buffers.len()], cost, kernel, output)
+}
+
+/// Runs the whole vectors, and then the same code on padded tails, so no result depends on its position.
+fn with_tail<T: Lane>(compiled: Loop, inputs: &[Slice<'_>], constants: Slice<'_>, output: &mut Output<'_>) {
+    let lanes = compiled(inputs, constants, output);
+    let (len, tail) = (inputs[0].len(), inputs[0].len() & (lanes - 1));
+    if tail == 0 {
+        return;
+    }
+    let mut scratch = Scratch::new(T::DTYPE);
+    let mut padded = [constants; MAX_INPUTS];
+    let rows = scratch.slots::<T>(inputs.len() * lanes).chunks_exact_mut(lanes);
+    for ((slice, row), input) in padded.iter_mut().zip(rows).zip(inputs) {
+        row[..tail].copy_from_slice(&input.get()[len - tail..]);
+        *slice = Slice::new(row);
+    }
+    let results = &mut [T::default(); MAX_LANES][..lanes];
+    Output::overwrite(results, |out| _ = compiled(&padded[..inputs.len()], constants, out));
+    output.writer().extend_from_slice(&results[..tail]);
+}
+
+/// Runs the steps on a stack of blocks.
+fn in_blocks<T: Lane>(program: &Program, inputs: &[Slice<'_>], output: &mut Output<'_>) {
+    let (_, blocks) = program.steps.iter().fold((0, 1), |(depth, most): (usize, usize), step| {
+        (depth + 1 - step.operands(), most.max(depth + 1))
+    });
+    let block = (Scratch::BYTES / size_of::<T>() / blocks).min(inputs[0].len());
+    let mut scratch = Scratch::new(T::DTYPE);
+    let room = scratch.slots::<T>(blocks * block);
+    for first in (0..inputs[0].len()).step_by(block) {
+        let (len, mut top) = (block.min(inputs[0].len() - first), 0);
+        let mut constants = program.constants.iter().copied();
+        for step in &program.steps {
+            let (stack, free) = room.split_at_mut(top);
+            let operand = |depth: usize| Slice::new(&stack[top - depth * len..][..len]);
+            Output::overwrite(&mut free[..len], |out| match *step {
+                Step::Input(k) => out.copy_from(inputs[k].part(first, len)),
+                Step::Constant(_) => {
+                    let value = constants.next().map(T::from_scalar).unwrap_or_default();
+                    out.writer().slots(len).fill(value);
+                }
+                Step::Cast(_) => out.copy_from(operand(1)),
+                Step::Unary(kind) => on_slice(kind.op(&mut constants), operand(1), out),
+                Step::Binary(op) => arithmetic_kernel(op, T::DTYPE)(&[operand(2), operand(1)], out),
+            });
+            let place = top - step.operands() * len;
+            room.copy_within(top..top + len, place);
+            top = place + len;
+        }
+        output.writer().extend_from_slice(&room[..len]);
+    }
+}

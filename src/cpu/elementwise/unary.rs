@@ -1,0 +1,162 @@
+//! The loops of the built-in unary kernels.
+
+use num_complex::Complex;
+
+use crate::backend::builtin::{self, Attributes, Builtin};
+use crate::backend::{Array, Cpu, Rule, UnaryOp, unary_kernels};
+use crate::cpu::machine::isa::{dispatch, vectorized};
+use crate::cpu::machine::prefetch::prefetch_next_page;
+use crate::cpu::machine::threads::Cost;
+use crate::cpu::traversal::convert::through;
+use crate::cpu::traversal::driver;
+use crate::dtype::{Convert, DType, Element, Scalar, convert, with_dtype};
+use crate::error::Result;
+use crate::math::{Isa, Lane, MAX_LANES, Native, Vector};
+use crate::storage::{Output, Slice};
+
+#[cfg(test)]
+mod tests;
+
+/// Two registers at a time hide latency. Debug builds take one, which halves the code and changes no result.
+#[cfg(not(debug_assertions))]
+pub(crate) type Registers<T, S> = crate::math::Pair<Native<T, S>>;
+#[cfg(debug_assertions)]
+pub(crate) type Registers<T, S> = Native<T, S>;
+
+pub(crate) fn unary(op: UnaryOp, x: Array<Cpu>) -> Result<Array<Cpu>> {
+    let (cost, dtype) = (cost(op, x.dtype), op.output(x.dtype));
+    driver::map_owned(x, dtype, cost, &|inputs, output| on_slice(op, inputs[0], output))
+}
+
+macro_rules! define_dispatch {
+    ($(
+        $(#[$doc:meta])*
+        $Op:ident: $name:ident($($attribute:ident: $V:ident),*) $(or $twin:ident)?
+        for $Rule:ident $(, $exact:ident)? $({ $($example:tt)+ })?;
+    )+) => {
+        /// Appends the results of `op` to `output`, whose dtype is `op.output(input.dtype())`.
+        pub(crate) fn on_slice(op: UnaryOp, input: Slice<'_>, output: &mut Output<'_>) {
+            match op {
+                $(UnaryOp::$Op { $($attribute),* } => {
+                    run::<builtin::$Op>(builtin::pad([$($attribute),*], Scalar::Signed(0)), input, output);
+                })+
+            }
+        }
+
+        fn cost(op: UnaryOp, dtype: DType) -> Cost {
+            let exact = match op {
+                $(UnaryOp::$Op { .. } => builtin::$Op::EXACT,)+
+            };
+            match (exact, dtype.is_complex()) {
+                (true, false) => Cost::LIGHT,
+                (false, true) => Cost::HEAVY,
+                _ => Cost::MEDIUM,
+            }
+        }
+    };
+}
+unary_kernels!(define_dispatch);
+
+/// Picks the loop for the dtype. The constant conditions keep loops that `K` lacks from being compiled.
+#[inline(never)]
+fn run<K: Builtin>(attributes: Attributes<Scalar>, input: Slice<'_>, output: &mut Output<'_>) {
+    let dtype = input.dtype();
+    if const { !matches!(K::RULE, Rule::RealToFloat | Rule::Real | Rule::Bits) } && dtype.is_complex() {
+        with_dtype!(dtype, T in [C64 C128] => complex::<K, T>(input, output));
+    } else if const { matches!(K::RULE, Rule::Predicate) } {
+        match dtype {
+            DType::F32 => each::<f32, bool>(input, output, |x| K::complex(convert(&x))),
+            DType::F64 => each::<f64, bool>(input, output, |x| K::complex(convert(&x))),
+            _ => in_f32(run::<K>, attributes, DType::Bool, input, output),
+        }
+    } else if const { !matches!(K::RULE, Rule::ToFloat | Rule::RealToFloat) } && dtype.is_integer() {
+        with_dtype!(dtype, T in integer => {
+            let attributes = attributes.map(T::from_scalar);
+            each::<T, T>(input, output, move |x| K::integer(x, attributes));
+        });
+    } else if const { matches!(K::RULE, Rule::Bits) } {
+        each::<bool, bool>(input, output, |x| K::element(&x, &[false; 2]));
+    } else {
+        match dtype {
+            DType::F32 => real(whole_vectors::<K, f32>, attributes, input.get(), output),
+            DType::F64 => real(whole_vectors::<K, f64>, attributes, input.get(), output),
+            _ => in_f32(run::<K>, attributes, DType::F32, input, output),
+        }
+    }
+}
+
+fn in_f32(
+    run: fn(Attributes<Scalar>, Slice<'_>, &mut Output<'_>),
+    attributes: Attributes<Scalar>,
+    results: DType,
+    input: Slice<'_>,
+    output: &mut Output<'_>,
+) {
+    through(DType::F32, results, &|inputs, output| run(attributes, inputs[0], output), &[input], output);
+}
+
+/// A loop that the compiler vectorises.
+#[inline(never)]
+fn each<T: Element + Copy, U: Element>(input: Slice<'_>, output: &mut Output<'_>, body: impl Fn(T) -> U) {
+    vectorized::<true, _>(
+        #[inline(always)]
+        move || output.writer().extend(input.get().iter().map(|&x| body(x))),
+    );
+}
+
+fn complex<K: Builtin, T: Element>(input: Slice<'_>, output: &mut Output<'_>) {
+    let values = input.get::<T>().iter().map(convert::<T, Complex<f64>>);
+    if const { matches!(K::RULE, Rule::Predicate) } {
+        output.writer::<bool>().extend(values.map(K::complex));
+    } else if const { matches!(K::RULE, Rule::ToReal) } {
+        with_dtype!(output.dtype(), U in [F32 F64] => output.writer::<U>().extend(values.map(K::complex)));
+    } else {
+        output.writer::<T>().extend(values.map(K::complex));
+    }
+}
+
+/// Runs the whole vectors, and then the same code on a padded tail, so no result depends on its position.
+#[inline(never)]
+fn real<T: Lane>(
+    whole_vectors: fn(Attributes<T>, &[T], &mut Output<'_>) -> usize,
+    attributes: Attributes<Scalar>,
+    input: &[T],
+    output: &mut Output<'_>,
+) {
+    let attributes = attributes.map(T::from_scalar);
+    let lanes = whole_vectors(attributes, input, output);
+    let tail = &input[input.len() & !(lanes - 1)..];
+    if let Some(&first) = tail.first() {
+        let (mut padded, mut results) = ([first; MAX_LANES], [first; MAX_LANES]);
+        padded[..tail.len()].copy_from_slice(tail);
+        Output::overwrite(&mut results[..lanes], |out| _ = whole_vectors(attributes, &padded[..lanes], out));
+        output.writer().extend_from_slice(&results[..tail.len()]);
+    }
+}
+
+/// Appends the results of as many vectors as `input` fills. Returns their length, a power of two.
+fn whole_vectors<K: Builtin, T: Lane>(
+    attributes: Attributes<T>,
+    input: &[T],
+    output: &mut Output<'_>,
+) -> usize {
+    #[inline(always)]
+    fn on<K: Builtin, T: Lane, S: Isa>(
+        simd: S,
+        attributes: Attributes<T>,
+        input: &[T],
+        output: &mut Output<'_>,
+    ) -> usize {
+        let lanes = Registers::<T, S>::LEN;
+        let mut writer = output.writer();
+        let results = &mut [T::default(); MAX_LANES][..lanes];
+        for chunk in input.chunks_exact(lanes) {
+            prefetch_next_page(chunk.as_ptr(), lanes);
+            prefetch_next_page(writer.next_slot(), lanes);
+            K::real(Registers::<T, S>::load(simd, chunk), attributes).store(results);
+            writer.extend_from_slice(results);
+        }
+        lanes
+    }
+    dispatch!(simd => on::<K, T, _>(simd, attributes, input, output))
+}

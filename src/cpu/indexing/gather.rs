@@ -1,0 +1,109 @@
+//! Reading and accumulating at positions that an array of indices gives.
+
+use crate::backend::{Array, Cpu, resolve_index};
+use crate::cpu::arrange::copy::make_writable;
+use crate::cpu::machine::threads::{Cost, Units};
+use crate::dtype::{BinaryOp, Element, with_dtype};
+use crate::error::Result;
+use crate::storage::nest::{Axis, Nest, Position, Positions, for_each_box};
+use crate::storage::{Layout, Output, with_carrier};
+
+/// The indexed axis of an array. In a nest, operand 0 is the indices and operand 1 that array at index 0.
+struct Lookup<'a> {
+    indices: &'a [i64],
+    len: usize,
+    stride: isize,
+}
+
+impl<'a> Lookup<'a> {
+    /// Also returns `layout` as operand 1.
+    fn new(layout: &Layout, axis: usize, indices: &'a Array<Cpu>) -> (Self, Layout) {
+        let mut base = layout.clone();
+        let stride = std::mem::take(&mut base.strides[axis]);
+        (Self { indices: indices.buffer.as_slice(), len: layout.dims[axis], stride }, base)
+    }
+
+    /// The position in the indexed array's buffer.
+    #[inline]
+    fn find(&self, at: Position) -> Result<usize> {
+        let index = resolve_index(self.indices[at[0]], self.len)?;
+        Ok(at[1].wrapping_add_signed(self.stride.wrapping_mul(index as isize)))
+    }
+}
+
+pub(crate) fn gather(x: &Array<Cpu>, axis: usize, indices: &Array<Cpu>) -> Result<Array<Cpu>> {
+    Array::build(x.dtype, indices.dims(), |output| {
+        let (lookup, base) = Lookup::new(&x.layout, axis, indices);
+        let nest = Nest::new(&[&indices.layout, &base], 0..x.rank());
+        let whole_rows = nest.axes.last().is_some_and(|row| row.strides[0] == 0);
+        let work = if whole_rows { Cost::LIGHT } else { Cost(8) }.of(nest.len());
+        Units { count: nest.len(), len: 1, work }.fill(output, &|range, output| {
+            let mut outcome = Ok(());
+            for_each_box(&nest.axes, nest.origin, range, &mut |axes, origin| {
+                if outcome.is_ok() {
+                    let values = x.buffer.values();
+                    outcome = with_carrier!(x.dtype, T => gather_box::<T>(values.get(), &lookup, axes, origin, output));
+                }
+            });
+            outcome
+        })
+    })
+}
+
+fn gather_box<T: Element>(
+    values: &[T],
+    lookup: &Lookup<'_>,
+    axes: &[Axis],
+    origin: Position,
+    output: &mut Output<'_>,
+) -> Result<()> {
+    let (row, outer) = axes.split_last().unwrap_or((&Axis::UNIT, &[]));
+    let mut writer = output.writer();
+    for at in Positions::all(outer, origin) {
+        if row.strides[..2] == [0, 1] {
+            writer.extend_from_slice(&values[lookup.find(at)?..][..row.len]);
+        } else {
+            for step in 0..row.len {
+                writer.push(values[lookup.find(row.advance(at, step))?].clone());
+            }
+        }
+    }
+    Ok(())
+}
+
+pub(crate) fn scatter_add(
+    target: Array<Cpu>,
+    axis: usize,
+    indices: &Array<Cpu>,
+    values: &Array<Cpu>,
+) -> Result<Array<Cpu>> {
+    let (dtype, working) = (target.dtype, target.dtype.working());
+    let (mut target, values) = (target.cast(working)?, values.clone().cast(working)?);
+    make_writable(&mut target)?;
+    if values.len() != 0 {
+        let (lookup, base) = Lookup::new(&target.layout, axis, indices);
+        let nest = Nest::new(&[&indices.layout, &base, &values.layout], 0..values.rank());
+        let adder = if working.is_integer() { working.carrier() } else { working };
+        with_dtype!(adder, T in [Bool U8 U16 U32 U64 F32 F64 C64 C128] => {
+            let totals = target.buffer.as_mut_carrier::<T>().expect("the target is writable");
+            accumulate(totals, values.buffer.values().get(), &lookup, &nest)?;
+        });
+    }
+    target.cast(dtype)
+}
+
+fn accumulate<T: Element>(totals: &mut [T], values: &[T], lookup: &Lookup<'_>, nest: &Nest) -> Result<()> {
+    let add = |total: &mut T, value: &T| *total = T::binary(BinaryOp::Add, total, value);
+    let (row, outer) = nest.axes.split_last().unwrap_or((&Axis::UNIT, &[]));
+    for at in Positions::all(outer, nest.origin) {
+        if row.strides == [0, 1, 1] {
+            let pairs = totals[lookup.find(at)?..][..row.len].iter_mut().zip(&values[at[2]..]);
+            pairs.for_each(|(total, value)| add(total, value));
+        } else {
+            for at in (0..row.len).map(|step| row.advance(at, step)) {
+                add(&mut totals[lookup.find(at)?], &values[at[2]]);
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,3 @@
+//! Kernels that read or write at positions that other arrays give.
+
+pub(crate) mod gather;

@@ -1,0 +1,3 @@
+//! The kernels of linear algebra.
+
+pub(crate) mod matmul;

@@ -1,0 +1,116 @@
+//! The choice of instruction set, and dispatch on it.
+//!
+//! Kernels use the best set that the processor has. The environment variable `TENSHAPE_ISA` caps it on x86-64:
+//! `avx512`, `avx2` or `sse2`. It is read once.
+
+use std::sync::LazyLock;
+
+const VARIABLE: &str = "TENSHAPE_ISA";
+
+/// The caps, from the highest.
+const NAMES: [&str; 3] = ["avx512", "avx2", "sse2"];
+
+static CHOSEN: LazyLock<Level> = LazyLock::new(|| {
+    let name = std::env::var_os(VARIABLE).unwrap_or_default();
+    let cap = NAMES.iter().position(|known| name.eq_ignore_ascii_case(known));
+    assert!(cap.is_some() || name.is_empty(), "{VARIABLE} is {name:?}, but must be one of {NAMES:?}");
+    offered(cap.unwrap_or(0)).next().expect("every processor has its baseline")
+});
+
+/// The instruction sets that kernels are compiled for.
+#[cfg(target_arch = "x86_64")]
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Level {
+    Avx512(crate::math::Avx512),
+    Avx2(fearless_simd::Avx2),
+    Sse2(fearless_simd::Sse2),
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+pub(crate) use fearless_simd::Level;
+
+/// The levels that this processor has, from `NAMES[cap]` down.
+#[cfg(target_arch = "x86_64")]
+fn offered(cap: usize) -> impl Iterator<Item = Level> {
+    let best = fearless_simd::Level::new();
+    let levels = [
+        crate::math::Avx512::detect().map(Level::Avx512),
+        best.as_avx2().map(Level::Avx2),
+        best.as_sse2().map(Level::Sse2),
+    ];
+    levels.into_iter().skip(cap).flatten()
+}
+
+#[cfg(not(target_arch = "x86_64"))]
+fn offered(_cap: usize) -> impl Iterator<Item = Level> {
+    std::iter::once(Level::new())
+}
+
+/// The instruction set that kernels use.
+#[inline]
+pub(crate) fn level() -> Level {
+    #[cfg(test)]
+    if let Some(level) = FORCED.get() {
+        return level;
+    }
+    *CHOSEN
+}
+
+/// `choose!(isa => body)` runs `body` with `isa` bound to the chosen instruction set's token.
+macro_rules! choose {
+    ($isa:ident => $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        let result = match $crate::cpu::machine::isa::level() {
+            $crate::cpu::machine::isa::Level::Avx512($isa) => $body,
+            $crate::cpu::machine::isa::Level::Avx2($isa) => $body,
+            $crate::cpu::machine::isa::Level::Sse2($isa) => $body,
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = ::fearless_simd::dispatch!($crate::cpu::machine::isa::level(), $isa => $body);
+        result
+    }};
+}
+
+/// As [`choose!`], with `body` compiled for that set. Use it once for a slice, and mark all that `body` calls
+/// `#[inline(always)]`.
+macro_rules! dispatch {
+    ($isa:pat => $body:expr) => {
+        $crate::cpu::machine::isa::choose!(token => {
+            let $isa = token;
+            $crate::math::Isa::enable(token, #[inline(always)] || $body)
+        })
+    };
+}
+
+pub(crate) use {choose, dispatch};
+
+/// Runs a plain loop, marked `#[inline(always)]`, that the compiler vectorises. If `WIDE` it is compiled for
+/// each register width, and otherwise once, for the baseline.
+#[inline(always)]
+pub(crate) fn vectorized<const WIDE: bool, R>(body: impl FnOnce() -> R) -> R {
+    if WIDE { dispatch!(_ => body()) } else { body() }
+}
+
+#[cfg(test)]
+thread_local! {
+    static FORCED: std::cell::Cell<Option<Level>> = const { std::cell::Cell::new(None) };
+}
+
+/// Runs `test` with kernels held to `level`, on this thread and on those that it hands work to.
+#[cfg(test)]
+pub(crate) fn with_level<R>(level: Level, test: impl FnOnce() -> R) -> R {
+    struct Restore(Option<Level>);
+    impl Drop for Restore {
+        fn drop(&mut self) {
+            FORCED.set(self.0);
+        }
+    }
+    let _restore = Restore(FORCED.replace(Some(level)));
+    test()
+}
+
+/// Runs `test` once on each instruction set that the processor offers.
+#[cfg(test)]
+pub(crate) fn for_each_level(mut test: impl FnMut(Level)) {
+    offered(0).for_each(|level| with_level(level, || test(level)));
+}

@@ -1,0 +1,5 @@
+//! The processor: its instruction sets, its threads and its caches.
+
+pub(crate) mod isa;
+pub(crate) mod prefetch;
+pub(crate) mod threads;

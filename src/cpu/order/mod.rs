@@ -1,0 +1,3 @@
+//! Kernels that put elements in order.
+
+pub(crate) mod sort;

@@ -1,0 +1,10 @@
+//! Walking strided arrays, and handing their elements to kernels as contiguous slices of the dtype they take.
+
+pub(crate) mod convert;
+pub(crate) mod driver;
+mod halves;
+pub(crate) mod kernel;
+pub(crate) mod reader;
+pub(crate) mod strided;
+pub(crate) mod tiles;
+mod transpose;

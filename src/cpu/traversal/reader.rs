@@ -1,0 +1,132 @@
+//! Reading a strided array as contiguous blocks, for the kernels that take whole rows.
+
+use std::ops::Range;
+
+use super::convert;
+use super::tiles;
+use crate::backend::{Array, Cpu};
+use crate::cpu::machine::threads::{Cost, Units};
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::storage::nest::{Nest, for_each_box, is_contiguous};
+use crate::storage::{Buffer, Output, Slice};
+
+/// The most that is copied at a time, unless one row is longer. It stays in the second-level cache.
+const GROUP_BYTES: usize = 64 << 10;
+
+/// Takes whole rows, end to end, and appends their results.
+pub(crate) type RowKernel<'a> = dyn Fn(Slice<'_>, &mut Output<'_>) -> Result<()> + Sync + 'a;
+
+/// The elements of one operand along a nest, counted in row-major order.
+pub(crate) struct Reader<'a> {
+    pub(crate) values: Slice<'a>,
+    pub(crate) nest: Nest,
+}
+
+impl<'a> Reader<'a> {
+    pub(crate) fn new(x: &'a Array<Cpu>, axes: impl IntoIterator<Item = usize>) -> Self {
+        Self { values: x.buffer.values(), nest: Nest::new(&[&x.layout], axes) }
+    }
+
+    /// Appends a range of the elements, converted to the output's dtype.
+    pub(crate) fn append(&self, range: Range<usize>, output: &mut Output<'_>) {
+        for_each_box(&self.nest.axes, self.nest.origin, range, &mut |axes, origin| {
+            tiles::run(&[self.values], axes, origin, &convert::kernel, output);
+        });
+    }
+
+    /// A range of the elements, if they already lie side by side in `dtype`.
+    pub(crate) fn borrow(&self, range: Range<usize>, dtype: DType) -> Option<Slice<'a>> {
+        let start = match self.nest.axes[..] {
+            _ if self.values.dtype() != dtype => return None,
+            _ if is_contiguous(&self.nest.axes, 0) => self.nest.origin[0] + range.start,
+            [.., row] if row.strides[0] == 1 && range.start % row.len + range.len() <= row.len => {
+                self.nest.positions(range.clone()).next()?[0]
+            }
+            _ => return None,
+        };
+        Some(self.values.part(start, range.len()))
+    }
+
+    /// Shows `visit` a range of the elements in `dtype`, copying them only if it must.
+    pub(crate) fn read(
+        &self,
+        range: Range<usize>,
+        dtype: DType,
+        visit: &mut dyn FnMut(Slice<'_>) -> Result<()>,
+    ) -> Result<()> {
+        match self.borrow(range.clone(), dtype) {
+            Some(elements) => visit(elements),
+            None => visit(
+                Block::new(dtype, range.len(), &mut |copy| {
+                    self.append(range.clone(), copy);
+                    Ok(())
+                })?
+                .values(),
+            ),
+        }
+    }
+
+    /// Passes a range of the rows, each of `len` elements, to `kernel` in `dtype`, several at a time.
+    pub(crate) fn read_rows(
+        &self,
+        rows: Range<usize>,
+        len: usize,
+        dtype: DType,
+        kernel: &RowKernel<'_>,
+        output: &mut Output<'_>,
+    ) -> Result<()> {
+        if let Some(elements) = self.borrow(rows.start * len..rows.end * len, dtype) {
+            return kernel(elements, output);
+        }
+        let in_place = len >= tiles::LONG_ROW && self.borrow(0..len, dtype).is_some();
+        let group = if in_place { 1 } else { (GROUP_BYTES / dtype.element_size() / len).max(1) };
+        rows.clone().step_by(group).try_for_each(|first| {
+            self.read(first * len..rows.end.min(first + group) * len, dtype, &mut |rows| kernel(rows, output))
+        })
+    }
+}
+
+/// Elements that a kernel keeps on the heap for a while.
+pub(crate) struct Block(Buffer, Range<usize>);
+
+impl Block {
+    pub(crate) fn new(
+        dtype: DType,
+        len: usize,
+        fill: &mut dyn FnMut(&mut Output<'_>) -> Result<()>,
+    ) -> Result<Self> {
+        let (buffer, layout) = Buffer::build(dtype, &[len], fill)?;
+        Ok(Self(buffer, layout.offset..layout.offset + len))
+    }
+
+    pub(crate) fn values(&self) -> Slice<'_> {
+        self.0.values().part(self.1.start, self.1.len())
+    }
+}
+
+/// An op that turns each lane along an axis into a lane of results.
+pub(crate) struct Lanes {
+    /// The dtype in which the kernel takes the lanes.
+    pub(crate) operand: DType,
+    pub(crate) result: DType,
+    pub(crate) result_len: usize,
+    pub(crate) cost: Cost,
+}
+
+impl Lanes {
+    pub(crate) fn map(&self, x: &Array<Cpu>, axis: usize, kernel: &RowKernel<'_>) -> Result<Array<Cpu>> {
+        let last = x.rank() - 1;
+        if axis != last {
+            let results = self.map(&x.clone().move_axis(axis, last), last, kernel)?;
+            return results.move_axis(last, axis).contiguous();
+        }
+        let (len, mut dims) = (x.dims()[last], x.layout.dims.clone());
+        dims[last] = self.result_len;
+        Array::build(self.result, &dims, |output| {
+            let reader = Reader::new(x, 0..=last);
+            let units = Units { count: x.len() / len, len: self.result_len, work: self.cost.of(x.len()) };
+            units.fill(output, &|rows, output| reader.read_rows(rows, len, self.operand, kernel, output))
+        })
+    }
+}

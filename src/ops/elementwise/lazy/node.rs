@@ -1,0 +1,183 @@
+//! The nodes of an expression: tensors, plain values, and ops on other expressions.
+//!
+//! The operators have checked the dtypes and shapes, and put each result's in its [`Lazy`]. No impl here
+//! works them out again, so the compiler's work grows only with the number of nodes.
+
+use std::borrow::Borrow;
+
+use super::Lazy;
+use super::binary::Operation;
+use super::record::{Recorder, common_dims};
+use crate::backend::builtin::{Attributes, Builtin};
+use crate::backend::{Backend, Cpu, JoinBackend, Step};
+use crate::cpu::elementwise::fused::{self, Formula, Operands, Size};
+use crate::dtype::{DType, Element, Upcast};
+use crate::error::{Report, Result};
+use crate::math::Vector;
+use crate::ops::elementwise::broadcast::binary;
+use crate::shape::Shape;
+use crate::storage::Dims;
+use crate::tensor::Tensor;
+
+/// In both methods, `user` is the op that takes this node, in whose name a plain value is refused.
+pub(crate) trait Node<T: Element, S: Shape, B: Backend>: Formula {
+    /// Whether every value in it has the dtype `T`, and every op a vector body if that is a float.
+    const UNIFORM: bool;
+    /// Whether every value in it is an inline tensor.
+    const INLINE: bool;
+
+    /// Evaluates the operands, and runs this node's op on them as tensors.
+    fn eager(&self, user: &str) -> Result<Tensor<T, S, B>>;
+
+    /// Appends this node's steps after the checks that `eager` makes, and returns the result's lengths.
+    fn record<'a, C: Backend>(&'a self, recorder: &mut Recorder<'a, C>, user: &str) -> Result<Dims>;
+}
+
+const fn same(a: DType, b: DType) -> bool {
+    a as u8 == b as u8
+}
+
+macro_rules! tensors {
+    ($($tensor:ty),+) => {$(
+        impl<T: Element, S: Shape, B: Backend> Formula for $tensor {
+            const SIZE: Size = Size::INPUT;
+
+            #[inline(always)]
+            fn compute<V: Vector>(operands: &mut Operands<'_, V>) -> V {
+                operands.input()
+            }
+        }
+
+        impl<T: Element, S: Shape, B: Backend> Node<T, S, B> for $tensor {
+            const UNIFORM: bool = true;
+            const INLINE: bool = Tensor::<T, S, B>::INLINE;
+
+            #[inline]
+            fn eager(&self, _: &str) -> Result<Tensor<T, S, B>> {
+                Ok(Tensor::clone(self))
+            }
+
+            fn record<'a, C: Backend>(&'a self, recorder: &mut Recorder<'a, C>, _: &str) -> Result<Dims> {
+                recorder.tensor::<T, S, B>(self.borrow());
+                Ok(Dims::from_slice(self.dims()))
+            }
+        }
+    )+};
+}
+tensors!(Tensor<T, S, B>, &Tensor<T, S, B>);
+
+/// Plain values, and their conversion to `T`. With a bound in its place, a value that does not fit would be
+/// reported by its op and again by `eval`.
+#[derive(Clone, Copy)]
+pub struct Given<X, T>(pub(super) X, pub(super) fn(X) -> Result<T>);
+
+impl<X: Clone, T> Given<X, T> {
+    #[inline(always)]
+    fn get(&self, user: &str) -> Result<T> {
+        self.1(self.0.clone()).in_op(user)
+    }
+}
+
+impl<X, T> Formula for Given<X, T> {
+    const SIZE: Size = Size::CONSTANT;
+
+    #[inline(always)]
+    fn compute<V: Vector>(operands: &mut Operands<'_, V>) -> V {
+        operands.constant()
+    }
+}
+
+impl<T: Element, X: Clone> Node<T, (), Cpu> for Given<X, T> {
+    const UNIFORM: bool = true;
+    const INLINE: bool = Tensor::<T, ()>::INLINE;
+
+    #[inline]
+    fn eager(&self, user: &str) -> Result<Tensor<T, ()>> {
+        self.get(user).map(Tensor::scalar)
+    }
+
+    fn record<'a, C: Backend>(&'a self, recorder: &mut Recorder<'a, C>, user: &str) -> Result<Dims> {
+        recorder.value::<T>(self.get(user)?);
+        Ok(Dims::new())
+    }
+}
+
+/// The kernel `K` on the expression `X`, with the attributes `P`.
+#[derive(Clone, Copy)]
+pub struct Unary<K, X, P>(pub(super) K, pub(super) X, pub(super) P);
+
+impl<K: Builtin, T, S, B, E: Formula, P> Formula for Unary<K, Lazy<T, S, B, E>, P> {
+    const SIZE: Size = Size::unary::<K>(E::SIZE);
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn compute<V: Vector>(operands: &mut Operands<'_, V>) -> V {
+        let x = E::compute(operands);
+        operands.unary::<K>(x)
+    }
+}
+
+impl<K: Builtin, T: Element, U: Element, S: Shape, B: Backend, E: Node<T, S, B>, P: Clone> Node<U, S, B>
+    for Unary<K, Lazy<T, S, B, E>, Given<P, Attributes<U>>>
+{
+    const UNIFORM: bool = E::UNIFORM && same(T::DTYPE, U::DTYPE);
+    const INLINE: bool = E::INLINE;
+
+    #[inline]
+    fn eager(&self, _: &str) -> Result<Tensor<U, S, B>> {
+        self.1.evaluate(K::NAME)?.builtin::<K, U>(self.2.get(K::NAME)?)
+    }
+
+    fn record<'a, C: Backend>(&'a self, recorder: &mut Recorder<'a, C>, _: &str) -> Result<Dims> {
+        let dims = self.1.record(recorder, T::DTYPE, K::NAME)?;
+        recorder.unary::<K, U>(self.2.get(K::NAME)?).map(|()| dims)
+    }
+}
+
+/// The op `O` on the expressions `L` and `R`.
+#[derive(Clone, Copy)]
+pub struct Binary<O, L, R>(pub(in crate::ops) O, pub(in crate::ops) L, pub(in crate::ops) R);
+
+impl<O: Operation, T1, S1, B1, E1: Formula, T2, S2, B2, E2: Formula> Formula
+    for Binary<O, Lazy<T1, S1, B1, E1>, Lazy<T2, S2, B2, E2>>
+{
+    const SIZE: Size = Size::binary(E1::SIZE, E2::SIZE);
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn compute<V: Vector>(operands: &mut Operands<'_, V>) -> V {
+        O::compute(E1::compute(operands), E2::compute(operands))
+    }
+}
+
+impl<O: Operation, T: Element, S: Shape, B: Backend, T1, S1, B1, E1, T2, S2, B2, E2> Node<T, S, B>
+    for Binary<O, Lazy<T1, S1, B1, E1>, Lazy<T2, S2, B2, E2>>
+where
+    T1: Upcast<T2>,
+    T2: Element,
+    S1: Shape,
+    S2: Shape,
+    B1: Backend + JoinBackend<B2, Output = B>,
+    B2: Backend,
+    E1: Node<T1, S1, B1>,
+    E2: Node<T2, S2, B2>,
+{
+    const UNIFORM: bool = E1::UNIFORM
+        && E2::UNIFORM
+        && same(T1::DTYPE, T::DTYPE)
+        && same(T2::DTYPE, T::DTYPE)
+        && fused::has_vector_body(O::OP);
+    const INLINE: bool = E1::INLINE && E2::INLINE && Tensor::<T, S, B>::INLINE;
+
+    #[inline]
+    fn eager(&self, _: &str) -> Result<Tensor<T, S, B>> {
+        let name = const { O::OP.name() };
+        binary::<T1, _, _, T, S, B>(O::OP, self.1.evaluate(name)?, self.2.evaluate(name)?).in_op(name)
+    }
+
+    fn record<'a, C: Backend>(&'a self, recorder: &mut Recorder<'a, C>, _: &str) -> Result<Dims> {
+        let name = const { O::OP.name() };
+        let left = self.1.record(recorder, T::DTYPE, name)?;
+        let right = self.2.record(recorder, T::DTYPE, name)?;
+        recorder.program.steps.push(Step::Binary(O::OP));
+        common_dims((left, S1::PATTERN), (right, S2::PATTERN), name)
+    }
+}

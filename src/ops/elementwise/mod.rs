@@ -1,0 +1,10 @@
+//! Ops that compute each element of the result from the same position of their operands.
+
+mod binary;
+pub(super) mod broadcast;
+pub(super) mod close;
+pub(super) mod lazy;
+pub(super) mod map;
+pub(super) mod operand;
+mod operators;
+mod unary;

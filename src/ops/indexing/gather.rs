@@ -1,0 +1,312 @@
+//! Reading and writing at positions that a tensor of integers gives. Negative ones count from the end.
+
+use crate::backend::{Array, Backend, JoinBackend, SortOrder, resolve_index};
+use crate::dtype::{BinaryOp, Comparison, DType, Element, Integer, Number, Scalar, Stays};
+use crate::error::{Result, ensure, error, fallible};
+use crate::ops::elementwise::broadcast::fitted;
+use crate::ops::elementwise::operand::{Operand, Side};
+use crate::shape::{AxisOf, Broadcast, BroadcastTo, IntoLength, One, Pattern, Shape, broadcast_dims};
+use crate::storage::{AxisSet, Dims};
+use crate::tensor::{Tensor, checked_dims};
+
+fn as_i64<B: Backend>(indices: Array<B>) -> Result<Array<B>> {
+    if indices.dtype == DType::U64 {
+        // Otherwise the largest would wrap to negative, and so into range.
+        return indices.binary_scalar(BinaryOp::Minimum, Scalar::Signed(i64::MAX))?.cast(DType::I64);
+    }
+    indices.cast(DType::I64)
+}
+
+fn check_range<B: Backend>(indices: &Array<B>, len: usize) -> Result<()> {
+    indices.to_cpu()?.distinct().elements().try_for_each(|&index| resolve_index(index, len).map(drop))
+}
+
+/// Puts `x`, and indices along its `axis`, on one backend. They become `i64` first, since a device may lack their
+/// dtype, and those from the CPU are checked first, since a device would report them only at its next read.
+fn with_indices<B: Backend + JoinBackend<D>, D: Backend>(
+    x: Array<B>,
+    axis: usize,
+    indices: Array<D>,
+) -> Result<[Array<<B as JoinBackend<D>>::Output>; 2]> {
+    let indices = as_i64(indices)?;
+    if D::HOST.is_some() && B::HOST.is_none() {
+        check_range(&indices, x.dims()[axis])?;
+    }
+    <B as JoinBackend<D>>::join(x, indices)
+}
+
+/// Lays `i64` indices of any shape along `axis` of `dims`, and repeats them over the other axes. Also returns
+/// `dims` with the indices' own shape in the place of `axis`.
+fn spread<B: Backend>(indices: Array<B>, axis: usize, dims: &[usize]) -> Result<(Array<B>, Dims)> {
+    let spliced = dims[..axis].iter().chain(indices.dims()).chain(&dims[axis + 1..]).copied().collect();
+    let (mut along, mut all) = (Dims::from_elem(1, dims.len()), Dims::from_slice(dims));
+    (along[axis], all[axis]) = (indices.len(), indices.len());
+    if dims.iter().enumerate().any(|(other, &len)| other != axis && len == 0) {
+        // Repeating them zero times would hide those that are out of range.
+        check_range(&indices, dims[axis])?;
+    }
+    Ok((indices.reshape(&along)?.broadcast(&all)?, spliced))
+}
+
+pub fn take<B: Backend>(x: &Array<B>, axis: usize, indices: Array<B>) -> Result<Array<B>> {
+    let (indices, dims) = spread(indices, axis, x.dims())?;
+    B::gather(x, axis, &indices)?.reshape(&dims)
+}
+
+/// Broadcasts `x` and `indices`, of one rank, against each other on every axis but one.
+fn paired<B: Backend>(
+    [x, indices]: [Array<B>; 2],
+    axis: usize,
+    [pattern, indices_pattern]: [Pattern; 2],
+) -> Result<[Array<B>; 2]> {
+    let unfit = || {
+        error!(
+            Shape,
+            "indices of shape {:?} do not match {:?} apart from axis {axis}",
+            indices.dims(),
+            x.dims()
+        )
+    };
+    if indices.rank() != x.rank() {
+        return Err(unfit());
+    }
+    let [others, indices_others] = [&x, &indices].map(|side| AxisSet::one(axis).collapse(side.dims()));
+    let mut dims =
+        broadcast_dims((&others, pattern), (&indices_others, indices_pattern)).map_err(|_| unfit())?;
+    dims[axis] = x.dims()[axis];
+    let x = x.broadcast(&dims)?;
+    dims[axis] = indices.dims()[axis];
+    Ok([x, indices.broadcast(&dims)?])
+}
+
+/// Finds which value each place of `x` gets, and gathers those. That takes any dtype, and has a gradient.
+fn put_along<B: Backend>([x, indices, values]: [Array<B>; 3], axis: usize) -> Result<Array<B>> {
+    let (len, count) = (x.dims()[axis], indices.dims()[axis]);
+    if indices.len() == 0 {
+        return Ok(x);
+    }
+    // Looking them up checks their range, and counts the negative ones from the end.
+    let places = take(&x.positions(len)?, 0, indices)?;
+    let order = B::argsort(&places, axis, SortOrder::Ascending, count)?;
+    let places = B::gather(&places, axis, &order)?;
+    // Of the values for one place, the last wins. Each is numbered from 1, so that 0 means none.
+    let end = places.clone().narrow(axis, 0, 1).binary_scalar(BinaryOp::Sub, Scalar::Signed(len as i64))?;
+    let next = B::concat(&[places.clone().narrow(axis, 1, count - 1), end], axis)?;
+    let none = places.zeros(&[])?;
+    let numbers = order.binary_scalar(BinaryOp::Add, Scalar::Signed(1))?;
+    let winners = places.clone().compare(Comparison::Equal, next)?.select(none.clone(), numbers)?;
+    let numbers = B::scatter_add(places.zeros(x.dims())?, axis, &places, &winners)?;
+    let written =
+        B::gather(&values, axis, &numbers.clone().binary_scalar(BinaryOp::Sub, Scalar::Signed(1))?)?;
+    numbers.compare(Comparison::Equal, none)?.select(x, written)
+}
+
+fn index_add<B: Backend, R: Backend>(
+    [x, indices]: [Array<B>; 2],
+    axis: usize,
+    values: (Array<R>, Pattern),
+) -> Result<Array<B>> {
+    let (indices, dims) = spread(indices, axis, x.dims())?;
+    let values = fitted(&x, &dims, values)?.reshape(indices.dims())?;
+    B::scatter_add(x, axis, &indices, &values)
+}
+
+fn one_hot<B: Backend>(labels: Array<B>, classes: usize) -> Result<Array<B>> {
+    let all = labels.positions(classes)?;
+    // Looking the labels up checks their range, and counts the negative ones from the end.
+    let (last, labels) = (labels.rank(), take(&all, 0, as_i64(labels)?)?);
+    labels.unsqueeze(last).compare(Comparison::Equal, all)
+}
+
+impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
+    /// Picks positions along an axis. The whole shape of `indices` takes the place of that axis, so a matrix
+    /// of token ids looks up rows of an embedding.
+    ///
+    /// # Panics
+    ///
+    /// If an index is out of range, or an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let table = tensor![[0.0, 0.5], [1.0, 1.5], [2.0, 2.5]];
+    /// assert_eq!(table.take(Axis::<0>, &tensor![[-1, 0]]), tensor![[[2.0, 2.5], [0.0, 0.5]]]);
+    /// ```
+    #[fallible]
+    #[doc(alias("index_select", "embedding"))]
+    pub fn take<At, I: Integer, Z: Shape, D: Backend, O: Shape, C: Backend>(
+        &self,
+        axis: impl AxisOf<S, At, Splice<Z> = O>,
+        indices: &Tensor<I, Z, D>,
+    ) -> Result<Tensor<T, O, C>>
+    where
+        B: JoinBackend<D, Output = C>,
+    {
+        let axis = axis.resolve(self.dims())?;
+        let [x, indices] = with_indices(self.array(), axis, indices.array())?;
+        Tensor::typed(take(&x, axis, indices)?)
+    }
+
+    /// Picks, in each lane along an axis, the positions that the same lane of `indices` gives: NumPy's
+    /// `take_along_axis` and PyTorch's `gather`. The ranks are equal, and the other axes broadcast.
+    ///
+    /// # Panics
+    ///
+    /// If an index is out of range, the shapes turn out not to match, or an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let scores = tensor![[0.1, 0.9], [0.6, 0.4]];
+    /// assert_eq!(scores.take_along(Axis::<1>, &tensor![[1], [1]]), tensor![[0.9], [0.4]]);
+    /// ```
+    #[fallible]
+    #[doc(alias("gather", "take_along_axis"))]
+    pub fn take_along<At, Others, I: Integer, Z: Shape, D: Backend, O: Shape, C: Backend>(
+        &self,
+        axis: impl AxisOf<S, At, Splice<(One,)> = Others>,
+        indices: &Tensor<I, Z, D>,
+    ) -> Result<Tensor<T, O, C>>
+    where
+        Others: Broadcast<Z, Output = O>,
+        B: JoinBackend<D, Output = C>,
+    {
+        let axis = axis.resolve(self.dims())?;
+        let operands = with_indices(self.array(), axis, indices.array())?;
+        let [x, indices] = paired(operands, axis, [S::PATTERN, Z::PATTERN])?;
+        Tensor::typed(C::gather(&x, axis, &indices)?)
+    }
+
+    /// Returns a copy with `values` at the positions that [`Self::take_along`] would read: NumPy's `put_along_axis`
+    /// and PyTorch's `scatter`. They broadcast to the shape that it would give. At a repeated position the last wins.
+    ///
+    /// # Panics
+    ///
+    /// If an index is out of range, the shapes turn out not to match, or an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let x = tensor![[1, 2, 3], [4, 5, 6]];
+    /// assert_eq!(x.put_along(Axis::<1>, &tensor![[2], [0]], 0), tensor![[1, 2, 0], [0, 5, 6]]);
+    /// ```
+    #[fallible]
+    #[doc(alias("scatter", "put_along_axis"))]
+    pub fn put_along<
+        At,
+        Others,
+        Taken,
+        I: Integer,
+        Z: Shape,
+        D: Backend,
+        R,
+        U,
+        W,
+        E: Backend,
+        J: Backend,
+        C: Backend,
+    >(
+        &self,
+        axis: impl AxisOf<S, At, Splice<(One,)> = Others>,
+        indices: &Tensor<I, Z, D>,
+        values: R,
+    ) -> Result<Tensor<T, S, C>>
+    where
+        Others: Broadcast<Z, Output = Taken>,
+        R: Operand<T, Output = U, Shape = W, Backend = E>,
+        U: Stays<T>,
+        W: Shape + BroadcastTo<Taken>,
+        B: JoinBackend<D, Output = J>,
+        J: JoinBackend<E, Output = C>,
+    {
+        let axis = axis.resolve(self.dims())?;
+        let [x, indices] =
+            paired(with_indices(self.array(), axis, indices.array())?, axis, [S::PATTERN, Z::PATTERN])?;
+        ensure!(
+            x.dims() == self.dims(),
+            Shape,
+            "indices of shape {:?} would stretch {:?}",
+            indices.dims(),
+            self.dims()
+        );
+        let [x, values] = <J as JoinBackend<E>>::join(x, values.into_side().into_array()?)?;
+        let (values, indices) =
+            (fitted(&x, indices.dims(), (values, W::PATTERN))?, C::receive(x.backend(), &indices)?);
+        Tensor::typed(put_along([x, indices, values], axis)?)
+    }
+
+    /// Returns a copy with `values` added at the positions that [`Self::take`] would read; they broadcast to
+    /// the shape that it would give. A position that is repeated gets all of its values.
+    ///
+    /// # Panics
+    ///
+    /// If an index is out of range, the values do not fit, or an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let counts = tensor![0, 0, 0].index_add(Axis::<0>, &tensor![2, 0, 2], 1);
+    /// assert_eq!(counts, tensor![1, 0, 2]);
+    /// ```
+    #[fallible]
+    #[doc(alias("scatter_add", "bincount"))]
+    pub fn index_add<
+        At,
+        Taken,
+        I: Integer,
+        Z: Shape,
+        D: Backend,
+        R,
+        U,
+        W,
+        E: Backend,
+        J: Backend,
+        C: Backend,
+    >(
+        &self,
+        axis: impl AxisOf<S, At, Splice<Z> = Taken>,
+        indices: &Tensor<I, Z, D>,
+        values: R,
+    ) -> Result<Tensor<T, S, C>>
+    where
+        T: Number,
+        R: Operand<T, Output = U, Shape = W, Backend = E>,
+        U: Stays<T>,
+        W: Shape + BroadcastTo<Taken>,
+        B: JoinBackend<D, Output = J>,
+        J: JoinBackend<E, Output = C>,
+    {
+        let axis = axis.resolve(self.dims())?;
+        let [x, indices] = with_indices(self.array(), axis, indices.array())?;
+        let [x, values] = <J as JoinBackend<E>>::join(x, values.into_side().into_array()?)?;
+        let indices = C::receive(x.backend(), &indices)?;
+        Tensor::typed(index_add::<C, C>([x, indices], axis, (values, W::PATTERN))?)
+    }
+
+    /// Adds a last axis of length `classes`, true at each element's value and false elsewhere. `bool` meets
+    /// any numbers as 0 and 1. `classes` is a `usize`, or `Len::<10>` for a static length.
+    ///
+    /// # Panics
+    ///
+    /// If an element is out of range.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let targets: Tensor<bool, shape![2, 3]> = tensor![2, 0].one_hot(Len::<3>);
+    /// assert_eq!(targets.cast::<i32>(), tensor![[0, 0, 1], [1, 0, 0]]);
+    /// ```
+    #[fallible]
+    pub fn one_hot<L: IntoLength, O: Shape>(&self, classes: L) -> Result<Tensor<bool, O, B>>
+    where
+        T: Integer,
+        S: Shape<Push<L::Output> = O>,
+    {
+        Tensor::typed(one_hot(self.array(), checked_dims(&(classes,))?[0])?)
+    }
+}

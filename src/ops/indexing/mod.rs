@@ -1,0 +1,5 @@
+//! Ops that read or write part of a tensor.
+
+pub(super) mod gather;
+pub(super) mod mask;
+pub(super) mod slice;

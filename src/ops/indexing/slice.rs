@@ -1,0 +1,272 @@
+//! Reading and writing regions, and cutting a tensor into parts. No read copies.
+
+use crate::backend::{Array, Backend, WritesInto};
+use crate::dtype::{Element, Stays};
+use crate::error::{Result, ensure, fallible};
+use crate::ops::elementwise::broadcast::fitted;
+use crate::ops::elementwise::operand::{Operand, Side};
+use crate::shape::{
+    AxisOf, BroadcastTo, Cursor, Cut, CutRange, Dim, Dyn, IntoLength, Pattern, Position, Region, Shape,
+    SlicePlan,
+};
+use crate::storage::{AxisSet, Dims, View, count};
+use crate::tensor::{Tensor, checked_dims};
+
+fn slice<B: Backend>(x: Array<B>, cuts: &[Cut]) -> Result<Array<B>> {
+    let Region { spans, dropped } = Region::new(cuts, x.dims())?;
+    let part = x.slice(&spans);
+    Ok(if dropped == AxisSet::EMPTY { part } else { part.squeeze(dropped) })
+}
+
+fn assign<B: Backend, R: Backend>(
+    target: &mut Array<B>,
+    cuts: &[Cut],
+    value: (Array<R>, Pattern),
+) -> Result<()> {
+    let Region { spans, dropped } = Region::new(cuts, target.dims())?;
+    let dims: Dims = spans.iter().map(|span| span.len).collect();
+    let value = fitted(target, &dropped.remove(&dims), value)?.reshape(&dims)?;
+    B::assign(target, &spans, &value)
+}
+
+/// The lengths of the parts of [`Tensor::split`]: an array, which gives an array of tensors, or a `&[usize]`
+/// or `Vec`, which gives a `Vec`.
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is not a list of lengths",
+    note = "write `[2, 3]` or `[Len::<4>; 3]`"
+)]
+pub trait PartLengths {
+    /// The axis of each part.
+    type Dim: Dim;
+    /// The collection of parts.
+    type Output<Part>;
+
+    #[doc(hidden)]
+    fn lengths(&self) -> Result<Dims>;
+
+    #[doc(hidden)]
+    fn map_lengths<Part>(self, part: impl FnMut(usize) -> Part) -> Self::Output<Part>;
+}
+
+#[diagnostic::do_not_recommend]
+impl<L: IntoLength, const N: usize> PartLengths for [L; N] {
+    type Dim = L::Output;
+    type Output<Part> = [Part; N];
+
+    fn lengths(&self) -> Result<Dims> {
+        self.iter().map(|&len| Ok(checked_dims(&(len,))?[0])).collect()
+    }
+
+    fn map_lengths<Part>(self, part: impl FnMut(usize) -> Part) -> [Part; N] {
+        self.map(L::length).map(part)
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl<L: AsRef<[usize]> + ?Sized> PartLengths for &L {
+    type Dim = Dyn;
+    type Output<Part> = Vec<Part>;
+
+    fn lengths(&self) -> Result<Dims> {
+        Ok(Dims::from_slice(self.as_ref()))
+    }
+
+    fn map_lengths<Part>(self, part: impl FnMut(usize) -> Part) -> Vec<Part> {
+        self.as_ref().iter().copied().map(part).collect()
+    }
+}
+
+#[diagnostic::do_not_recommend]
+impl PartLengths for Vec<usize> {
+    type Dim = Dyn;
+    type Output<Part> = Vec<Part>;
+
+    fn lengths(&self) -> Result<Dims> {
+        Ok(Dims::from_slice(self))
+    }
+
+    fn map_lengths<Part>(self, part: impl FnMut(usize) -> Part) -> Vec<Part> {
+        self.into_iter().map(part).collect()
+    }
+}
+
+impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
+    /// Returns the region that [`s![..]`](crate::s) describes. It shares the buffer, but writing to it never
+    /// changes this tensor; [`Self::assign`] does that.
+    ///
+    /// # Panics
+    ///
+    /// If a bound, an index or a step turns out to be out of range.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let x = tensor![[1, 2, 3], [4, 5, 6]];
+    /// assert_eq!(x.slice(s![.., 1..3]), tensor![[2, 3], [5, 6]]);
+    /// assert_eq!(x.slice(s![-1]), tensor![4, 5, 6]);
+    /// ```
+    #[fallible]
+    pub fn slice<O: Shape>(
+        &self,
+        region: impl FnOnce(Cursor<S, (), S>) -> SlicePlan<O>,
+    ) -> Result<Tensor<T, O, B>> {
+        Tensor::typed(slice(self.array(), &region(Cursor::START).0)?)
+    }
+
+    /// Returns every `step`th position of a range along one axis. Negative bounds count from the end.
+    ///
+    /// # Panics
+    ///
+    /// If the range is out of bounds, the step is not positive, or an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert_eq!(tensor![[0, 1, 2, 3, 4]].slice_axis(Axis::<1>, 1.., 2), tensor![[1, 3]]);
+    /// ```
+    #[fallible]
+    #[doc(alias("narrow"))]
+    pub fn slice_axis<At, O: Shape>(
+        &self,
+        axis: impl AxisOf<S, At, Splice<(Dyn,)> = O>,
+        range: impl CutRange,
+        step: impl Position,
+    ) -> Result<Tensor<T, O, B>> {
+        let axis = axis.resolve(self.dims())?;
+        Tensor::typed(self.array().slice_axis(axis, range.by(step.widen()).resolve(axis, self.dims())?))
+    }
+
+    /// Writes a tensor or a plain value, broadcast, into the region that [`s![..]`](crate::s) describes.
+    /// Tensors that shared the buffer do not change.
+    ///
+    /// # Panics
+    ///
+    /// As [`Self::slice`] does, or if the value does not fit the region or the dtype. The tensor is then
+    /// unchanged.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let mut x = Tensor::<i32, _>::zeros(shape![2, 3]);
+    /// x.assign(s![.., 0], tensor![1, 2]);
+    /// x.assign(s![1, 1..], 9);
+    /// assert_eq!(x, tensor![[1, 0, 0], [2, 9, 9]]);
+    /// ```
+    #[fallible]
+    pub fn assign<O, R, U, Z, D>(
+        &mut self,
+        region: impl FnOnce(Cursor<S, (), S>) -> SlicePlan<O>,
+        value: R,
+    ) -> Result<()>
+    where
+        R: Operand<T, Output = U, Shape = Z, Backend = D>,
+        U: Stays<T>,
+        Z: Shape + BroadcastTo<O>,
+        D: WritesInto<B>,
+    {
+        let (cuts, value) = (region(Cursor::START).0, value.into_side().into_array()?);
+        self.update(|target| assign(target, &cuts, (value, Z::PATTERN)))
+    }
+
+    /// Cuts an axis into consecutive parts of the given lengths, as PyTorch's `split` does.
+    ///
+    /// # Panics
+    ///
+    /// If they do not add up to the axis's length, or an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let x = tensor![[1, 2, 3, 4]];
+    /// let [head, tail] = x.split(Axis::<1>, [1, 3]);
+    /// assert_eq!(head, tensor![[1]]);
+    /// assert_eq!(tail, tensor![[2, 3, 4]]);
+    /// let halves: [Tensor<i32, shape![1, 2]>; 2] = x.split(Axis::<1>, [Len::<2>; 2]);
+    /// assert_eq!(halves[1], tensor![[3, 4]]);
+    /// ```
+    #[fallible]
+    #[doc(alias("chunk"))]
+    pub fn split<At, L: PartLengths, O: Shape>(
+        &self,
+        axis: impl AxisOf<S, At, Splice<(L::Dim,)> = O>,
+        lengths: L,
+    ) -> Result<L::Output<Tensor<T, O, B>>> {
+        let (x, axis, all) = (self.array(), axis.resolve(self.dims())?, lengths.lengths()?);
+        let total = all.iter().try_fold(0usize, |total, &len| total.checked_add(len));
+        ensure!(
+            total == Some(x.dims()[axis]),
+            Shape,
+            "lengths {all:?} do not add up to axis {axis} of shape {:?}",
+            x.dims()
+        );
+        let mut end = 0;
+        Ok(lengths.map_lengths(|len| {
+            end += len;
+            Tensor::from_array(x.clone().narrow(axis, end - len, len))
+        }))
+    }
+
+    /// Returns a tensor for each position along an axis, without that axis.
+    ///
+    /// # Panics
+    ///
+    /// If an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert_eq!(tensor![[1, 2], [3, 4]].unstack(Axis::<1>), [tensor![1, 3], tensor![2, 4]]);
+    /// ```
+    #[fallible]
+    #[doc(alias("unbind"))]
+    pub fn unstack<At, O: Shape>(
+        &self,
+        axis: impl AxisOf<S, At, Splice<()> = O>,
+    ) -> Result<Vec<Tensor<T, O, B>>> {
+        let (x, axis) = (self.array(), axis.resolve(self.dims())?);
+        let (len, mut parts) = (x.dims()[axis], Vec::new());
+        ensure!(parts.try_reserve_exact(len).is_ok(), Memory, "not enough memory for {len} tensors");
+        let part = |at| Tensor::from_array(x.clone().narrow(axis, at, 1).squeeze(AxisSet::one(axis)));
+        parts.extend((0..len).map(part));
+        Ok(parts)
+    }
+
+    /// Returns the windows of `size` elements along an axis, `step` apart, as PyTorch's `unfold` does: the
+    /// axis counts the windows, and a new last axis runs along each. `size` is a `usize` or a `Len::<3>`.
+    ///
+    /// # Panics
+    ///
+    /// If the axis is shorter than `size`, the step is zero, or an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let moving_sum = tensor![1, 2, 3, 4].windows(Axis::<0>, 2, 1).sum_axis(Axis::<-1>);
+    /// assert_eq!(moving_sum, tensor![3, 5, 7]);
+    /// ```
+    #[fallible]
+    #[doc(alias("unfold", "sliding_window_view"))]
+    pub fn windows<At, L: IntoLength, P, O: Shape>(
+        &self,
+        axis: impl AxisOf<S, At, Splice<(Dyn,)> = P>,
+        size: L,
+        step: usize,
+    ) -> Result<Tensor<T, O, B>>
+    where
+        P: Shape<Push<L::Output> = O>,
+    {
+        let (axis, dims, size) = (axis.resolve(self.dims())?, self.dims(), checked_dims(&(size,))?[0]);
+        ensure!(step != 0, Value, "the step must be positive");
+        ensure!(size <= dims[axis], Shape, "a window of {size} does not fit axis {axis} of shape {dims:?}");
+        let mut result: Dims = dims.iter().copied().chain([size]).collect();
+        result[axis] = (dims[axis] - size) / step + 1;
+        count(&result)?;
+        Tensor::typed(B::view(self.array(), View::Windows { axis, size, step }))
+    }
+}

@@ -1,0 +1,4 @@
+//! Linear algebra.
+
+mod product;
+mod solve;

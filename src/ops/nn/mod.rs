@@ -1,0 +1,4 @@
+//! The ops of neural networks.
+
+mod norm;
+mod softmax;

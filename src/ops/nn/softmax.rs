@@ -1,0 +1,56 @@
+//! `softmax` and its logarithm.
+
+use crate::backend::{Array, Backend};
+use crate::dtype::{DType, Element, Float, RealToFloat};
+use crate::error::{Result, fallible};
+use crate::ops::precision::in_working_dtype;
+use crate::shape::{AxisOf, Shape};
+use crate::tensor::Tensor;
+
+fn normalize<B: Backend>(x: Array<B>, axis: usize, dtype: DType, log: bool) -> Result<Array<B>> {
+    in_working_dtype(x, dtype, |x| if log { B::log_softmax(x, axis) } else { B::softmax(x, axis) })
+}
+
+impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
+    /// Returns `exp(x) / sum(exp(x))` along an axis, without overflow. Entries of `-inf` give 0, and a lane
+    /// of nothing else gives NaN. Integers give `f32`.
+    ///
+    /// # Panics
+    ///
+    /// If an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let scores = tensor![f32::NEG_INFINITY, 1000.0, 1000.0];
+    /// assert_eq!(scores.softmax(Axis::<0>), tensor![0.0, 0.5, 0.5]);
+    /// ```
+    #[fallible]
+    pub fn softmax<At, F: Float>(&self, axis: impl AxisOf<S, At>) -> Result<Tensor<F, S, B>>
+    where
+        T: RealToFloat<Output = F>,
+    {
+        Tensor::typed(normalize(self.array(), axis.resolve(self.dims())?, F::DTYPE, false)?)
+    }
+
+    /// Returns the logarithm of [`Self::softmax`], which stays accurate where that underflows.
+    ///
+    /// # Panics
+    ///
+    /// If an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert_eq!(tensor![0.0, 1000.0].log_softmax(Axis::<0>), tensor![-1000.0, 0.0]);
+    /// ```
+    #[fallible]
+    pub fn log_softmax<At, F: Float>(&self, axis: impl AxisOf<S, At>) -> Result<Tensor<F, S, B>>
+    where
+        T: RealToFloat<Output = F>,
+    {
+        Tensor::typed(normalize(self.array(), axis.resolve(self.dims())?, F::DTYPE, true)?)
+    }
+}

@@ -1,0 +1,4 @@
+//! Ops that sort, or work on sorted values.
+
+mod search;
+mod sort;

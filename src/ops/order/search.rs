@@ -1,0 +1,133 @@
+//! Ops on sorted values: the distinct ones, and where others would go among them.
+
+use super::sort::sorted;
+use crate::backend::{Array, Backend, Cpu, JoinBackend, SortOrder};
+use crate::dtype::{BinaryOp, Element, Ordered, with_dtype};
+use crate::error::{Report, Result, fallible};
+use crate::ops::elementwise::broadcast::meet;
+use crate::ops::elementwise::operand::{Operand, Side};
+use crate::ops::indexing::mask::compress;
+use crate::shape::{Dyn, Shape, Vector, check_vector};
+use crate::tensor::Tensor;
+
+/// The order of `sort`: NaN comes after every other value, and ties with itself.
+fn precedes<T: Ordered>(a: &T, b: &T) -> bool {
+    let is_nan = |x: &T| x.partial_cmp(x).is_none();
+    a < b || (is_nan(b) && !is_nan(a))
+}
+
+fn search_host(among: &Array<Cpu>, values: &Array<Cpu>, after_equals: bool) -> Result<Array<Cpu>> {
+    let among = among.clone().contiguous()?;
+    with_dtype!(among.dtype, T in ordered => {
+        let among: &[T] = among.as_slice().unwrap_or_default();
+        let place = |value: &T| among.partition_point(|x| if after_equals { !precedes(value, x) } else { precedes(x, value) });
+        Array::from_iter(values.dims(), values.elements().map(|value| place(value) as i64))
+    })
+}
+
+fn search<B: Backend>(among: &Array<B>, values: &Array<B>, after_equals: bool) -> Result<Array<B>> {
+    check_vector(among.dims())?;
+    among.constant(search_host(&among.to_cpu()?, &values.to_cpu()?, after_equals)?)
+}
+
+/// Whether each of some sorted values differs from the one before it.
+fn starts_of_runs(values: &Array<Cpu>) -> Result<Array<Cpu>> {
+    with_dtype!(values.dtype, T in ordered => {
+        let mut last: Option<&T> = None;
+        let starts = values.elements().map(|x| last.replace(x).is_none_or(|last| precedes(last, x)));
+        Array::from_iter(values.dims(), starts)
+    })
+}
+
+/// All the elements in order, and the distinct ones.
+fn sorted_and_distinct<B: Backend>(x: Array<B>) -> Result<[Array<B>; 2]> {
+    let len = x.len();
+    let all = sorted(&x.reshape(&[len])?, 0, SortOrder::Ascending)?;
+    let distinct = compress(&all, 0, &starts_of_runs(&all.to_cpu()?)?)?;
+    Ok([all, distinct])
+}
+
+fn distinct_and_counts<B: Backend>(x: Array<B>) -> Result<[Array<B>; 2]> {
+    let [all, distinct] = sorted_and_distinct(x)?;
+    let counts = search(&all, &distinct, true)?.binary(BinaryOp::Sub, search(&all, &distinct, false)?)?;
+    Ok([distinct, counts])
+}
+
+macro_rules! searches {
+    ($($(#[$doc:meta])+ $example:literal $name:ident, after_equals: $after_equals:literal;)+) => {$(
+        $(#[$doc])+
+        ///
+        /// # Panics
+        ///
+        /// If a `DynShape` is not a vector, or a plain integer does not fit the dtype.
+        ///
+        /// # Examples
+        ///
+        /// ```
+        /// # use tenshape::prelude::*;
+        #[doc = $example]
+        /// ```
+        #[fallible]
+        pub fn $name<R, U: Ordered, Z: Shape, D: Backend, C: Backend>(&self, values: R) -> Result<Tensor<i64, Z, C>>
+        where
+            S: Vector,
+            R: Operand<T, Output = U, Shape = Z, Backend = D>,
+            B: JoinBackend<D, Output = C>,
+        {
+            let [among, values] = meet(self.array(), values.into_side().into_array()?, U::DTYPE)?;
+            Tensor::typed(search(&among, &values, $after_equals)?)
+        }
+    )+};
+}
+
+impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
+    searches! {
+        /// Returns, for each of `values`, the first position in this sorted vector at which it could be
+        /// inserted: the number of elements that are less. That the vector is sorted is not checked.
+        "assert_eq!(tensor![1, 2, 2, 5].searchsorted(&tensor![2, 9]), tensor![i64: 1, 4]);"
+        searchsorted, after_equals: false;
+
+        /// As [`Self::searchsorted`], but the last such position: NumPy's `side="right"`.
+        "assert_eq!(tensor![1, 2, 2, 5].searchsorted_right(2).item(), 3);"
+        searchsorted_right, after_equals: true;
+    }
+
+    /// Returns the distinct elements in ascending order. As in NumPy, all NaNs count as one, which comes last.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert_eq!(tensor![[3, 1], [3, 2]].unique(), tensor![1, 2, 3]);
+    /// ```
+    #[must_use]
+    #[track_caller]
+    pub fn unique(&self) -> Tensor<T, (Dyn,), B>
+    where
+        T: Ordered,
+    {
+        Tensor::finish("unique", sorted_and_distinct(self.array()).map(|[_, distinct]| distinct)).or_panic()
+    }
+
+    /// Returns [`Self::unique`], and how often each value occurs. For NumPy's `return_inverse`, use
+    /// `x.unique().searchsorted(&x)`.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let (values, counts) = tensor!["b", "a", "b"].unique_counts();
+    /// assert_eq!(values, tensor!["a", "b"]);
+    /// assert_eq!(counts, tensor![i64: 1, 2]);
+    /// ```
+    #[must_use]
+    #[track_caller]
+    #[allow(clippy::type_complexity, reason = "a pair of tensors")]
+    pub fn unique_counts(&self) -> (Tensor<T, (Dyn,), B>, Tensor<i64, (Dyn,), B>)
+    where
+        T: Ordered,
+    {
+        let [values, counts] = distinct_and_counts(self.array()).in_op("unique_counts").or_panic();
+        (Tensor::from_array(values), Tensor::from_array(counts))
+    }
+}

@@ -1,0 +1,24 @@
+//! The wider dtypes in which ops compute.
+
+use crate::backend::{Array, Backend};
+use crate::dtype::DType;
+use crate::error::Result;
+
+/// Runs a primitive in the working dtype of `dtype`, and rounds its result to `dtype`.
+pub fn in_working_dtype<B: Backend>(
+    x: Array<B>,
+    dtype: DType,
+    primitive: impl FnOnce(&Array<B>) -> Result<Array<B>>,
+) -> Result<Array<B>> {
+    if x.len() == 0 { x.cast(dtype) } else { primitive(&x.cast(dtype.working())?)?.cast(dtype) }
+}
+
+/// Converts to a float or complex dtype that holds the elements exactly, or as nearly as any does.
+pub fn widened<B: Backend>(x: Array<B>) -> Result<Array<B>> {
+    let dtype = match x.dtype {
+        DType::Bool | DType::I8 | DType::I16 | DType::U8 | DType::U16 => DType::F32,
+        DType::I32 | DType::I64 | DType::U32 | DType::U64 => DType::F64,
+        other => other.working(),
+    };
+    x.cast(dtype)
+}

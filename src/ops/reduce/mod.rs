@@ -1,0 +1,5 @@
+//! Ops that combine the elements along axes.
+
+mod formulas;
+mod methods;
+mod scan;
