@@ -39,7 +39,8 @@ pub trait Backend: Primitives + JoinBackend<Self, Output = Self> + JoinBackend<C
 /// The default backend: host memory, and kernels chosen at run time for the processor's instruction set.
 ///
 /// With the `parallel` feature, large ops share their work with the current rayon pool. No result depends
-/// on the number of threads.
+/// on the number of threads. An op never waits for a thread that is busy elsewhere, and never runs the pool's
+/// other jobs, so it is safe under a lock, beside blocked workers and in a forked child.
 ///
 /// # Environment
 ///

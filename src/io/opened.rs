@@ -13,18 +13,21 @@ impl Read for Opened {
     /// From the system's cache, the time goes on clearing fresh pages and copying, which threads can share.
     #[cfg(all(unix, feature = "parallel"))]
     fn read_exact(&mut self, bytes: &mut [u8]) -> io::Result<()> {
-        use rayon::prelude::*;
         use std::os::unix::fs::FileExt;
+
+        use crate::cpu::machine::threads::{threads_for, try_for_each};
 
         /// Long enough that a disk spends its time reading, and not seeking.
         const PART: usize = 16 << 20;
-        if bytes.len() < 2 * PART || rayon::current_num_threads() == 1 {
+        let threads = if bytes.len() < 2 * PART { 1 } else { threads_for(bytes.len()) };
+        if threads == 1 {
             return self.0.read_exact(bytes);
         }
         let start = self.0.stream_position()?;
         self.0.seek(SeekFrom::Start(start + bytes.len() as u64))?;
-        let parts = bytes.par_chunks_mut(PART).enumerate();
-        parts.try_for_each(|(position, part)| self.0.read_exact_at(part, start + (position * PART) as u64))
+        try_for_each(bytes.chunks_mut(PART).enumerate(), threads, &|(position, part)| {
+            self.0.read_exact_at(part, start + (position * PART) as u64)
+        })
     }
 }
 

@@ -36,6 +36,8 @@ mod ops_rearrange;
 mod pitfalls;
 #[cfg(feature = "rand")]
 mod random;
+#[cfg(all(feature = "parallel", panic = "unwind", not(target_family = "wasm")))]
+mod threads;
 mod typing;
 mod unary;
 mod unary_layouts;

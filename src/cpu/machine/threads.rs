@@ -4,6 +4,7 @@
 //! takes which, or on how many there are.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
 use crate::error::Result;
 use crate::storage::Output;
@@ -66,48 +67,43 @@ impl Units {
             step => step.next_multiple_of(64),
         };
         output.split(self.count * self.len, step * self.len, &mut |parts| {
-            let mut jobs: Vec<_> = (0..).step_by(step).zip(parts).map(|job| (job, Ok(()))).collect();
-            share(threads, jobs.iter_mut(), &|((first, part), outcome)| {
-                *outcome = task(*first..self.count.min(*first + step), part);
-            });
-            jobs.into_iter().try_for_each(|(_, outcome)| outcome)
+            try_for_each(parts.iter_mut().enumerate(), threads, &|(index, part)| {
+                task(index * step..self.count.min((index + 1) * step), part)
+            })
         })
     }
 }
 
-/// Runs `task` once on each index below `count`, on up to `threads` threads. Of several errors, returns the first.
-#[inline]
-pub(crate) fn try_for_each(
-    count: usize,
+/// Runs `task` once on each job, on up to `threads` threads. Of several errors, returns the first.
+pub(crate) fn try_for_each<J: Send, E: Send>(
+    jobs: impl ExactSizeIterator<Item = J>,
     threads: usize,
-    task: &(dyn Fn(usize) -> Result<()> + Sync),
-) -> Result<()> {
-    if threads.min(count) <= 1 {
-        return (0..count).try_for_each(task);
+    task: &(dyn Fn(J) -> Result<(), E> + Sync),
+) -> Result<(), E> {
+    if threads.min(jobs.len()) <= 1 {
+        return { jobs }.try_for_each(task);
     }
-    let mut outcomes: Vec<_> = (0..count).map(|_| Ok(())).collect();
-    share(threads, outcomes.iter_mut().enumerate(), &|(index, outcome)| *outcome = task(index));
-    outcomes.into_iter().collect()
+    let mut jobs: Vec<_> = jobs.map(|job| (Some(job), Ok(()))).collect();
+    let helpers = threads.min(jobs.len()) - 1;
+    let queue = Mutex::new(jobs.iter_mut());
+    let take = || queue.lock().expect("no job runs under the lock").next();
+    share(helpers, &|| {
+        std::iter::from_fn(take).for_each(|(job, outcome)| *outcome = job.take().map_or(Ok(()), task));
+    });
+    jobs.into_iter().try_for_each(|(_, outcome)| outcome)
 }
 
-/// The calling thread starts on the jobs at once, and the current pool's threads join in as they wake.
+/// The calling thread starts on `work` at once, and the current pool's threads join in as they wake.
 #[cfg(feature = "parallel")]
-fn share<J>(threads: usize, jobs: impl ExactSizeIterator<Item = J> + Send, run: &(dyn Fn(J) + Sync)) {
-    let helpers = threads.min(jobs.len()) - 1;
-    let queue = std::sync::Mutex::new(jobs);
-    let take = || queue.lock().expect("no job runs under the lock").next();
-    let work = &|| std::iter::from_fn(take).for_each(run);
+fn share(helpers: usize, work: &(dyn Fn() + Sync)) {
     #[cfg(test)]
-    let level = crate::cpu::machine::isa::level();
+    let level = super::isa::level();
     #[cfg(test)]
-    let work = &|| crate::cpu::machine::isa::with_level(level, work);
-    rayon::in_place_scope(|scope| {
-        (0..helpers).for_each(|_| scope.spawn(|_| work()));
-        work();
-    });
+    let work = &|| super::isa::with_level(level, work);
+    super::helpers::run(helpers, work);
 }
 
 #[cfg(not(feature = "parallel"))]
-fn share<J>(_threads: usize, jobs: impl Iterator<Item = J>, run: &(dyn Fn(J) + Sync)) {
-    jobs.for_each(run);
+fn share(_helpers: usize, work: &(dyn Fn() + Sync)) {
+    work();
 }

@@ -81,7 +81,7 @@ fn multiply<T: Lane>(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> R
     let mut outcome = Ok(());
     let fill = |start: *mut T| {
         let job = Job { a, b, kernel, depth, streams, results: start };
-        outcome = threads::try_for_each(count, threads, &|index| {
+        outcome = threads::try_for_each(0..count, threads, &|index| {
             let (row, column) = (index / across * height, index % across * width);
             // SAFETY: the parts lie within the `m` by `n` results, and no two overlap.
             unsafe { job.part(row..m.min(row + height), column..n.min(column + width)) }

@@ -1,0 +1,118 @@
+//! Borrowing the threads of the current rayon pool, without ever depending on them.
+//!
+//! rayon's own `scope` and `join` wait until every job that they spawned has run, and run other jobs of the pool
+//! meanwhile. Both deadlock if the user's jobs are blocked on something that the op's caller holds. So the caller
+//! posts its work on a board, and spawns helpers that only look at the board. It waits for the helpers that are
+//! already at work, and for no others. One that starts late finds the board empty, or joins a later op.
+#![allow(unsafe_code)]
+
+use std::any::Any;
+use std::cell::{Cell, UnsafeCell};
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+
+type Work<'a> = dyn Fn() + Sync + 'a;
+
+/// In [`Board::state`]: helpers may join.
+const OPEN: usize = 1;
+/// In [`Board::state`]: one helper at work.
+const HELPER: usize = 2;
+
+/// How often the owner looks for its last helper to finish before it sleeps: for some tens of microseconds.
+const SPINS: usize = 2000;
+
+/// Where one thread, its owner, posts work.
+struct Board {
+    /// [`OPEN`], plus [`HELPER`] for each helper at work. Only the owner opens and closes it.
+    state: AtomicUsize,
+    /// Valid while `state` is not zero, and written only while it is.
+    work: UnsafeCell<*const Work<'static>>,
+    /// The helpers that are spawned and have not started. Counting them bounds the queue of a blocked pool.
+    queued: AtomicUsize,
+    /// What a helper panicked with.
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+    finished: Condvar,
+    /// A forked child inherits the pool's locks, but not its threads.
+    process: u32,
+}
+
+// SAFETY: `work` points to a `Sync` closure, and `state` orders each write of it before the reads.
+unsafe impl Sync for Board {}
+// SAFETY: as above.
+unsafe impl Send for Board {}
+
+thread_local! {
+    /// This thread's board, unless it is in use.
+    static IDLE: Cell<Option<Arc<Board>>> = const { Cell::new(None) };
+}
+
+/// Calls `work` on this thread, and on about `helpers` others if they are free before it returns here.
+pub(super) fn run(helpers: usize, work: &Work<'_>) {
+    let board = IDLE.try_with(Cell::take).ok().flatten().unwrap_or_else(Board::new);
+    let outcome = if board.process == std::process::id() {
+        // SAFETY: the board is closed and empty, so nothing reads `work`. No helper can use the pointer after
+        // `close`, which is reached even on a panic.
+        unsafe { *board.work.get() = std::mem::transmute::<*const Work<'_>, *const Work<'static>>(work) };
+        board.state.store(OPEN, Release);
+        let own = catch_unwind(AssertUnwindSafe(|| {
+            for _ in board.queued.fetch_max(helpers, Relaxed)..helpers {
+                let board = board.clone();
+                rayon::spawn(move || board.help());
+            }
+            work();
+        }));
+        own.and(board.close().map_or(Ok(()), Err))
+    } else {
+        catch_unwind(AssertUnwindSafe(work))
+    };
+    // This fails only while the thread is ending.
+    _ = IDLE.try_with(|idle| idle.set(Some(board)));
+    outcome.unwrap_or_else(|panic| resume_unwind(panic));
+}
+
+impl Board {
+    fn new() -> Arc<Self> {
+        Arc::new(Self {
+            state: AtomicUsize::new(0),
+            work: UnsafeCell::new(&|| {}),
+            queued: AtomicUsize::new(0),
+            panic: Mutex::new(None),
+            finished: Condvar::new(),
+            process: std::process::id(),
+        })
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Option<Box<dyn Any + Send>>> {
+        self.panic.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn help(&self) {
+        self.queued.fetch_sub(1, Relaxed);
+        let join = |state| (state & OPEN != 0).then_some(state + HELPER);
+        if self.state.fetch_update(Acquire, Relaxed, join).is_err() {
+            return;
+        }
+        // SAFETY: `state` counts this helper, so the owner is still in `run`, where the closure is borrowed.
+        let work = unsafe { &**self.work.get() };
+        let outcome = catch_unwind(AssertUnwindSafe(work));
+        // Leaving under the lock keeps the owner from falling asleep just after the last helper has left.
+        let mut panic = self.lock();
+        // A payload's `drop` could panic and poison the lock, so it runs last.
+        let earlier = outcome.err().and_then(|payload| panic.replace(payload));
+        if self.state.fetch_sub(HELPER, Release) == HELPER {
+            self.finished.notify_one();
+        }
+        drop((panic, earlier));
+    }
+
+    /// Admits no more helpers, and waits for those at work. Returns the panic of one, if any.
+    fn close(&self) -> Option<Box<dyn Any + Send>> {
+        self.state.fetch_and(!OPEN, AcqRel);
+        let is_busy = || self.state.load(Acquire) != 0;
+        (0..SPINS).take_while(|_| is_busy()).for_each(|_| std::hint::spin_loop());
+        let waited = self.finished.wait_while(self.lock(), |_| is_busy());
+        waited.unwrap_or_else(PoisonError::into_inner).take()
+    }
+}
