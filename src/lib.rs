@@ -119,7 +119,7 @@ pub mod prelude {
 /// What the macros expand to. None of it is public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use tenshape_macros::{einsum, rearrange, s, shape, tensor, to};
+    pub use tenshape_macros::{axes, einsum, rearrange, s, shape, tensor, to};
 
     // Not all of typenum: with its `Len` in sight, rustc would print ours with its path.
     pub use typenum::{B0, B1, UInt, UTerm};

@@ -1,12 +1,12 @@
 //! One axis of `shape![..]` or `to![..]`.
 
-use proc_macro2::{Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
 use quote::{ToTokens, quote};
 use syn::parse::discouraged::Speculative;
 use syn::parse::{Parse, ParseStream};
 use syn::{Block, Expr, Lit, Token, Type};
 
-use crate::syntax::static_axis;
+use crate::syntax::{argument, static_axis};
 
 const MAX_RANK: usize = 6;
 
@@ -53,6 +53,10 @@ impl Parse for TypeName {
                     .is_some_and(|last| last.ident.to_string().starts_with(char::is_uppercase)),
                 _ => false,
             }
+        }
+        // Another macro's `$a` may only begin as a type does: `N * 2`.
+        if let Some((fragment, ..)) = input.cursor().group(Delimiter::None) {
+            syn::parse2::<Type>(fragment.token_stream())?;
         }
         let ty = input.parse()?;
         if is_name(&ty) { Ok(Self(ty)) } else { Err(input.error("expected an axis")) }
@@ -101,11 +105,17 @@ impl Axis {
     pub fn expand(&self, krate: &TokenTree) -> TokenStream {
         match &self.kind {
             Kind::Static(len) => static_axis(krate, *len),
-            Kind::Constant(block) => quote!(#krate::Len::<#block>),
-            Kind::Sized(name, len) => quote!(#krate::Length::<#name>::of(#len)),
+            Kind::Constant(block) => {
+                let block = argument(block);
+                quote!(#krate::Len::<#block>)
+            }
+            Kind::Sized(name, len) => {
+                let len = argument(len);
+                quote!(#krate::Length::<#name>::of(#len))
+            }
             Kind::Type(name) => name.to_token_stream(),
             Kind::Inferred => Token![_](self.span).to_token_stream(),
-            Kind::Value(value) => value.to_token_stream(),
+            Kind::Value(value) => argument(value),
         }
     }
 }

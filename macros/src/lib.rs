@@ -3,10 +3,12 @@
 //! Each is wrapped there by a `macro_rules!` that holds its docs and passes `$crate` as the first token, so
 //! that expansions work under any name for the crate.
 
+mod axes;
 mod axis;
 mod bounds;
 mod derive;
 mod fallible;
+mod fragments;
 mod literal;
 mod notation;
 mod reshape;
@@ -20,6 +22,12 @@ use proc_macro::TokenStream;
 #[proc_macro]
 pub fn tensor(input: TokenStream) -> TokenStream {
     syntax::run(input, literal::expand)
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn axes(input: TokenStream) -> TokenStream {
+    syntax::run(input, axes::expand)
 }
 
 #[doc(hidden)]
@@ -43,7 +51,7 @@ pub fn s(input: TokenStream) -> TokenStream {
 #[allow(missing_docs, reason = "its re-export has the docs, where the examples can run")]
 #[proc_macro_derive(Tensors, attributes(tensors))]
 pub fn tensors(input: TokenStream) -> TokenStream {
-    syn::parse(input).and_then(derive::expand).unwrap_or_else(syn::Error::into_compile_error).into()
+    syntax::report(syn::parse2(fragments::delimit(input.into())).and_then(derive::expand))
 }
 
 #[doc(hidden)]

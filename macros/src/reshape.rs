@@ -56,7 +56,7 @@ pub fn expand(krate: &TokenTree, input: ParseStream<'_>) -> syn::Result<TokenStr
         let #lengths = (#(#new,)*);
         move |#probe: #krate::__private::ReshapeProbe<_>| {
             use #krate::__private::CountLater as _;
-            #probe.keep(::core::marker::PhantomData::<(#(#kept,)*)>).then(#lengths, #inferred)#beside.compare()
+            #probe.keep(::core::marker::PhantomData::<(#(#kept,)*)>).then(#lengths, #inferred)#beside.__compare()
         }
     }))
 }

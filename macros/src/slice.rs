@@ -5,7 +5,7 @@ use quote::quote;
 use syn::parse::{Parse, ParseStream};
 use syn::{Expr, ExprLit, ExprRange, ExprUnary, Lit, RangeLimits, Token, UnOp};
 
-use crate::syntax::{local, static_axis, unwrapped};
+use crate::syntax::{argument, local, refuse_cfg, static_axis, unwrapped};
 
 struct Entry {
     cut: Expr,
@@ -14,6 +14,7 @@ struct Entry {
 
 impl Parse for Entry {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
+        refuse_cfg(input)?;
         let cut = input.parse()?;
         let step = input.parse::<Option<Token![;]>>()?.map(|_| input.parse()).transpose()?;
         Ok(Self { cut, step })
@@ -130,7 +131,10 @@ impl Entry {
     fn value(&self, private: &TokenStream) -> TokenStream {
         let widen = |expr: &Expr| match literal(expr) {
             Some(value) => quote!(#value),
-            None => quote!(#private::Position::widen(#expr)),
+            None => {
+                let expr = argument(expr);
+                quote!(#private::Position::widen(#expr))
+            }
         };
         let step = self.step.as_ref().map_or(quote!(1), widen);
         let cut = &self.cut;
@@ -164,7 +168,7 @@ fn type_number(krate: &TokenTree, number: u128) -> TokenStream {
 pub fn expand(krate: &TokenTree, input: ParseStream<'_>) -> syn::Result<TokenStream> {
     let entries = input.parse_terminated(Entry::parse, Token![,])?;
     let private = quote!(#krate::__private);
-    let (cursor, axis) = (local("cursor"), local("_axis"));
+    let (cursor, axis) = (local("cursor"), local("axis"));
     let number = |number| type_number(krate, number);
     let push = |dim: TokenStream| quote!(let #cursor = #cursor.push(#dim););
     let push_type = |dim: TokenStream| push(quote!(::core::marker::PhantomData::<#dim>));
@@ -183,20 +187,23 @@ pub fn expand(krate: &TokenTree, input: ParseStream<'_>) -> syn::Result<TokenStr
         walk.extend(quote!(let (#axis, #cursor) = #cursor.enter::<#position, _, _>();));
         if let Some(Need { len, at }) = need {
             let (needed, at) = (number(len), Literal::i128_unsuffixed(at));
-            walk.extend(quote!(#cursor.check::<#position, #at>(#axis.reaches::<#needed, #len, #at>());));
+            walk.extend(quote!((&#cursor).check::<#position, #at>(#axis.__reaches::<#needed, #len, #at>());));
         }
         walk.extend(match outcome {
             Outcome::Whole => push(quote!(#axis.0)),
             Outcome::Dropped => TokenStream::new(),
             Outcome::Static(len) => push_type(static_axis(krate, len)),
-            Outcome::Constant(block) => push_type(quote!(#krate::Len<#block>)),
+            Outcome::Constant(block) => {
+                let block = argument(block);
+                push_type(quote!(#krate::Len<#block>))
+            }
             Outcome::Less { cut, step } => {
                 let (cut, step) = (number(cut), number(step));
-                push(quote!(#axis.less::<#cut, #step>()))
+                push(quote!(#axis.__less::<#cut, #step>()))
             }
             Outcome::TakenFrom { total, step } => {
                 let (total, step) = (number(total), number(step));
-                push(quote!(#axis.taken_from::<#total, #step>()))
+                push(quote!(#axis.__taken_from::<#total, #step>()))
             }
             Outcome::RunTime => push_type(quote!(#krate::Dyn)),
             Outcome::Either => quote!(let #cursor = #cursor.push_all(#kept);),

@@ -134,26 +134,5 @@ dims! {
 /// ```
 #[macro_export]
 macro_rules! axes {
-    ($($(#[$attribute:meta])* $word:ident $(($($scope:tt)+))? $($name:ident)?),+ $(,)?) => {$(
-        $crate::__declare_axis!([$(#[$attribute])*] $word $(($($scope)+))? $($name)?);
-    )+};
-}
-
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __declare_axis {
-    ($attributes:tt $name:ident) => {
-        $crate::__declare_axis!($attributes pub $name);
-    };
-    ([$($attributes:tt)*] $visibility:vis $name:ident) => {
-        $($attributes)*
-        #[doc = ""]
-        #[doc = "An axis name."]
-        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-        $visibility struct $name;
-
-        impl $crate::bounds::Named for $name {
-            const NAME: &'static str = ::core::stringify!($name);
-        }
-    };
+    ($($names:tt)*) => { $crate::__private::axes! { $crate $($names)* } };
 }

@@ -1,7 +1,7 @@
 //! What `to![..]` expands to.
 //!
 //! A reshape must not need a bound from generic callers, yet should be checked by `cargo check` where it
-//! can be. So the macro makes a closure, in which method resolution picks the inherent `compare` if both
+//! can be. So the macro makes a closure, in which method resolution picks the inherent `__compare` if both
 //! shapes are on the table of lengths, and otherwise the one of [`CountLater`].
 
 use std::marker::PhantomData;
@@ -130,7 +130,7 @@ impl<Kept: Shape, Rest> Split<Kept, Rest> {
 pub struct Counts<Kept, Rest, New>(Lengths, PhantomData<(Kept, Rest, New)>);
 
 impl<Kept: Shape, Rest: Counted<Number: IsEqual<New::Number>>, New: Counted + Shape> Counts<Kept, Rest, New> {
-    pub fn compare(self) -> ReshapeTarget<Then<Kept, New>, Eq<Rest::Number, New::Number>> {
+    pub fn __compare(self) -> ReshapeTarget<Then<Kept, New>, Eq<Rest::Number, New::Number>> {
         ReshapeTarget(self.0, PhantomData)
     }
 }
@@ -149,7 +149,7 @@ impl<Kept: Shape, Rest, New: Shape, Known: Counted, Left: IsEqual<U0>> Quotient<
 where
     Rest: Counted<Number: Rem<Known::Number, Output = Left>>,
 {
-    pub fn compare(self) -> ReshapeTarget<Then<Kept, New>, Eq<Left, U0>> {
+    pub fn __compare(self) -> ReshapeTarget<Then<Kept, New>, Eq<Left, U0>> {
         ReshapeTarget(self.0, PhantomData)
     }
 }
@@ -157,7 +157,7 @@ where
 impl<Kept: Shape, Rest: Shape, New: Shape, Known: Shape> CountLater for Quotient<Kept, Rest, New, Known> {
     type Target = Then<Kept, New>;
 
-    fn compare(self) -> ReshapeTarget<Self::Target, True> {
+    fn __compare(self) -> ReshapeTarget<Self::Target, True> {
         const {
             if matches!((Rest::COUNT, Known::COUNT), (Some(from), Some(part)) if !from.is_multiple_of(part)) {
                 Message::new("cannot reshape ")
@@ -174,13 +174,13 @@ impl<Kept: Shape, Rest: Shape, New: Shape, Known: Shape> CountLater for Quotient
 pub trait CountLater {
     type Target;
 
-    fn compare(self) -> ReshapeTarget<Self::Target, True>;
+    fn __compare(self) -> ReshapeTarget<Self::Target, True>;
 }
 
 impl<Kept: Shape, Rest: Shape, New: Shape> CountLater for Counts<Kept, Rest, New> {
     type Target = Then<Kept, New>;
 
-    fn compare(self) -> ReshapeTarget<Self::Target, True> {
+    fn __compare(self) -> ReshapeTarget<Self::Target, True> {
         const {
             if matches!((Rest::COUNT, New::COUNT), (Some(from), Some(to)) if from != to) {
                 Message::new("cannot reshape ").dims(Rest::DIMS).text(" into ").dims(New::DIMS).fail()

@@ -73,7 +73,7 @@ impl<S, const POSITION: usize, Rest: HasFirst> HasNext<S, POSITION> for Rest {
     type Rest = Rest::Rest;
 }
 
-/// The verdict of [`AxisProbe::reaches`] that lets a slice compile.
+/// The verdict of [`AxisProbe::__reaches`] that lets a slice compile.
 #[diagnostic::on_unimplemented(
     message = "position {AT} is out of range for axis {POSITION} of shape `{S}`",
     label = "slices are never clamped"
@@ -114,7 +114,7 @@ pub struct AxisProbe<D>(pub PhantomData<D>);
 
 impl<D: Tabled> AxisProbe<D> {
     /// Whether the length is at least `Need`, which is also `NEED`, as the bound `AT` requires.
-    pub fn reaches<Need, const NEED: u128, const AT: i128>(&self) -> GrEq<D::Number, Need>
+    pub fn __reaches<Need, const NEED: u128, const AT: i128>(&self) -> GrEq<D::Number, Need>
     where
         D::Number: IsGreaterOrEqual<Need, Output: Default>,
     {
@@ -122,7 +122,7 @@ impl<D: Tabled> AxisProbe<D> {
     }
 
     /// The number of steps in the length less `Cut`.
-    pub fn less<Cut, Step>(&self) -> PhantomData<<(D::Number, Cut) as Steps<Step>>::Output>
+    pub fn __less<Cut, Step>(&self) -> PhantomData<<(D::Number, Cut) as Steps<Step>>::Output>
     where
         (D::Number, Cut): Steps<Step>,
     {
@@ -130,7 +130,7 @@ impl<D: Tabled> AxisProbe<D> {
     }
 
     /// The number of steps in `Total` less the length.
-    pub fn taken_from<Total, Step>(&self) -> PhantomData<<(Total, D::Number) as Steps<Step>>::Output>
+    pub fn __taken_from<Total, Step>(&self) -> PhantomData<<(Total, D::Number) as Steps<Step>>::Output>
     where
         (Total, D::Number): Steps<Step>,
     {
@@ -139,7 +139,7 @@ impl<D: Tabled> AxisProbe<D> {
 }
 
 /// For the pair `(End, Start)`, the axis of `Start..End;Step`. It is empty, not undefined, if the range is
-/// reversed, so that this adds no error to the one from `reaches`.
+/// reversed, so that this adds no error to the one from `__reaches`.
 pub trait Steps<Step> {
     type Output: Dim;
 }
@@ -153,19 +153,19 @@ where
 }
 
 pub trait MeasureLater {
-    fn reaches<Need, const NEED: u128, const AT: i128>(&self) -> True;
+    fn __reaches<Need, const NEED: u128, const AT: i128>(&self) -> True;
 
-    fn less<Cut, Step>(&self) -> PhantomData<Dyn> {
+    fn __less<Cut, Step>(&self) -> PhantomData<Dyn> {
         PhantomData
     }
 
-    fn taken_from<Total, Step>(&self) -> PhantomData<Dyn> {
+    fn __taken_from<Total, Step>(&self) -> PhantomData<Dyn> {
         PhantomData
     }
 }
 
 impl<D: Dim> MeasureLater for AxisProbe<D> {
-    fn reaches<Need, const NEED: u128, const AT: i128>(&self) -> True {
+    fn __reaches<Need, const NEED: u128, const AT: i128>(&self) -> True {
         const {
             if let Some(len) = D::KIND.len()
                 && NEED > len as u128

@@ -21,6 +21,7 @@ mod lazy;
 mod literal;
 mod literal_conformance;
 mod logs;
+mod macros;
 #[cfg(panic = "unwind")]
 mod mistakes;
 #[cfg(feature = "nalgebra")]

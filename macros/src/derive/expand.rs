@@ -36,7 +36,7 @@ fn tensors(container @ Container { krate, name, .. }: &Container, parameters: &P
     let generics =
         bounded(container, parameters.containers.iter().map(|inner| quote!(#inner: #krate::Tensors)));
     let (declared, arguments, clause) = generics.split_for_impl();
-    let (path, visit) = (local("__path"), local("__visit"));
+    let (path, visit) = (local("path"), local("visit"));
     let fields = container.listed.iter().map(|Field { member, ty, segment }| {
         quote!(#krate::__private::field::<#ty, _>().visit(&self.#member, &#path.child(&#segment), #visit);)
     });
@@ -66,7 +66,7 @@ fn rebuild(container @ Container { krate, name, .. }: &Container, parameters: &P
     let (_, old, _) = container.generics.split_for_impl();
     let new = parameters.with_twins(&old);
 
-    let (source, path, walk) = (local("__source"), local("__path"), local("__walk"));
+    let (source, path, walk) = (local("source"), local("path"), local("walk"));
     let listed = container.listed.iter().map(|Field { member, ty, segment }| {
         quote!(#member: #private::field::<#ty, _>().rebuild(&#source.#member, &#path.child(&#segment), #walk)?)
     });
@@ -124,10 +124,10 @@ fn from_tensors(container @ Container { krate, name, listed, .. }: &Container) -
         bounded(container, loadable.chain(skipped_are(container, quote!(::core::default::Default))));
     let (declared, arguments, clause) = generics.split_for_impl();
 
-    let (rest, path, source) = (local("__rest"), local("__path"), local("__source"));
+    let (rest, path, source) = (local("rest"), local("path"), local("source"));
     let types: Vec<_> = listed.iter().map(|field| &field.ty).collect();
     let segments: Vec<_> = listed.iter().map(|field| &field.segment).collect();
-    let values: Vec<_> = (0..listed.len()).map(|position| local(&format!("__field{position}"))).collect();
+    let values: Vec<_> = (0..listed.len()).map(|position| local(&format!("field{position}"))).collect();
     let members = listed.iter().map(|field| &field.member);
     let skipped = container.skipped.iter().map(|field| &field.member);
     quote! {

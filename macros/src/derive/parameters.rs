@@ -97,7 +97,11 @@ pub fn twin(name: &Ident) -> Ident {
 }
 
 fn is_named(ty: &Type, name: &Ident) -> bool {
-    matches!(ty, Type::Path(path) if path.qself.is_none() && path.path.is_ident(name))
+    match ty {
+        Type::Group(group) => is_named(&group.elem, name),
+        Type::Path(path) => path.qself.is_none() && path.path.is_ident(name),
+        _ => false,
+    }
 }
 
 /// Whether `ty` is the parameter, or holds it through the standard library's containers.

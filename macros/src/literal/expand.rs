@@ -9,8 +9,9 @@ use super::constant::{Constant, Float, Value};
 use super::dtype::{DType, Kind};
 use super::parse::Element;
 use super::shape::{Comparison, Flat, Length};
-use super::tokens::{carried, double, double_bits, packed, parenthesise, single_bits};
+use super::tokens::{carried, double, double_bits, packed, single_bits};
 use super::typing::{Typing, constants, misfit};
+use crate::syntax::argument;
 
 pub fn expand(krate: &TokenTree, flat: &Flat<'_>, typing: &Typing<'_>) -> TokenStream {
     let expansion = Expansion { krate, flat };
@@ -77,7 +78,7 @@ impl Expansion<'_> {
     fn moved(&self, ty: &TokenStream, constant: impl Fn(&Element, &Constant) -> TokenStream) -> TokenStream {
         let elements = self.flat.elements.iter().map(|element| match &element.constant {
             Some(value) => constant(element, value),
-            None => parenthesise(element.stream()),
+            None => element.stream(),
         });
         self.call("from_values", ty, &quote!(_, _), &quote!([#(#elements),*]))
     }
@@ -92,7 +93,7 @@ impl Expansion<'_> {
                 let part = constant.suffix.map_or_else(|| quote!(_), |dtype| self.path_of(dtype));
                 quote_spanned!(span=> #support::complex::<#part>(#value))
             }
-            _ => parenthesise(element.stream()),
+            _ => element.stream(),
         }
     }
 
@@ -165,7 +166,7 @@ impl Expansion<'_> {
         let (support, span) = self.support_at(element.span());
         let (message, too_small) = (misfit(dtype, element), self.path_of(dtype));
         quote_spanned! {span=>
-            #support::Differ::<#ty, #too_small>::NEW.check();
+            #support::Differ::<#ty, #too_small>::NEW.__check();
             const { #support::assert_differ::<#ty, #too_small>(#message) };
         }
     }
@@ -175,9 +176,7 @@ impl ToTokens for Length<'_> {
     fn to_tokens(&self, tokens: &mut TokenStream) {
         match *self {
             Self::Known(length) => Literal::usize_unsuffixed(length).to_tokens(tokens),
-            Self::Opaque(count) => {
-                Group::new(Delimiter::Brace, parenthesise(count.stream())).to_tokens(tokens)
-            }
+            Self::Opaque(count) => Group::new(Delimiter::Brace, argument(&count.stream())).to_tokens(tokens),
         }
     }
 }

@@ -1,8 +1,7 @@
 //! The tokens of elements.
 
-use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenTree};
 use quote::quote;
-use syn::Expr;
 
 use super::constant::{Float, Value};
 use super::dtype::{DType, Kind};
@@ -55,27 +54,4 @@ pub fn double(x: Float) -> TokenTree {
     }
     let numerator = Literal::f64_unsuffixed(if x.is_nan() { 0.0 } else { x.signum() });
     Group::new(Delimiter::Parenthesis, quote!(#numerator / 0.0)).into()
-}
-
-/// Makes real parentheses of the invisible ones around another macro's `$e`. The compiler ignores them
-/// in a procedural macro's output, which would turn `$e * 2` into `1 + 2 * 2`.
-pub fn parenthesise(tokens: TokenStream) -> TokenStream {
-    let has_operator = |group: &Group| {
-        use Expr::{Binary, Cast, Closure, Range, RawAddr, Reference, Unary};
-        let expr = syn::parse2(group.stream());
-        matches!(expr, Ok(Binary(_) | Cast(_) | Closure(_) | Range(_) | RawAddr(_) | Reference(_) | Unary(_)))
-    };
-    let trees = tokens.into_iter().map(|tree| {
-        let TokenTree::Group(group) = &tree else { return tree };
-        let (delimiter, span) = match group.delimiter() {
-            Delimiter::None if has_operator(group) => {
-                (Delimiter::Parenthesis, Span::call_site().located_at(group.span()))
-            }
-            delimiter => (delimiter, group.span()),
-        };
-        let mut group = Group::new(delimiter, parenthesise(group.stream()));
-        group.set_span(span);
-        group.into()
-    });
-    trees.collect()
 }

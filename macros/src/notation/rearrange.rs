@@ -74,15 +74,15 @@ fn split(typing: &mut Typing, axis: Ident, group: &[String], known: &mut Known) 
             axis
         } else {
             let given = typing.shape(&given);
-            typing.check(&axis, quote_spanned!(span=> .with(#given).divide().without_remainder()))
+            typing.check(&axis, quote_spanned!(span=> .with(#given).__divide().without_remainder()))
         };
         known.insert(name.clone(), Part::Axis(left));
         return;
     }
     let factors = typing.shape(&given);
-    let axis = typing.check(&axis, quote_spanned!(span=> .with(#factors).compare().equal()));
+    let axis = typing.check(&axis, quote_spanned!(span=> .with(#factors).__compare().equal()));
     if let ([name], [Part::Axis(length)]) = (group, &given[..]) {
-        let axis = typing.bind(quote_spanned!(span=> #axis.with(#length).refine()));
+        let axis = typing.bind(quote_spanned!(span=> #axis.with(#length).__refine()));
         known.insert(name.clone(), Part::Axis(axis));
     }
 }
@@ -93,7 +93,7 @@ fn merge(typing: &mut Typing, item: &Item, known: &Known) -> Part {
         [axis @ Part::Axis(_)] => axis.clone(),
         factors => {
             let factors = typing.shape(factors);
-            Part::Axis(typing.bind(quote_spanned!(typing.span=> #factors.factors().product())))
+            Part::Axis(typing.bind(quote_spanned!(typing.span=> #factors.factors().__product())))
         }
     }
 }

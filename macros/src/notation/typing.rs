@@ -30,7 +30,7 @@ impl Typing {
 
     pub fn variable(&mut self) -> Ident {
         self.count += 1;
-        Ident::new(&format!("_step{}", self.count), self.span)
+        Ident::new(&format!("__step{}", self.count), self.span)
     }
 
     pub fn bind(&mut self, value: TokenStream) -> Ident {

@@ -44,41 +44,41 @@ impl<X> Marker<X> {
 }
 
 impl<Factors: Flatten> Pair<(), Factors> {
-    pub fn product(self) -> Marker<Factors::Output> {
+    pub fn __product(self) -> Marker<Factors::Output> {
         Marker::NEW
     }
 }
 
 impl<D: Tabled, Given: Counted<Number = Divisor>, Divisor: Divides<D::Number>> Pair<D, Given> {
-    pub fn divide(self) -> Verdict<D, Given, Divisor::Exact, Divisor::Quotient> {
+    pub fn __divide(self) -> Verdict<D, Given, Divisor::Exact, Divisor::Quotient> {
         Verdict(PhantomData)
     }
 }
 
 impl<D: Tabled<Number: IsEqual<Given::Number>>, Given: Counted> Pair<D, Given> {
-    pub fn compare(self) -> Verdict<D, Given, Eq<D::Number, Given::Number>, D> {
+    pub fn __compare(self) -> Verdict<D, Given, Eq<D::Number, Given::Number>, D> {
         Verdict(PhantomData)
     }
 }
 
 impl<D: SameDim<Given>, Given> Pair<D, Given> {
     /// The one of two axes that says more.
-    pub fn refine(self) -> Marker<D::Output> {
+    pub fn __refine(self) -> Marker<D::Output> {
         Marker::NEW
     }
 }
 
 /// What is left to `cargo build` if the lengths are static, and otherwise to the run time.
 pub trait Uncomputed<D, Given>: Sized {
-    fn product(self) -> Marker<Dyn> {
+    fn __product(self) -> Marker<Dyn> {
         Marker::NEW
     }
 
-    fn refine(self) -> Marker<D> {
+    fn __refine(self) -> Marker<D> {
         Marker::NEW
     }
 
-    fn divide(self) -> Verdict<D, Given, True, Dyn>
+    fn __divide(self) -> Verdict<D, Given, True, Dyn>
     where
         D: Dim,
         Given: Shape,
@@ -97,7 +97,7 @@ pub trait Uncomputed<D, Given>: Sized {
         Verdict(PhantomData)
     }
 
-    fn compare(self) -> Verdict<D, Given, True, D>
+    fn __compare(self) -> Verdict<D, Given, True, D>
     where
         D: Dim,
         Given: Shape,

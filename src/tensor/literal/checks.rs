@@ -74,7 +74,7 @@ impl<F> Suits<Complex<F>> for Suffix<F> {}
 #[inline(always)]
 pub fn check_suffix<T>(_: impl Suits<T>) {}
 
-/// `Differ::<T, D>::NEW.check()` fails to compile if `T` is known to be `D`. For any other type, or a type
+/// `Differ::<T, D>::NEW.__check()` fails to compile if `T` is known to be `D`. For any other type, or a type
 /// parameter, the call goes through `Deref` to a method that has no bound.
 pub struct Differ<T, D>(PhantomData<(T, D)>);
 
@@ -91,7 +91,7 @@ impl<T, D> Differ<T, D> {
 
 impl<T> Differ<T, T> {
     /// Never compiles.
-    pub fn check(&self)
+    pub fn __check(&self)
     where
         T: Fits,
     {
@@ -109,7 +109,7 @@ impl<T, D> Deref for Differ<T, D> {
 
 impl Different {
     #[inline(always)]
-    pub fn check(&self) {}
+    pub fn __check(&self) {}
 }
 
 /// Fails, when it is evaluated as a constant, if a type parameter has turned out to be `D`.
