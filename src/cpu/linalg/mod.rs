@@ -1,3 +1,10 @@
 //! The kernels of linear algebra.
 
+// Each module imports only from those above it.
+mod matrix;
+
+mod block;
+
+mod gemm;
+
 pub(crate) mod matmul;

@@ -100,3 +100,95 @@ fn blocks_cover_a_large_product() {
     check(&dense(rng, DType::F64, &[520, 200], small).transpose().narrow(0, 3, 50), &b);
     check(&dense(rng, DType::C64, &[130, 2], small), &dense(rng, DType::C64, &[2, 2100], small));
 }
+
+/// Shapes that take each method, with several blocks of terms.
+const SHAPES: [[usize; 3]; 10] = [
+    [1, 20_000, 1],
+    [9, 1500, 3],
+    [1, 1200, 37],
+    [3, 70, 1100],
+    [5, 600, 70],
+    [20, 700, 45],
+    [50, 40, 150],
+    [300, 3, 3],
+    [130, 33, 1],
+    [2, 90, 4200],
+];
+
+fn in_either_order(rng: &mut Rng, dtype: DType, dims: [usize; 2], value: fn(&mut Rng) -> Scalar) -> Host {
+    match rng.u8(..5) {
+        0 | 1 => dense(rng, dtype, &dims, value),
+        2 | 3 => dense(rng, dtype, &[dims[1], dims[0]], value).transpose(),
+        _ => strided(rng, dtype, &dims, value),
+    }
+}
+
+#[test]
+fn half_precision_and_complex_operands_are_packed_from_any_layout() {
+    for_each_case(2, |rng| {
+        for [m, k, n] in SHAPES {
+            let dtype = rng.choice([DType::F16, DType::BF16, DType::C64, DType::C128]).unwrap();
+            check(&in_either_order(rng, dtype, [m, k], small), &in_either_order(rng, dtype, [k, n], small));
+        }
+    });
+}
+
+/// The sum of the products, with an error far below an `f64`'s rounding, and the sum of their sizes.
+fn exact_dot(pairs: impl Iterator<Item = (f64, f64)>) -> (f64, f64) {
+    let (mut sum, mut lost, mut size) = (0.0, 0.0, 0.0);
+    for (a, b) in pairs {
+        let (term, before) = (a * b, sum);
+        sum += term;
+        let added = sum - before;
+        lost += (before - (sum - added)) + (term - added) + libm::fma(a, b, -term);
+        size += term.abs();
+    }
+    (sum + lost, size)
+}
+
+/// The bounds of `docs/accuracy.md`, on terms of one sign, whose errors add up, and on terms that cancel.
+#[test]
+fn errors_are_within_the_stated_bounds() {
+    use DType::{BF16, F16, F32, F64};
+    let dtypes = [[F32; 2], [F64; 2], [F16; 2], [BF16; 2], [F32, BF16], [F16, F32], [F64, F16]];
+    let values: [fn(&mut Rng) -> Scalar; 2] =
+        [|rng| Scalar::Float(rng.f64() + 0.01), |rng| Scalar::Float(rng.f64() * 4.0 - 2.0)];
+    let unit = |dtype| {
+        0.5f64.powi(match dtype {
+            BF16 => 8,
+            F16 => 11,
+            F32 => 24,
+            _ => 53,
+        })
+    };
+    let mut dtypes = dtypes.into_iter().cycle();
+    for_each_case(2, |rng| {
+        for [m, k, n] in SHAPES {
+            let ([of_a, of_b], value) = (dtypes.next().unwrap(), rng.choice(values).unwrap());
+            let (a, b) =
+                (in_either_order(rng, of_a, [m, k], value), in_either_order(rng, of_b, [k, n], value));
+            let product = Cpu::matmul(&a, &b).unwrap();
+            assert_eq!(Some(product.dtype), of_a.upcast(of_b));
+            let (rows, columns) = (doubles(&a), doubles(&b.clone().transpose()));
+            let (working, rounding) = (unit(product.dtype.working()), unit(product.dtype));
+            let chain = (k.min(512) + k.div_ceil(16) + 1) as f64;
+            let mut squares = 0.0;
+            for (at, actual) in doubles(&product).into_iter().enumerate() {
+                let pairs = rows[at / n * k..][..k].iter().zip(&columns[at % n * k..]);
+                let (exact, size) = exact_dot(pairs.map(|(&a, &b)| (a, b)));
+                // The least normal `f16` bounds the rounding of a smaller result.
+                let error = ((actual - exact).abs() - rounding * exact.abs().max(6.2e-5)).max(0.0);
+                assert!(
+                    error <= chain * working * size,
+                    "{actual}, not {exact}, in {:?}",
+                    [&a.layout, &b.layout]
+                );
+                squares += (error / (working * size)).powi(2);
+            }
+            // Roundings are nearly independent, unless a broadcast operand repeats its terms.
+            let typical = (squares / (m * n) as f64).sqrt();
+            let repeats = [&a, &b].iter().any(|x| x.distinct().len() < x.len());
+            assert!(repeats || typical <= chain.sqrt() / 2.0, "{typical} in {of_a} {:?}", [m, k, n]);
+        }
+    });
+}

@@ -1,23 +1,71 @@
-//! A complex product, as four real ones.
+//! A complex product, as one real product of twice the depth and twice the width.
+//!
+//! Each element of the left-hand side is the row `[re, im]`, and each of the right the matrix
+//! `[[re, im], [-im, re]]`. Their product is then `[re, im]` of the complex one, as the result lies in memory.
+
+use std::ops::Range;
 
 use num_complex::Complex;
 
-use crate::backend::{Array, Cpu, UnaryOp};
-use crate::cpu::machine::threads::Cost;
-use crate::cpu::traversal::driver;
-use crate::dtype::{BinaryOp, with_dtype};
+use super::batch::Batch;
+use super::share::grid;
+use crate::cpu::linalg::block::Place;
+use crate::cpu::linalg::gemm::{Gemm, Panels, Plan, Workspace};
+use crate::cpu::linalg::matrix::Matrix;
+use crate::dtype::Element;
 use crate::error::Result;
+use crate::math::Lane;
+use crate::storage::Output;
 
-pub(super) fn matmul(a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {
-    let part = |x: &Array<Cpu>, op| x.distinct().unary(op)?.broadcast(x.dims());
-    let (a_re, a_im) = (part(a, UnaryOp::Re)?, part(a, UnaryOp::Im)?);
-    let (b_re, b_im) = (part(b, UnaryOp::Re)?, part(b, UnaryOp::Im)?);
-    let re = super::matmul(&a_re, &b_re)?.binary(BinaryOp::Sub, super::matmul(&a_im, &b_im)?)?;
-    let im = super::matmul(&a_re, &b_im)?.binary(BinaryOp::Add, super::matmul(&a_im, &b_re)?)?;
-    driver::map(&[&re, &im], a.dtype, Cost::LIGHT, &|parts, output| {
-        with_dtype!(re.dtype, T in [F32 F64] => {
-            let pairs = parts[0].get::<T>().iter().zip(parts[1].get());
-            output.writer().extend(pairs.map(|(&re, &im)| Complex::new(re, im)));
-        });
+pub(super) fn multiply<T: Lane>(batch: &Batch<'_>, output: &mut Output<'_>) -> Result<()>
+where
+    Complex<T>: Element,
+{
+    let operands = |[a, b]: [_; 2]| (AsReal::<1>(a), AsReal::<2>(b));
+    let (a, b) = operands([batch.a, batch.b]);
+    let plan = Plan::new::<T>(&a, &b);
+    let (grid, threads) = grid(batch, plan, [batch.a.rows, 2 * batch.b.columns], usize::MAX);
+    grid.fill::<T>(output, threads, &|blocks| {
+        Workspace::with(T::DTYPE, |workspace| {
+            blocks.try_for_each(&mut |Place { matrix, corner }, c| {
+                let (a, b) = operands(batch.pair(matrix));
+                Gemm::new(plan, &a, &b).run(corner, c, workspace, None)
+            })
+        })
     })
+}
+
+/// A complex matrix with each element as the first `ROWS` rows of `[[re, im], [-im, re]]`.
+struct AsReal<'a, const ROWS: usize>(Matrix<'a>);
+
+impl<T: Lane, const ROWS: usize> Panels<T> for AsReal<'_, ROWS>
+where
+    Complex<T>: Element,
+{
+    fn dims(&self) -> [usize; 2] {
+        [ROWS * self.0.rows, 2 * self.0.columns]
+    }
+
+    fn has_contiguous_rows(&self) -> bool {
+        self.0.column_stride == 1
+    }
+
+    fn pack(&self, rows: Range<usize>, columns: Range<usize>, width: usize, panels: &mut [T]) {
+        let (x, values) = (self.0, self.0.values.get::<Complex<T>>());
+        for (first, panel) in columns.clone().step_by(width).zip(panels.chunks_mut(rows.len() * width)) {
+            let len = width.min(columns.end - first);
+            for (row, slots) in rows.clone().zip(panel.chunks_mut(width)) {
+                let parts = |z: &Complex<T>| if row % ROWS == 0 { [z.re, z.im] } else { [-z.im, z.re] };
+                let at = |column: usize| x.position(row / ROWS, column / 2);
+                match slots[..len].as_chunks_mut() {
+                    (pairs, []) if first.is_multiple_of(2) && x.column_stride == 1 => {
+                        pairs.iter_mut().zip(&values[at(first)..]).for_each(|(pair, z)| *pair = parts(z));
+                    }
+                    _ => (first..).zip(&mut slots[..len]).for_each(|(column, slot)| {
+                        *slot = parts(&values[at(column)])[column % 2];
+                    }),
+                }
+            }
+        }
+    }
 }

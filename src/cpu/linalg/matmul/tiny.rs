@@ -1,9 +1,10 @@
 //! Products whose right-hand side is too small to fill a register, such as a rotation of points.
 
-use super::matrix::Matrix;
-use crate::dtype::with_dtype;
+use std::ops::{Add, Mul};
+
+use crate::cpu::linalg::matrix::Matrix;
+use crate::dtype::{Element, with_dtype};
 use crate::error::Result;
-use crate::math::Lane;
 use crate::storage::Output;
 
 /// The most rows, and columns, of the right-hand side.
@@ -15,7 +16,7 @@ pub(super) fn takes(b: Matrix<'_>) -> bool {
 }
 
 pub(super) fn product(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> Result<()> {
-    with_dtype!(a.values.dtype(), T in [F32 F64] => match b.columns {
+    with_dtype!(a.values.dtype(), T in [F32 F64 C64 C128] => match b.columns {
         1 => multiply::<1, T>(a, b, output),
         2 => multiply::<2, T>(a, b, output),
         3 => multiply::<3, T>(a, b, output),
@@ -24,7 +25,10 @@ pub(super) fn product(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> 
     Ok(())
 }
 
-fn multiply<const COLUMNS: usize, T: Lane>(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) {
+fn multiply<const COLUMNS: usize, T>(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>)
+where
+    T: Element + Copy + Add<Output = T> + Mul<Output = T>,
+{
     let (left, right, mut writer) = (a.values.get::<T>(), b.values.get::<T>(), output.writer::<T>());
     let factors = &mut [[T::default(); SIDE]; SIDE][..b.rows];
     for (row, line) in factors.iter_mut().enumerate() {

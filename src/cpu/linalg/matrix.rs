@@ -1,4 +1,4 @@
-//! One matrix of a batch.
+//! A strided matrix of any dtype, borrowed from an array.
 
 use std::ops::Range;
 
@@ -77,7 +77,7 @@ impl<'a> Matrix<'a> {
         visit(Matrix::row_major(copy.values(), self.rows, self.columns))
     }
 
-    /// Appends the elements in row-major order.
+    /// Appends the elements in row-major order, converted to the output's dtype.
     pub(super) fn append(self, output: &mut Output<'_>) {
         let mut nest = Nest { axes: Axes::new(), origin: [self.offset, 0, 0] };
         nest.push(Axis { len: self.rows, strides: [self.row_stride, 0, 0] });

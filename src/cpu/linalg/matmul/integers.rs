@@ -1,6 +1,7 @@
 //! Products of integers and `bool`, in plain loops that the compiler vectorises.
 
-use super::matrix::Matrix;
+use super::batch::work;
+use crate::cpu::linalg::matrix::Matrix;
 use crate::cpu::machine::isa::vectorized;
 use crate::cpu::machine::threads::Units;
 use crate::dtype::{BinaryOp, DType, Element, with_dtype};
@@ -17,7 +18,7 @@ pub(super) fn product(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> 
         DType::U32 => dots::<true, u32>,
         carrier => with_dtype!(carrier, T in [Bool U8 U16 U64] => dots::<false, T>),
     };
-    let units = Units { count: a.rows, len: b.columns, work: super::work(a, b).saturating_mul(4) };
+    let units = Units { count: a.rows, len: b.columns, work: work(a, b).saturating_mul(4) };
     a.with_dense_rows(|a| {
         b.transposed().with_dense_rows(|b| {
             units.fill(output, &|rows, output| {

@@ -12,8 +12,13 @@ use crate::math::{Isa, Lane, Native, Register, Vector};
 pub(super) const HEIGHT: usize = 6;
 
 /// The registers across a panel.
-pub(super) const fn panel_registers<I: Isa>() -> usize {
+const fn panel_registers<I: Isa>() -> usize {
     I::REGISTERS / 8
+}
+
+/// The elements of a register, and the columns of a panel.
+pub(super) fn registers<T: Lane, I: Isa>(_: I) -> (usize, usize) {
+    (Native::<T, I>::LEN, panel_registers::<I>() * Native::<T, I>::LEN)
 }
 
 /// A product of `rows` by `depth` and `depth` by `columns` elements, none of those zero.
@@ -22,17 +27,17 @@ pub(super) struct Operands<T> {
     pub(super) rows: usize,
     pub(super) depth: usize,
     pub(super) columns: usize,
-    /// Element `[i, p]` of the left-hand side is at `left + i * left_strides[0] + p * left_strides[1]`.
-    pub(super) left: *const T,
-    pub(super) left_strides: [isize; 2],
-    /// Row `p` of panel `j` is contiguous, at `right + j * right_strides[0] + p * right_strides[1]`.
-    pub(super) right: *const T,
-    pub(super) right_strides: [isize; 2],
+    /// Element `[i, p]` of the left-hand side is at `lhs + i * lhs_strides[0] + p * lhs_strides[1]`.
+    pub(super) lhs: *const T,
+    pub(super) lhs_strides: [isize; 2],
+    /// Row `p` of panel `j` is contiguous, at `rhs + j * rhs_strides[0] + p * rhs_strides[1]`.
+    pub(super) rhs: *const T,
+    pub(super) rhs_strides: [isize; 2],
     /// Row `i` of the results is contiguous, at `results + i * results_stride`.
     pub(super) results: *mut T,
     pub(super) results_stride: usize,
     /// Whether the product is added to the results, or replaces them.
-    pub(super) adds: bool,
+    pub(super) accumulate: bool,
 }
 
 /// Each result adds its terms in order, whichever strip or panel it is in.
@@ -40,12 +45,12 @@ pub(super) struct Operands<T> {
 /// # Safety
 ///
 /// Both sides are readable, the rows of the last panel up to a whole number of registers. The results are
-/// writable, initialised if `adds`, and used by nothing else.
+/// writable, initialised if `accumulate`, and used by nothing else.
 pub(super) unsafe fn multiply<T: Lane, I: Isa>(isa: I, all: &Operands<T>) {
     let mut first = 0;
     while first < all.rows {
         let rest = Operands {
-            left: all.left.wrapping_offset(first as isize * all.left_strides[0]),
+            lhs: all.lhs.wrapping_offset(first as isize * all.lhs_strides[0]),
             results: all.results.wrapping_add(first * all.results_stride),
             rows: all.rows - first,
             ..*all
@@ -76,12 +81,12 @@ unsafe fn strip<const ROWS: usize, T: Lane, I: Isa>(isa: I, operands: &Operands<
         move || {
             let (lanes, mut rest) = (Native::<T, I>::LEN, *operands);
             let width = panel_registers::<I>() * lanes;
-            let row = |index: usize| rest.left.wrapping_offset(index as isize * rest.left_strides[0]);
+            let row = |index: usize| rest.lhs.wrapping_offset(index as isize * rest.lhs_strides[0]);
             // If it sees how the rows are spaced, the compiler steps from one to the next in the inner loop.
             let rows = black_box(std::array::from_fn(row));
             // Each tile fetches two rows of the next strip.
             let (mut ahead, last_ahead) =
-                (row(ROWS), row(2 * ROWS).wrapping_offset(-2 * rest.left_strides[0]));
+                (row(ROWS), row(2 * ROWS).wrapping_offset(-2 * rest.lhs_strides[0]));
             loop {
                 let wide = const { ROWS <= HEIGHT && panel_registers::<I>() > 2 };
                 // SAFETY: no tile has a register that lies wholly past the last column.
@@ -97,10 +102,10 @@ unsafe fn strip<const ROWS: usize, T: Lane, I: Isa>(isa: I, operands: &Operands<
                     break;
                 }
                 if ahead != last_ahead {
-                    ahead = ahead.wrapping_offset(2 * rest.left_strides[0]);
+                    ahead = ahead.wrapping_offset(2 * rest.lhs_strides[0]);
                 }
                 rest.columns -= width;
-                rest.right = rest.right.wrapping_offset(rest.right_strides[0]);
+                rest.rhs = rest.rhs.wrapping_offset(rest.rhs_strides[0]);
                 rest.results = rest.results.wrapping_add(width);
             }
         },
@@ -130,45 +135,45 @@ unsafe fn tile<const ROWS: usize, const REGISTERS: usize, T: Lane, I: Isa>(
         }
     }
     let mut sums = [[zero; REGISTERS]; ROWS];
-    let (mut offset, mut right, mut depth) = (0, at.right, at.depth);
+    let (mut offset, mut rhs, mut depth) = (0, at.rhs, at.depth);
     // The bulk of a large product has constant strides, which spare most of the instructions that count.
     if const { ROWS == HEIGHT && REGISTERS == panel_registers::<I>() }
-        && at.left_strides[1] == 1
-        && at.right_strides[1] == (REGISTERS * lanes) as isize
+        && at.lhs_strides[1] == 1
+        && at.rhs_strides[1] == (REGISTERS * lanes) as isize
     {
         while depth >= 4 {
             prefetch_far(ahead.wrapping_offset(offset));
-            prefetch_far(ahead.wrapping_offset(offset + at.left_strides[0]));
+            prefetch_far(ahead.wrapping_offset(offset + at.lhs_strides[0]));
             for step in 0..4 {
                 // SAFETY: four more terms remain.
                 unsafe {
-                    add_term(&mut sums, rows, offset + step, right.add(step as usize * REGISTERS * lanes))
+                    add_term(&mut sums, rows, offset + step, rhs.add(step as usize * REGISTERS * lanes))
                 };
             }
-            (offset, right, depth) = (offset + 4, right.wrapping_add(4 * REGISTERS * lanes), depth - 4);
+            (offset, rhs, depth) = (offset + 4, rhs.wrapping_add(4 * REGISTERS * lanes), depth - 4);
         }
     }
     // A narrow product reads each row of the left just once, so memory sets its pace. It fetches the whole of the
     // next strip, a line of each row at a time. Wider tiles lose more by that than they gain.
-    if const { ROWS >= HEIGHT && REGISTERS <= 2 } && at.left_strides[1] == 1 {
+    if const { ROWS >= HEIGHT && REGISTERS <= 2 } && at.lhs_strides[1] == 1 {
         let line = 64 / size_of::<T>();
         while depth >= line {
             for row in rows {
-                prefetch_far(row.wrapping_offset(ROWS as isize * at.left_strides[0] + offset));
+                prefetch_far(row.wrapping_offset(ROWS as isize * at.lhs_strides[0] + offset));
             }
             for _ in 0..line {
                 // SAFETY: a line of terms remained.
-                unsafe { add_term(&mut sums, rows, offset, right) };
-                (offset, right) = (offset + 1, right.wrapping_offset(at.right_strides[1]));
+                unsafe { add_term(&mut sums, rows, offset, rhs) };
+                (offset, rhs) = (offset + 1, rhs.wrapping_offset(at.rhs_strides[1]));
             }
             depth -= line;
         }
     }
     for _ in 0..depth {
         // SAFETY: another term remains.
-        unsafe { add_term(&mut sums, rows, offset, right) };
-        offset += at.left_strides[1];
-        right = right.wrapping_offset(at.right_strides[1]);
+        unsafe { add_term(&mut sums, rows, offset, rhs) };
+        offset += at.lhs_strides[1];
+        rhs = rhs.wrapping_offset(at.rhs_strides[1]);
     }
     // Writing part of a register takes too much code to be unrolled, and a loop over `sums` would keep them in
     // memory throughout. So that loop has a copy of the last column.
@@ -177,44 +182,44 @@ unsafe fn tile<const ROWS: usize, const REGISTERS: usize, T: Lane, I: Isa>(
         for (k, &sum) in sums.iter().enumerate() {
             if k + 1 < REGISTERS || last >= lanes {
                 // SAFETY: the whole register lies within the columns.
-                unsafe { write(sum, place(row, k), lanes, at.adds) };
+                unsafe { write(sum, place(row, k), lanes, at.accumulate) };
             }
         }
     }
     if last < lanes {
         for (row, &sum) in ends.iter().enumerate() {
             // SAFETY: the last register holds this many columns.
-            unsafe { write(sum, place(row, REGISTERS - 1), last, at.adds) };
+            unsafe { write(sum, place(row, REGISTERS - 1), last, at.accumulate) };
         }
     }
 }
 
 /// # Safety
 ///
-/// The `len` results from `place` are the caller's own, and initialised if `adds`.
+/// The `len` results from `place` are the caller's own, and initialised if `accumulate`.
 #[inline(always)]
-unsafe fn write<V: Register>(sum: V, place: *mut V::Lane, len: usize, adds: bool) {
+unsafe fn write<V: Register>(sum: V, place: *mut V::Lane, len: usize, accumulate: bool) {
     // SAFETY: the caller's promise.
     unsafe {
-        let sum = if adds { sum + V::load_first(sum.isa(), from_raw_parts(place, len)) } else { sum };
+        let sum = if accumulate { sum + V::load_first(sum.isa(), from_raw_parts(place, len)) } else { sum };
         sum.store_first(from_raw_parts_mut(place.cast::<MaybeUninit<V::Lane>>(), len));
     }
 }
 
 /// # Safety
 ///
-/// The element at `offset` from each of `rows` is readable, and so are the `REGISTERS` from `right`.
+/// The element at `offset` from each of `rows` is readable, and so are the `REGISTERS` from `rhs`.
 #[inline(always)]
 unsafe fn add_term<const ROWS: usize, const REGISTERS: usize, V: Vector>(
     sums: &mut [[V; REGISTERS]; ROWS],
     rows: &[*const V::Lane; ROWS],
     offset: isize,
-    right: *const V::Lane,
+    rhs: *const V::Lane,
 ) {
     let mut factors = sums[0];
     for (k, factor) in factors.iter_mut().enumerate() {
         // SAFETY: the caller's promise.
-        *factor = V::load(factor.isa(), unsafe { from_raw_parts(right.add(k * V::LEN), V::LEN) });
+        *factor = V::load(factor.isa(), unsafe { from_raw_parts(rhs.add(k * V::LEN), V::LEN) });
     }
     for (sums, row) in sums.iter_mut().zip(rows) {
         // SAFETY: the caller's promise.
