@@ -7,7 +7,7 @@ use std::any::Any;
 
 use smallvec::SmallVec;
 
-use super::{Cpu, Primitives, ReduceOp, UnaryOp};
+use super::{Cpu, FusedOp, Primitives, ReduceOp, UnaryOp};
 use crate::dtype::{BinaryOp, Comparison, Convert, DType, Element, Scalar, with_dtype};
 use crate::error::Result;
 use crate::storage::{AxisSet, Buffer, Dims, Layout, Output, Span, View, count, infallible};
@@ -169,8 +169,18 @@ impl<B: Primitives> Array<B> {
         B::view(self, View::Permute(order))
     }
 
+    /// Undoes [`Self::permute`] with the same `order`.
+    pub(crate) fn unpermute(self, order: &[usize]) -> Self {
+        let mut inverse = Dims::from_slice(order);
+        order.iter().enumerate().for_each(|(place, &axis)| inverse[axis] = place);
+        self.permute(&inverse)
+    }
+
     /// Moves one axis, so that it ends up at `to`.
     pub(crate) fn move_axis(self, from: usize, to: usize) -> Self {
+        if from == to {
+            return self;
+        }
         let mut order: Dims = (0..self.rank()).filter(|&axis| axis != from).collect();
         order.insert(to, from);
         self.permute(&order)
@@ -193,6 +203,28 @@ impl<B: Primitives> Array<B> {
 
     pub(crate) fn narrow(self, axis: usize, start: usize, len: usize) -> Self {
         self.slice_axis(axis, Span::new(start, len))
+    }
+
+    /// The first position along each of `axes`, which stay at length 1.
+    pub(crate) fn first_along(self, axes: AxisSet) -> Self {
+        if axes == AxisSet::EMPTY {
+            return self;
+        }
+        let spans: SmallVec<[_; 6]> =
+            axes.collapse(self.dims()).iter().map(|&len| Span::new(0, len)).collect();
+        self.slice(&spans)
+    }
+
+    /// Lays the positions of `axes` end to end along `axis`, and leaves those axes at length 1. What is only
+    /// repeated along the other axes is copied at most once.
+    pub(crate) fn merge_into(self, axes: AxisSet, axis: usize) -> Result<Self> {
+        let mut dims = axes.collapse(self.dims());
+        dims[axis] *= axes.len_in(self.dims());
+        let stays = |other: &usize| !axes.with(axis).contains(*other);
+        let repeated: AxisSet = B::repeated_axes(&self).iter().filter(stays).collect();
+        let (before, after) = ((0..axis).filter(stays), (axis..self.rank()).filter(stays));
+        let order: Dims = before.chain(axes.iter()).chain([axis]).chain(after).collect();
+        self.first_along(repeated).permute(&order).reshape(&repeated.collapse(&dims))?.broadcast(&dims)
     }
 
     pub(crate) fn flip(self, axis: usize) -> Self {
@@ -248,6 +280,11 @@ impl<B: Primitives> Array<B> {
     pub(crate) fn select(self, a: Self, b: Self) -> Result<Self> {
         let [mask, a, b] = Self::broadcast_together([self, a, b])?;
         B::select(&mask, &a, &b)
+    }
+
+    /// The result of a fused op that has only one.
+    pub(crate) fn fused(op: FusedOp, inputs: &[&Self]) -> Result<Self> {
+        Ok(B::fused_op(op, inputs)?.swap_remove(0))
     }
 
     /// Leaves the reduced axes in place, at length 1.

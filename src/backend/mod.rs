@@ -3,19 +3,23 @@
 mod array;
 pub(crate) mod builtin;
 pub(crate) mod composed;
+pub(crate) mod fused;
 mod join;
 mod op;
 mod primitives;
 mod program;
+mod term;
 mod unary;
 
 pub(crate) use array::Array;
+pub(crate) use fused::{Activation, FusedOp, Outputs};
 pub use join::{JoinBackend, WritesInto};
-pub(crate) use op::{BackwardOp, ReduceOp, ScanOp, SortOrder, resolve_index};
+pub(crate) use op::{Lookup, ReduceOp, ScanOp, SortOrder, resolve_index};
 pub(crate) use primitives::Primitives;
 #[cfg(feature = "gpu")]
 pub(crate) use program::UnaryKind;
 pub(crate) use program::{Program, Step};
+pub(crate) use term::Term;
 pub(crate) use unary::{Rule, UnaryOp, unary_kernels};
 
 /// Where a tensor lives and what runs its ops. The trait is sealed.

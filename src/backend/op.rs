@@ -1,5 +1,6 @@
-//! The arguments of the reducing, scanning, sorting, indexing and backward primitives.
+//! The arguments of the reducing, scanning, sorting and indexing primitives.
 
+use super::{Array, Primitives};
 use crate::dtype::DType;
 use crate::error::{Error, Result, error};
 
@@ -44,15 +45,11 @@ pub enum SortOrder {
     Descending,
 }
 
-/// An op whose operand's gradient a backend may have a kernel for, given the result's and one saved array.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum BackwardOp {
-    /// Saves the operand.
-    Gelu,
-    /// Along the last axis. Saves the result.
-    Softmax,
-    /// With no gain. Saves the operand.
-    LayerNorm { eps: f64 },
+/// Positions along an axis, as `gather` takes them.
+#[derive(Clone)]
+pub struct Lookup<B: Primitives> {
+    pub(crate) axis: usize,
+    pub(crate) indices: Array<B>,
 }
 
 /// The position that `index`, negative from the end, means along an axis of length `len`.

@@ -3,10 +3,10 @@
 use std::any::Any;
 use std::fmt::Debug;
 
-use super::{Array, BackwardOp, Cpu, Program, ReduceOp, ScanOp, SortOrder, UnaryOp, composed};
+use super::{Array, Cpu, FusedOp, Lookup, Outputs, Program, ReduceOp, ScanOp, SortOrder, UnaryOp};
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
-use crate::storage::{AxisSet, Span, View};
+use crate::storage::{AxisSet, Layout, Span, View};
 
 /// A backend's primitives. Users cannot name this trait, so it seals `Backend`.
 ///
@@ -62,6 +62,12 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
     #[doc(hidden)]
     fn view(x: Array<Self>, view: View<'_>) -> Array<Self> {
         Array { layout: x.layout.view(view), ..x }
+    }
+
+    /// The axes along which `x` only repeats itself, so that its first position stands for all, in gradients too.
+    #[doc(hidden)]
+    fn repeated_axes(x: &Array<Self>) -> AxisSet {
+        x.layout.repeated_axes()
     }
 
     /// The same values, cut off from any gradient.
@@ -125,6 +131,21 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
         axis: usize,
         indices: &Array<Self>,
         values: &Array<Self>,
+    ) -> Result<Array<Self>> {
+        let (whole, lookup) =
+            (Layout::row_major(target.dims(), 0), Lookup { axis, indices: indices.clone() });
+        Self::add_at(target, &whole, Some(&lookup), values)
+    }
+
+    /// Adds `values` to a [region](View::Region) of `target`, or as `scatter_add` does to the positions in that
+    /// region that `lookup` gives. The region may overlap itself, as windows do. The cost is that of `values` alone
+    /// if `target` is contiguous, the only user of its buffer, and not of half precision.
+    #[doc(hidden)]
+    fn add_at(
+        target: Array<Self>,
+        region: &Layout,
+        lookup: Option<&Lookup<Self>>,
+        values: &Array<Self>,
     ) -> Result<Array<Self>>;
 
     /// The first `keep` of the `i64` positions that put each lane along `axis` in order.
@@ -138,9 +159,7 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
 
     /// Joins one or more arrays of one dtype, whose other axes agree.
     #[doc(hidden)]
-    fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>> {
-        composed::concat(parts, axis)
-    }
+    fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>>;
 
     /// Evaluates a whole elementwise expression, whose result has the shape `dims`. There is at least one
     /// input, and each has its own dtype and a shape that broadcasts to `dims`. An error names its op.
@@ -149,30 +168,7 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
         program.replay(inputs)
     }
 
-    /// Of `f32` or `f64`, as are the two below; the array is not empty.
+    /// Runs an op that has a kernel of its own. Its variant describes the inputs and the outputs.
     #[doc(hidden)]
-    fn softmax(x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
-        composed::softmax(x, axis)
-    }
-
-    #[doc(hidden)]
-    fn log_softmax(x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
-        composed::log_softmax(x, axis)
-    }
-
-    /// Along the last axis. `gain` and `bias` are vectors of its length, in the dtype of `x`.
-    #[doc(hidden)]
-    fn layer_norm(x: &Array<Self>, gain: &Array<Self>, bias: &Array<Self>, eps: f64) -> Result<Array<Self>> {
-        composed::layer_norm(x, gain, bias, eps)
-    }
-
-    /// The gradient of `op`'s operand, if the backend has a kernel for it. The arrays have one dtype and shape.
-    #[doc(hidden)]
-    fn backward(
-        _op: BackwardOp,
-        _gradient: &Array<Self>,
-        _saved: &Array<Self>,
-    ) -> Option<Result<Array<Self>>> {
-        None
-    }
+    fn fused_op(op: FusedOp, inputs: &[&Array<Self>]) -> Result<Outputs<Self>>;
 }

@@ -147,8 +147,8 @@ impl BinaryOp {
         match self {
             Self::Add => "add",
             Self::Sub => "sub",
-            Self::Mul => "mul",
-            Self::Div => "div",
+            Self::Mul | Self::MulOrZero => "mul",
+            Self::Div | Self::DivOrZero => "div",
             Self::Rem => "rem",
             Self::RemEuclid => "rem_euclid",
             Self::Pow => "pow",

@@ -20,13 +20,17 @@ mod reduce;
 
 mod nn;
 
+mod fused;
+
 #[cfg(test)]
 mod tests;
 
-use crate::backend::{Array, Backend, BackwardOp, Cpu, Primitives, ReduceOp, ScanOp, SortOrder, UnaryOp};
+use crate::backend::{
+    Array, Backend, Cpu, FusedOp, Lookup, Outputs, Primitives, ReduceOp, ScanOp, SortOrder, UnaryOp,
+};
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
-use crate::storage::{AxisSet, Buffer, Span};
+use crate::storage::{AxisSet, Buffer, Layout, Span};
 
 impl Backend for Cpu {}
 
@@ -93,13 +97,13 @@ impl Primitives for Cpu {
         indexing::gather::gather(x, axis, indices)
     }
 
-    fn scatter_add(
+    fn add_at(
         target: Array<Self>,
-        axis: usize,
-        indices: &Array<Self>,
+        region: &Layout,
+        lookup: Option<&Lookup<Self>>,
         values: &Array<Self>,
     ) -> Result<Array<Self>> {
-        indexing::gather::scatter_add(target, axis, indices, values)
+        indexing::gather::add_at(target, region, lookup, values)
     }
 
     fn argsort(x: &Array<Self>, axis: usize, order: SortOrder, keep: usize) -> Result<Array<Self>> {
@@ -114,19 +118,7 @@ impl Primitives for Cpu {
         arrange::copy::concat(parts, axis)
     }
 
-    fn softmax(x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
-        nn::softmax::softmax(x, axis, false)
-    }
-
-    fn log_softmax(x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
-        nn::softmax::softmax(x, axis, true)
-    }
-
-    fn layer_norm(x: &Array<Self>, gain: &Array<Self>, bias: &Array<Self>, eps: f64) -> Result<Array<Self>> {
-        nn::layer_norm::layer_norm(x, gain, bias, eps)
-    }
-
-    fn backward(op: BackwardOp, gradient: &Array<Self>, saved: &Array<Self>) -> Option<Result<Array<Self>>> {
-        Some(nn::backward(op, gradient, saved))
+    fn fused_op(op: FusedOp, inputs: &[&Array<Self>]) -> Result<Outputs<Self>> {
+        fused::run(op, inputs)
     }
 }

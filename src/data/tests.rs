@@ -2,12 +2,14 @@
 
 use std::cell::Cell;
 
-use crate::backend::{Array, JoinBackend, Primitives, ReduceOp, ScanOp, SortOrder, UnaryOp};
+use crate::backend::{
+    Array, FusedOp, JoinBackend, Lookup, Outputs, Primitives, ReduceOp, ScanOp, SortOrder, UnaryOp,
+};
 use crate::data::Source;
 use crate::dtype::{BinaryOp, Comparison};
 use crate::error::Result;
 use crate::prelude::*;
-use crate::storage::{AxisSet, Buffer, Span};
+use crate::storage::{AxisSet, Buffer, Layout, Span};
 
 /// A device that holds tensors, computes nothing, and counts its reads.
 #[derive(Clone, Debug)]
@@ -62,9 +64,11 @@ impl Primitives for Shelf {
         reduce(ReduceOp, &Held, AxisSet) -> Held;
         scan(ScanOp, &Held, usize) -> Held;
         gather(&Held, usize, &Held) -> Held;
-        scatter_add(Held, usize, &Held, &Held) -> Held;
+        add_at(Held, &Layout, Option<&Lookup<Shelf>>, &Held) -> Held;
         argsort(&Held, usize, SortOrder, usize) -> Held;
         matmul(&Held, &Held) -> Held;
+        concat(&[Held], usize) -> Held;
+        fused_op(FusedOp, &[&Held]) -> Outputs<Shelf>;
     }
 }
 

@@ -22,6 +22,10 @@ pub enum BinaryOp {
     Minimum,
     Atan2,
     Hypot,
+    /// For gradients: a product of floats that is zero if either is, even beside an infinity or NaN.
+    MulOrZero,
+    /// For gradients: a quotient of floats that is zero if the dividend is zero or the divisor is infinite.
+    DivOrZero,
     And,
     Or,
     Xor,
@@ -92,7 +96,7 @@ macro_rules! integers {
                     BinaryOp::And => a & b,
                     BinaryOp::Or => a | b,
                     BinaryOp::Xor => a ^ b,
-                    BinaryOp::Atan2 | BinaryOp::Hypot => undefined(op),
+                    BinaryOp::Atan2 | BinaryOp::Hypot | BinaryOp::MulOrZero | BinaryOp::DivOrZero => undefined(op),
                 }
             }
 
@@ -151,6 +155,8 @@ macro_rules! floats {
                     BinaryOp::Minimum => select_unpredictable((a <= b) | a.is_nan(), a, b),
                     BinaryOp::Atan2 => a.atan2(b),
                     BinaryOp::Hypot => a.hypot(b),
+                    BinaryOp::MulOrZero => select_unpredictable((a == 0.0) | (b == 0.0), 0.0, a * b),
+                    BinaryOp::DivOrZero => select_unpredictable((a == 0.0) | b.is_infinite(), 0.0, a / b),
                     BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => undefined(op),
                 }
             }

@@ -2,13 +2,14 @@
 
 use super::device::Gpu;
 use super::stored::Stored;
-use super::{elementwise, index, matmul, reduce, rows, transfer};
+use super::{elementwise, fused, index, matmul, reduce, transfer};
 use crate::backend::{
-    Array, Backend, Cpu, JoinBackend, Primitives, Program, ReduceOp, ScanOp, SortOrder, UnaryOp, composed,
+    Array, Backend, Cpu, FusedOp, JoinBackend, Lookup, Outputs, Primitives, Program, ReduceOp, ScanOp,
+    SortOrder, UnaryOp,
 };
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
-use crate::storage::{AxisSet, Dims, Span};
+use crate::storage::{AxisSet, Dims, Layout, Span};
 
 impl Backend for Gpu {}
 
@@ -36,18 +37,21 @@ fn on_device(x: &Array<Gpu>, dtype: DType) -> bool {
     x.len() != 0 && x.backend().has(x.dtype) && x.backend().has(dtype)
 }
 
-/// Runs the CPU's primitive. It waits only if an operand is on the device.
+/// The operands in host memory. It waits only if one is on the device.
+fn host_copies(operands: &[&Array<Gpu>]) -> Result<Vec<Array<Cpu>>> {
+    operands.iter().try_for_each(|x| operands[0].backend().check_same(x.backend()))?;
+    match operands.iter().map(|x| x.on_host()).collect() {
+        Some(copies) => Ok(copies),
+        None => transfer::download(&operands.iter().copied().cloned().collect::<Vec<_>>()),
+    }
+}
+
+/// Runs the CPU's primitive.
 fn on_host(
     operands: &[&Array<Gpu>],
     primitive: impl FnOnce(&[Array<Cpu>]) -> Result<Array<Cpu>>,
 ) -> Result<Array<Gpu>> {
-    let gpu = operands[0].backend();
-    operands.iter().try_for_each(|x| gpu.check_same(x.backend()))?;
-    let copies = match operands.iter().map(|x| x.on_host()).collect::<Option<Vec<_>>>() {
-        Some(copies) => copies,
-        None => transfer::download(&operands.iter().copied().cloned().collect::<Vec<_>>())?,
-    };
-    transfer::upload(gpu, primitive(&copies)?)
+    transfer::upload(operands[0].backend(), primitive(&host_copies(operands)?)?)
 }
 
 impl Primitives for Gpu {
@@ -152,21 +156,25 @@ impl Primitives for Gpu {
         index::gather(x, axis, indices)
     }
 
-    fn scatter_add(
+    fn add_at(
         target: Array<Self>,
-        axis: usize,
-        indices: &Array<Self>,
+        region: &Layout,
+        lookup: Option<&Lookup<Self>>,
         values: &Array<Self>,
     ) -> Result<Array<Self>> {
         if values.len() == 0 {
             return Ok(target);
         }
-        if !on_device(&target, target.dtype) {
-            return on_host(&[&target, indices, values], |x| {
-                Cpu::scatter_add(x[0].clone(), axis, &x[1], &x[2])
-            });
+        if on_device(&target, target.dtype) {
+            return index::add_at(target, region, lookup, values);
         }
-        index::scatter_add(target, axis, indices, values)
+        let operands: Vec<_> = [&target, values].into_iter().chain(lookup.map(|at| &at.indices)).collect();
+        let mut copies = host_copies(&operands)?;
+        // The host's copy is now the only handle, so the sum needs no other.
+        drop(target);
+        let total = copies.remove(0);
+        let lookup = lookup.map(|at| Lookup { axis: at.axis, indices: copies[1].clone() });
+        transfer::upload(values.backend(), Cpu::add_at(total, region, lookup.as_ref(), &copies[0])?)
     }
 
     fn argsort(x: &Array<Self>, axis: usize, order: SortOrder, keep: usize) -> Result<Array<Self>> {
@@ -198,19 +206,12 @@ impl Primitives for Gpu {
         elementwise::fused(program, inputs, dims)
     }
 
-    fn softmax(x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
-        if rows::takes(x, axis) { rows::softmax(x, false) } else { composed::softmax(x, axis) }
-    }
-
-    fn log_softmax(x: &Array<Self>, axis: usize) -> Result<Array<Self>> {
-        if rows::takes(x, axis) { rows::softmax(x, true) } else { composed::log_softmax(x, axis) }
-    }
-
-    fn layer_norm(x: &Array<Self>, gain: &Array<Self>, bias: &Array<Self>, eps: f64) -> Result<Array<Self>> {
-        if rows::takes(x, x.rank() - 1) {
-            rows::layer_norm(x, gain, bias, eps)
-        } else {
-            composed::layer_norm(x, gain, bias, eps)
+    fn fused_op(op: FusedOp, inputs: &[&Array<Self>]) -> Result<Outputs<Self>> {
+        if let Some(outputs) = fused::run(op, inputs) {
+            return outputs;
         }
+        let copies = host_copies(inputs)?;
+        let outputs = Cpu::fused_op(op, &copies.iter().collect::<Vec<_>>())?;
+        outputs.into_iter().map(|y| transfer::upload(inputs[0].backend(), y)).collect()
     }
 }

@@ -36,6 +36,13 @@ pub(super) fn assign(target: &Array<Gpu>, value: &Array<Gpu>) -> Result<()> {
     transpose::copy(target, value).unwrap_or_else(|| write(target, &[value], &|_, values| values[0].clone()))
 }
 
+/// Adds `value` to `target`, which may be a region of an array, and shows no element twice.
+pub(super) fn add_assign(target: &Array<Gpu>, value: &Array<Gpu>) -> Result<()> {
+    write(target, &[value], &|shader, values| {
+        shader.binary(BinaryOp::Add, "written(locate(index))", &values[0], target.dtype)
+    })
+}
+
 fn write(target: &Array<Gpu>, inputs: &[&Array<Gpu>], formula: Formula<'_>) -> Result<()> {
     let mut shader = Shader::new(target.backend());
     let layouts: Vec<_> = inputs.iter().chain([&target]).map(|x| &x.layout).collect();

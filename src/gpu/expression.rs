@@ -113,6 +113,8 @@ impl Shader<'_> {
                 "place_angle({}, {a}, {b})",
                 self.kernel(UnaryKind::Atan, &format!("slope({a}, {b})"))
             ),
+            (MulOrZero, _) => format!("times({a}, {b})"),
+            (DivOrZero, _) => format!("over({a}, {b})"),
             (Hypot, _) => format!("hypot({a}, {b})"),
         };
         self.result(dtype, expression)

@@ -1,13 +1,13 @@
-//! Reading and accumulating at positions that an array of indices gives.
+//! Reading and accumulating at positions that an array of indices, or a region, gives.
 
 use super::device::Gpu;
 use super::shader::{GROUP, Shader};
 use super::{elementwise, transfer};
-use crate::backend::{Array, resolve_index};
+use crate::backend::{Array, Lookup, Primitives, resolve_index};
 use crate::dtype::{BinaryOp, DType};
 use crate::error::Result;
-use crate::storage::Layout;
 use crate::storage::nest::Nest;
+use crate::storage::{Dims, Layout, Span, View};
 
 /// The most indices that an invocation walks in one dispatch. Some drivers cut longer loops off.
 const RUN: usize = 1 << 15;
@@ -51,24 +51,68 @@ pub(super) fn gather(x: &Array<Gpu>, axis: usize, indices: &Array<Gpu>) -> Resul
     shader.run(result.len().div_ceil(GROUP), &body).map(|()| result)
 }
 
-/// Each lane along `axis` is shared out by position, and an invocation walks all of the lane's indices to add
-/// its own. So the sums are in order, with no atomics, and are the same in every run.
-pub(super) fn scatter_add(
+pub(super) fn add_at(
     target: Array<Gpu>,
-    axis: usize,
-    indices: &Array<Gpu>,
+    region: &Layout,
+    lookup: Option<&Lookup<Gpu>>,
     values: &Array<Gpu>,
 ) -> Result<Array<Gpu>> {
-    let (dtype, len, added) = (target.dtype, target.dims()[axis], values.dims()[axis]);
+    let dtype = target.dtype;
     let target = target.cast(dtype.working())?;
     let target = if target.is_writable() { target } else { elementwise::copy(&target)? };
+    for spans in disjoint_parts(region, lookup.map(|at| at.axis)) {
+        let part = Gpu::view(target.clone(), View::Region(region)).slice(&spans);
+        match lookup {
+            None => elementwise::add_assign(&part, &values.clone().slice(&spans))?,
+            Some(&Lookup { axis, ref indices }) => {
+                let mut spans = spans;
+                spans[axis] = Span::new(0, values.dims()[axis]);
+                let [indices, values] = [indices, values].map(|x| x.clone().slice(&spans));
+                scatter_add(&part, axis, &indices, &values)?;
+            }
+        }
+    }
+    target.cast(dtype)
+}
+
+/// Cuts a region into parts that each show no element twice, so that the invocations of a dispatch never race.
+/// Overlapping windows, for one, are dealt out in turn. The axis `whole` is not cut.
+fn disjoint_parts(region: &Layout, whole: Option<usize>) -> Vec<Vec<Span>> {
+    // For each axis, how far apart the positions of one part must be to clear the axes before it.
+    let steps_in = |order: &[usize]| {
+        let (mut steps, mut reach) = (Dims::from_elem(1, order.len()), 1usize);
+        for &axis in order {
+            let (len, stride) = (region.dims[axis], region.strides[axis].unsigned_abs());
+            steps[axis] = if stride == 0 { len } else { reach.div_ceil(stride).min(len) };
+            reach += (len - 1) / steps[axis] * steps[axis] * stride;
+        }
+        steps
+    };
+    let mut order = region.memory_order();
+    order.reverse();
+    if whole.is_some_and(|axis| steps_in(&order)[axis] > 1) {
+        order.sort_by_key(|&axis| Some(axis) != whole);
+    }
+    region.dims.iter().zip(steps_in(&order)).fold(vec![Vec::new()], |parts, (&len, step)| {
+        let span = |start| Span { start, len: (len - start).div_ceil(step), step: step as isize };
+        parts
+            .iter()
+            .flat_map(|part| (0..step).map(move |start| [&part[..], &[span(start)]].concat()))
+            .collect()
+    })
+}
+
+/// Each lane along `axis` is shared out by position, and an invocation walks all of the lane's indices to add
+/// its own. So the sums are in order, with no atomics, and are the same in every run.
+fn scatter_add(target: &Array<Gpu>, axis: usize, indices: &Array<Gpu>, values: &Array<Gpu>) -> Result<()> {
+    let (len, added) = (target.dims()[axis], values.dims()[axis]);
     let (indices, lanes) = (readable(indices, len)?, target.len() / len);
     let shares = ((1 << 13) / lanes).min(len).min(added / 16).clamp(1, GROUP);
     for first in (0..added).step_by(RUN) {
         let [indices, values] =
             [&indices, values].map(|x| x.clone().narrow(axis, first, RUN.min(added - first)));
         let mut shader = Shader::new(target.backend());
-        shader.output(&target);
+        shader.output(target);
         let (read_index, read) = (shader.input(&indices)?, shader.input(&values)?);
         let layouts = [&target.layout, &indices.layout, &values.layout];
         let starts = shader.positions(
@@ -100,5 +144,5 @@ pub(super) fn scatter_add(
         );
         shader.run((lanes * shares).div_ceil(GROUP), &body)?;
     }
-    target.cast(dtype)
+    Ok(())
 }

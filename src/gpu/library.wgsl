@@ -28,6 +28,10 @@ fn divide(a: f32, b: f32) -> f32 {
     return keep(a * scale) / keep(b * scale);
 }
 
+// The product and the quotient of the chain rule, in which zero wins over an infinity or NaN.
+fn times(a: f32, b: f32) -> f32 { return select(keep(a * b), 0.0, min(size_bits(a), size_bits(b)) == 0u); }
+fn over(a: f32, b: f32) -> f32 { return select(divide(a, b), 0.0, size_bits(a) == 0u || is_infinite(b)); }
+
 // The nearest `f16`, ties to even. A plain conversion may round either way, and has no rule for overflow.
 fn round_to_half(x: f32) -> f32 {
     let size = size_bits(x);

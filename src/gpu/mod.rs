@@ -8,7 +8,9 @@ mod device;
 mod elementwise;
 mod expression;
 mod fault;
+mod fused;
 mod index;
+mod layer_norm;
 mod lock;
 mod matmul;
 mod memory;
@@ -17,6 +19,7 @@ mod queue;
 mod reduce;
 mod rows;
 mod shader;
+mod softmax;
 mod stored;
 mod team;
 #[cfg(test)]

@@ -1,30 +1,44 @@
-//! `softmax`, `log_softmax` and `layer_norm`, with a team of invocations for each row.
+//! The shader behind the kernels that map each row to a row, with a team of invocations for each.
 
 use super::device::Gpu;
 use super::shader::Shader;
 use super::team::{Teams, declare_fold};
-use crate::backend::{Array, UnaryKind};
-use crate::dtype::{BinaryOp, DType, Scalar};
+use crate::backend::Array;
+use crate::dtype::BinaryOp;
 use crate::error::Result;
 use crate::storage::nest::Nest;
 
 /// The longest row that one team adds accurately.
 const LONGEST: usize = 1 << 16;
 
-/// Whether the kernels here suit the lanes of `x` along `axis`.
-pub(super) fn takes(x: &Array<Gpu>, axis: usize) -> bool {
-    x.dtype == DType::F32 && axis + 1 == x.rank() && x.dims()[axis] <= LONGEST && x.len() != 0
+/// Whether the rows of `x` are short enough for [`by_rows`].
+pub(super) fn fit(x: &Array<Gpu>) -> bool {
+    x.dims()[x.rank() - 1] <= LONGEST
 }
 
 /// Runs `statement` on this invocation's share of the row, with each element as `x` and its place as `k`.
-fn each(statement: &str) -> String {
+pub(super) fn each(statement: &str) -> String {
     format!(
         "for (var k = member_of(thread); k < len; k += team_size()) {{ let x = element(start, k); {statement} }}"
     )
 }
 
-/// `passes` returns the statements before the last pass, and the result for an element.
-fn by_rows(
+/// Returns an expression for element `k` of the team's row of a further operand, which has the shape of the first or
+/// that of one row.
+pub(super) fn operand(shader: &mut Shader<'_>, name: &str, x: &Array<Gpu>) -> Result<String> {
+    let last = x.rank() - 1;
+    let start = shader.positions(&Nest::new(&[&x.layout], 0..last).axes, 1, "row").remove(0);
+    let (read, step) = (shader.input(x)?, shader.stride(x.layout.strides[last]));
+    shader.function(
+        &format!("{name}_at(row: u32, k: u32) -> f32"),
+        &format!("return {read}({start} + k * {step});"),
+    );
+    Ok(format!("{name}_at(source, k)"))
+}
+
+/// `passes` returns the statements before the last pass, and the result for an element. They may call
+/// `sum(value, thread)` and `greatest(value, thread)` over the team.
+pub(super) fn by_rows(
     x: &Array<Gpu>,
     passes: impl FnOnce(&mut Shader<'_>) -> Result<[String; 2]>,
 ) -> Result<Array<Gpu>> {
@@ -34,6 +48,7 @@ fn by_rows(
     shader.output(&result);
     teams.declare(&mut shader);
     declare_fold(&mut shader, "sum", BinaryOp::Add, x.dtype);
+    declare_fold(&mut shader, "greatest", BinaryOp::Maximum, x.dtype);
     let start = shader.positions(&Nest::new(&[&x.layout], 0..last).axes, 1, "row").remove(0);
     shader.function("start_of(row: u32) -> u32", &format!("return {start};"));
     let (read, step) = (shader.input(x)?, shader.stride(x.layout.strides[last]));
@@ -44,51 +59,10 @@ fn by_rows(
     let body = format!(
         "let row = team_of(group, thread);
         let len = {len};
-        let start = start_of(min(row, {rows} - 1u));
+        let source = min(row, {rows} - 1u);
+        let start = start_of(source);
         {prepare}
         if row < {rows} {{ {finish} }}"
     );
     shader.run(teams.groups(count), &body).map(|()| result)
-}
-
-/// `softmax`, or its logarithm.
-pub(super) fn softmax(x: &Array<Gpu>, log: bool) -> Result<Array<Gpu>> {
-    by_rows(x, |shader| {
-        declare_fold(shader, "greatest", BinaryOp::Maximum, x.dtype);
-        let weight = shader.kernel(UnaryKind::Exp, "keep(x - top)");
-        let (summary, value) = if log {
-            (shader.kernel(UnaryKind::Ln, "total"), "keep(x - top) - summary".to_owned())
-        } else {
-            ("1.0 / total".to_owned(), format!("{weight} * summary"))
-        };
-        let (find_top, add_up) = (each("top = maximum(top, x);"), each(&format!("total += {weight};")));
-        let prepare = format!(
-            "var top = element(start, 0u); {find_top} top = greatest(top, thread);
-            var total = 0.0; {add_up} total = sum(total, thread);
-            let summary = {summary};"
-        );
-        Ok([prepare, value])
-    })
-}
-
-pub(super) fn layer_norm(
-    x: &Array<Gpu>,
-    gain: &Array<Gpu>,
-    bias: &Array<Gpu>,
-    eps: f64,
-) -> Result<Array<Gpu>> {
-    by_rows(x, |shader| {
-        let mut at_k =
-            |x: &Array<Gpu>| Ok(format!("{}(k * {})", shader.input(x)?, shader.stride(x.layout.strides[0])));
-        let (gain, bias): (Result<String>, Result<String>) = (at_k(gain), at_k(bias));
-        let eps = shader.constant(Scalar::Float(eps), x.dtype);
-        let (add_up, add_squares) =
-            (each("total += x;"), each("let gap = keep(x - mean); squares += gap * gap;"));
-        let prepare = format!(
-            "var total = 0.0; {add_up} let mean = keep(sum(total, thread) / f32(len));
-            var squares = 0.0; {add_squares}
-            let scale = 1.0 / square_root(sum(squares, thread) / f32(len) + {eps});"
-        );
-        Ok([prepare, format!("keep(x - mean) * scale * {} + {}", gain?, bias?)])
-    })
 }

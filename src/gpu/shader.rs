@@ -10,7 +10,7 @@ use super::pool::Allocation;
 use super::queue::{Binding, Pipeline};
 use super::stored::Place;
 use super::trace;
-use crate::backend::{Array, UnaryKind};
+use crate::backend::{Activation, Array, UnaryKind};
 use crate::dtype::{Convert, DType, Scalar, with_dtype};
 use crate::error::Result;
 use crate::storage::nest::Axis;
@@ -44,6 +44,8 @@ pub(super) enum Helper {
     Integer(DType),
     /// A float kernel, under its own name.
     Kernel(UnaryKind),
+    /// The slope of an activation.
+    Slope(Activation),
 }
 
 pub(super) struct Shader<'a> {
@@ -255,6 +257,7 @@ impl<'a> Shader<'a> {
             source += &match *helper {
                 Helper::Integer(dtype) => include_str!("integer.wgsl").replace("INT", working_type(dtype)),
                 Helper::Kernel(kind) => trace::function(kind),
+                Helper::Slope(activation) => trace::slope(activation),
             };
         }
         source + &self.text

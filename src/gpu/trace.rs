@@ -6,7 +6,7 @@ use std::cell::RefCell;
 use std::ops::{Add, BitAnd, Div, Mul, Neg, Not, Sub};
 
 use crate::backend::builtin::{self, Builtin};
-use crate::backend::{UnaryKind, unary_kernels};
+use crate::backend::{Activation, UnaryKind, unary_kernels};
 use crate::math::{Mask, Polynomial, Vector};
 
 /// Two NaNs that no body makes stand for the attributes, so that those stay parameters.
@@ -20,17 +20,27 @@ macro_rules! define_function {
     )+) => {
         /// Declares `kernel_<kind>(x, first attribute, second attribute)`, of a kernel that has a real body.
         pub(super) fn function(kind: UnaryKind) -> String {
-            let trace = RefCell::new(vec!["x".to_owned()]);
-            let (x, attributes) = (Symbol { trace: &trace, step: 0 }, ATTRIBUTES.map(f32::from_bits));
-            let result = match kind {
+            let attributes = ATTRIBUTES.map(f32::from_bits);
+            declare(&format!("kernel_{kind:?}(x: f32, attribute0: f32, attribute1: f32)"), |x| match kind {
                 $(UnaryKind::$Op => builtin::$Op::real(x, attributes),)+
-            };
-            let steps: String = (trace.borrow().iter().enumerate()).map(|(step, text)| format!("let s{step} = {text};\n")).collect();
-            format!("fn kernel_{kind:?}(x: f32, attribute0: f32, attribute1: f32) -> f32 {{\n{steps}return {result};\n}}\n")
+            })
         }
     };
 }
 unary_kernels!(define_function);
+
+/// Declares `slope_<activation>(x)`.
+pub(super) fn slope(activation: Activation) -> String {
+    declare(&format!("slope_{activation:?}(x: f32)"), |x| activation.slope(x))
+}
+
+fn declare(signature: &str, body: impl FnOnce(Symbol<'_>) -> Symbol<'_>) -> String {
+    let trace = RefCell::new(vec!["x".to_owned()]);
+    let result = body(Symbol { trace: &trace, step: 0 });
+    let steps: String =
+        trace.borrow().iter().enumerate().map(|(step, text)| format!("let s{step} = {text};\n")).collect();
+    format!("fn {signature} -> f32 {{\n{steps}return {result};\n}}\n")
+}
 
 /// The result of one step: a float, or as a mask a `bool`.
 #[derive(Clone, Copy)]

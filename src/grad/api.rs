@@ -4,8 +4,9 @@ use std::any::TypeId;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::backend::{Grad, split, traced};
-use super::graph::{Call, Gradients, Node};
+use super::backward::Gradients;
+use super::graph::{Call, Node, Origin};
+use super::traced::{Grad, constant, split, traced};
 use crate::backend::{Array, Backend};
 use crate::data::{Leaf, MapTensors, Visitor, named, rebuild, same_backend};
 use crate::dtype::{Element, Float, Scalar};
@@ -137,11 +138,25 @@ impl<B: Backend> Visitor for Tracer<B> {
             );
             return same_backend(array, path);
         }
-        let node = dtype
-            .is_float()
-            .then(|| self.nodes.entry(address).or_insert_with(|| Node::parameter(dtype, &self.call)).clone());
-        same_backend(traced::<B>(same_backend(array, path)?, node), path)
+        let x: Array<B> = same_backend(array, path)?;
+        if !dtype.is_float() {
+            return same_backend(constant(x), path);
+        }
+        let node = self.nodes.entry(address).or_insert_with(|| Node::parameter(&x, &self.call)).clone();
+        same_backend(in_memory_order(traced(x, Some(Origin::new(node, 0)))), path)
     }
+}
+
+/// Makes a transposed parameter a view of a result whose axes are in the order of memory. Whatever reshapes the
+/// parameter without a copy can then reshape its region too.
+fn in_memory_order<B: Backend>(x: Array<Grad<B>>) -> Array<Grad<B>> {
+    if x.layout.is_contiguous() {
+        return x;
+    }
+    let order = x.layout.memory_order();
+    let (stored, source) = split(x.permute(&order));
+    let source = source.map(|origin| origin.whole(&stored));
+    traced(stored, source).unpermute(&order)
 }
 
 /// Replaces each tensor by its gradient.
@@ -153,7 +168,7 @@ struct Collector<B: Backend> {
 impl<B: Backend> Visitor for Collector<B> {
     fn visit<From: Backend, To: Backend>(&mut self, leaf: Leaf<'_, From>) -> Result<Array<To>> {
         match self.nodes.get(&leaf.address).and_then(|node| self.found.take(node)) {
-            Some(gradient) => same_backend(gradient.contiguous()?, leaf.path),
+            Some(gradient) => same_backend(gradient.cast(leaf.array.dtype)?.contiguous()?, leaf.path),
             None => same_backend(leaf.array.zeros(leaf.array.dims())?.contiguous()?, leaf.path),
         }
     }

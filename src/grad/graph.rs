@@ -1,158 +1,196 @@
-//! The record of how each value was made, and the pass that walks it backwards.
+//! The record of how each value was made.
 //!
 //! There is no tape: a tensor owns its node, and a node owns those that it came from. So whatever no loss can
-//! depend on any more is freed at once.
+//! depend on any more is freed at once. A view has no node. It is a region of a node's result, so that its gradient
+//! goes straight to the elements that it shows, through any number of views.
 
-use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
-use crate::backend::{Array, Backend};
-use crate::dtype::{BinaryOp, DType};
-use crate::error::{Result, ensure};
+use super::total::Total;
+use crate::backend::{Array, Backend, Lookup};
+use crate::dtype::DType;
+use crate::error::Result;
+use crate::storage::{AxisSet, Dims, Layout, View};
 
-/// Turns the gradient of a result into that of one operand. It holds just what it needs for that.
-pub trait Rule<B: Backend>: Fn(Array<B>) -> Result<Array<B>> + Send + Sync + 'static {}
+/// Turns the gradients of an op's results into those of its operands, in one call. It holds just what it needs for
+/// that: operands, results, or by-products of the forward pass.
+pub trait Rule<B: Backend>: Fn(&mut Step<'_, B>) -> Result<()> + Send + Sync + 'static {}
 
-impl<B: Backend, F: Fn(Array<B>) -> Result<Array<B>> + Send + Sync + 'static> Rule<B> for F {}
-
-/// A value that depends on the parameters. One with no edges is a parameter.
-pub struct Node<B: Backend> {
-    dtype: DType,
-    /// The length of the longest path to a parameter.
-    depth: usize,
-    /// For a parameter, the call that differentiates by it, while that runs.
-    call: Weak<Call>,
-    edges: Edges<B>,
-}
+impl<B: Backend, F: Fn(&mut Step<'_, B>) -> Result<()> + Send + Sync + 'static> Rule<B> for F {}
 
 /// One call of `value_and_grad`, for as long as it lives.
 pub struct Call;
 
-/// A value's node, or `None` if it is a constant.
-pub type Source<B> = Option<Arc<Node<B>>>;
-
-struct Edge<B: Backend> {
-    operand: Arc<Node<B>>,
-    rule: Box<dyn Rule<B>>,
+pub enum Kind<B: Backend> {
+    /// Holds the call that differentiates by it, while that runs.
+    Parameter(Weak<Call>),
+    Op(Box<dyn Rule<B>>),
 }
 
-/// The operands of a result that are not constants, each with its rule.
-pub struct Edges<B: Backend>(SmallVec<[Edge<B>; 2]>);
-
-impl<B: Backend> Edges<B> {
-    pub fn none() -> Self {
-        Self(SmallVec::new())
-    }
-
-    pub fn one<R: Rule<B>>(operand: Source<B>, rule: impl FnOnce() -> R) -> Self {
-        Self::none().and(operand, rule)
-    }
-
-    /// Adds an operand. For a constant, `rule` is not called, so nothing is saved.
-    pub fn and<R: Rule<B>>(mut self, operand: Source<B>, rule: impl FnOnce() -> R) -> Self {
-        self.0.extend(operand.map(|operand| Edge { operand, rule: Box::new(rule()) }));
-        self
-    }
-
-    pub fn into_source(self, dtype: DType) -> Source<B> {
-        let depth = 1 + self.0.iter().map(|edge| edge.operand.depth).max()?;
-        Some(Arc::new(Node { dtype, depth, call: Weak::new(), edges: self }))
-    }
+/// A parameter, or an op whose results depend on one.
+pub struct Node<B: Backend> {
+    pub kind: Kind<B>,
+    pub operands: Sources<B>,
+    /// The length of the longest path to a parameter.
+    pub depth: usize,
+    results: SmallVec<[(DType, Dims); 1]>,
 }
+
+/// A value that depends on the parameters: one result of a node, or a view of it.
+#[derive(Clone)]
+pub struct Origin<B: Backend> {
+    pub node: Arc<Node<B>>,
+    result: usize,
+    /// Where the view's elements would lie if the result were contiguous.
+    region: Option<Arc<Layout>>,
+}
+
+/// A value's origin, or `None` if it is a constant.
+pub type Source<B> = Option<Origin<B>>;
+
+pub type Sources<B> = SmallVec<[Source<B>; 2]>;
 
 impl<B: Backend> Node<B> {
-    pub fn parameter(dtype: DType, call: &Arc<Call>) -> Arc<Self> {
-        Arc::new(Self { dtype, depth: 0, call: Arc::downgrade(call), edges: Edges::none() })
+    pub fn parameter(x: &Array<B>, call: &Arc<Call>) -> Arc<Self> {
+        let (kind, results) =
+            (Kind::Parameter(Arc::downgrade(call)), smallvec![(x.dtype, x.layout.dims.clone())]);
+        Arc::new(Self { kind, operands: Sources::new(), depth: 0, results })
+    }
+
+    /// If all the operands are constants there is no node, and `rule` is not called, so nothing is saved.
+    pub fn op(
+        results: &[Array<B>],
+        operands: Sources<B>,
+        rule: impl FnOnce() -> Box<dyn Rule<B>>,
+    ) -> Option<Arc<Self>> {
+        let depth = 1 + operands.iter().flatten().map(|operand| operand.node.depth).max()?;
+        let results = results.iter().map(|y| (y.dtype, Dims::from_slice(y.dims()))).collect();
+        Some(Arc::new(Self { kind: Kind::Op(rule()), operands, depth, results }))
     }
 
     /// Tells live nodes apart.
-    fn key(&self) -> usize {
+    pub fn key(&self) -> usize {
         std::ptr::from_ref(self).addr()
+    }
+
+    pub fn empty_totals(&self) -> Totals<B> {
+        self.results.iter().map(|(dtype, dims)| Total::new(*dtype, dims)).collect()
     }
 }
 
 /// Frees the nodes behind this one in a loop. Recursion would overflow the stack on a long chain.
 impl<B: Backend> Drop for Node<B> {
     fn drop(&mut self) {
-        let mut edges = std::mem::take(&mut self.edges.0);
-        while let Some(Edge { operand, .. }) = edges.pop() {
-            if let Some(mut node) = Arc::into_inner(operand) {
-                edges.append(&mut node.edges.0);
+        let mut operands = std::mem::take(&mut self.operands);
+        while let Some(operand) = operands.pop() {
+            if let Some(mut node) = operand.and_then(|operand| Arc::into_inner(operand.node)) {
+                operands.append(&mut node.operands);
             }
         }
     }
 }
 
-/// A node's gradient so far, and the number of edges that have yet to add to it.
-struct Pending<B: Backend> {
-    gradient: Option<Array<B>>,
-    awaited: usize,
+impl<B: Backend> Origin<B> {
+    pub fn new(node: Arc<Node<B>>, result: usize) -> Self {
+        Self { node, result, region: None }
+    }
+
+    /// The origin of a view of `x`, whose own origin this is.
+    pub fn view(self, x: &Array<B>, view: View<'_>) -> Self {
+        let fits = |region: &Layout| match view {
+            View::Reshape(dims) => region.is_contiguous() || region.reshaped_strides(dims).is_some(),
+            View::Region(_) => region.is_contiguous(),
+            View::Permute(_) | View::Slice(_) | View::Broadcast(_) | View::Windows { .. } => true,
+        };
+        let (base, region) =
+            match self.region.as_deref().filter(|region| fits(region)).map(|own| own.view(view)) {
+                Some(region) => (self, region),
+                None => (self.whole(x), Layout::row_major(x.dims(), 0).view(view)),
+            };
+        Self { region: Some(Arc::new(region)), ..base }
+    }
+
+    /// An origin for `x` that is a whole result, which takes a node if this is a view.
+    pub fn whole(self, x: &Array<B>) -> Self {
+        if self.region.is_none() {
+            return self;
+        }
+        let node = Node::op(std::slice::from_ref(x), smallvec![Some(self)], || Box::new(pass_on));
+        Self::new(node.expect("its operand is traced"), 0)
+    }
+
+    /// The axes along which this view shows the same elements.
+    pub fn repeated_axes(&self) -> AxisSet {
+        self.region.as_deref().map_or(AxisSet::EMPTY, Layout::repeated_axes)
+    }
 }
 
-fn count_edges<B: Backend>(loss: &Node<B>) -> HashMap<usize, Pending<B>> {
-    let (mut pending, mut unseen) = (HashMap::new(), vec![loss]);
-    while let Some(node) = unseen.pop() {
-        for Edge { operand, .. } in &node.edges.0 {
-            let entry = pending.entry(operand.key()).or_insert_with(|| {
-                unseen.push(operand);
-                Pending { gradient: None, awaited: 0 }
-            });
-            entry.awaited += 1;
-        }
-    }
-    pending
+/// A total for each result of a node.
+pub type Totals<B> = SmallVec<[Total<B>; 1]>;
+
+/// What a backward pass knows of a node that it has yet to reach.
+pub struct Pending<B: Backend> {
+    /// Made when the first contribution comes.
+    pub totals: Option<Box<Totals<B>>>,
+    /// The uses of the node's results whose rules have yet to run.
+    pub awaited: usize,
 }
 
-/// The gradients that a backward pass found. The caller keeps its parameters' nodes alive.
-pub struct Gradients<B: Backend>(HashMap<usize, Array<B>>);
+/// What a rule works with. Operands are numbered as the op recorded them.
+pub struct Step<'a, B: Backend> {
+    pub gradients: SmallVec<[Option<Array<B>>; 1]>,
+    pub operands: &'a [Source<B>],
+    pub pending: &'a mut HashMap<usize, Pending<B>>,
+}
 
-impl<B: Backend> Gradients<B> {
-    /// Walks back from `loss`, whose own gradient is `seed`, and frees each node as it leaves it.
-    pub fn of(loss: Source<B>, seed: Array<B>, call: &Arc<Call>) -> Result<Self> {
-        let mut found = HashMap::new();
-        let mut pending = loss.as_deref().map(count_edges).unwrap_or_default();
-        let mut ready = Vec::from_iter(loss.map(|loss| (loss, seed)));
-        while let Some((node, gradient)) = ready.pop() {
-            if node.edges.0.is_empty() {
-                // Its own call would get no gradient through this one's results, and nothing would tell.
-                ensure!(
-                    node.call.upgrade().is_none_or(|own| Arc::ptr_eq(&own, call)),
-                    Value,
-                    "the loss depends on a parameter `x` of an enclosing call; to nest, differentiate by \
-                     `params.to(x.backend())` and use `x.to(p.backend())`, or else `x.detach()`"
-                );
-                found.insert(node.key(), gradient);
-                continue;
-            }
-            let waiting = ready.len();
-            // The last edge gets the only handle, so its rule can reuse the buffer.
-            let handles = std::iter::repeat_n(gradient, node.edges.0.len());
-            for (Edge { operand, rule }, gradient) in node.edges.0.iter().zip(handles) {
-                // A half-precision total would stall, so it is rounded once, when it is complete.
-                let part = rule(gradient)?.cast(operand.dtype.working())?;
-                let Pending { gradient, awaited } =
-                    pending.remove(&operand.key()).expect("every edge was counted");
-                let total = match gradient {
-                    Some(earlier) => earlier.binary(BinaryOp::Add, part)?,
-                    None => part,
-                };
-                if awaited == 1 {
-                    ready.push((operand.clone(), total.cast(operand.dtype)?));
-                } else {
-                    pending.insert(operand.key(), Pending { gradient: Some(total), awaited: awaited - 1 });
-                }
-            }
-            // Short branches go first. A bias would otherwise hold a gradient of its layer's full size to the end.
-            ready[waiting..].sort_by_key(|(node, _)| Reverse(node.depth));
+impl<B: Backend> Step<'_, B> {
+    /// Takes the gradient of the op's only result, in that result's working dtype.
+    pub fn gradient(&mut self) -> Array<B> {
+        self.gradient_of(0).expect("a rule runs only if a result has a gradient")
+    }
+
+    /// Takes the gradient of one of several results, unless the loss does not depend on it.
+    pub fn gradient_of(&mut self, result: usize) -> Option<Array<B>> {
+        self.gradients[result].take()
+    }
+
+    /// Whether an operand depends on the parameters. A gradient of any other is ignored.
+    pub fn wants(&self, operand: usize) -> bool {
+        self.operands[operand].is_some()
+    }
+
+    fn total(&mut self, operand: usize) -> Option<(&mut Total<B>, Option<&Layout>)> {
+        let Origin { node, result, region } = self.operands[operand].as_ref()?;
+        let pending = self.pending.get_mut(&node.key()).expect("every use was counted");
+        let totals = pending.totals.get_or_insert_with(|| Box::new(node.empty_totals()));
+        Some((&mut totals[*result], region.as_deref()))
+    }
+
+    /// Adds to an operand's gradient. Along the operand's repeated axes, `g` may have been summed already.
+    pub fn add(&mut self, operand: usize, g: Array<B>) -> Result<()> {
+        match self.total(operand) {
+            Some((total, None)) => total.add(g),
+            Some((total, Some(region))) => total.add_to_region(region, g),
+            None => Ok(()),
         }
-        Ok(Self(found))
     }
 
-    /// The gradient of a parameter, unless the loss does not depend on it.
-    pub fn take(&mut self, parameter: &Node<B>) -> Option<Array<B>> {
-        self.0.remove(&parameter.key())
+    /// As [`Self::add`], computing the gradient only if it is wanted.
+    pub fn add_with(&mut self, operand: usize, g: impl FnOnce() -> Result<Array<B>>) -> Result<()> {
+        if self.wants(operand) { self.add(operand, g()?) } else { Ok(()) }
     }
+
+    /// Adds to the positions of an operand's gradient that `lookup` gives.
+    pub fn add_at_indices(&mut self, operand: usize, lookup: Lookup<B>, g: Array<B>) -> Result<()> {
+        self.total(operand).map_or(Ok(()), |(total, region)| total.add_at_indices(region, lookup, g))
+    }
+}
+
+/// The rule of an op that leaves its one operand's values as they are.
+pub fn pass_on<B: Backend>(step: &mut Step<'_, B>) -> Result<()> {
+    let g = step.gradient();
+    step.add(0, g)
 }

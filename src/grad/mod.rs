@@ -3,12 +3,26 @@
 //! Rules sit with the primitives, and are written in the primitives of the backend beneath. So composed ops
 //! need no rule, and a gradient can itself be differentiated.
 
-mod api;
-mod backend;
-mod elementwise;
+// Each module imports only from those above it.
+mod total;
+
 mod graph;
+
+mod backward;
+
+mod products;
+
 mod rules;
-mod term;
+
+mod binary;
+mod fused;
+mod unary;
+
+mod traced;
+
+mod backend;
+
+mod api;
 
 pub use api::{LossShape, try_value_and_grad, try_value_and_grad_with, value_and_grad, value_and_grad_with};
-pub use backend::Grad;
+pub use traced::Grad;

@@ -4,150 +4,143 @@
 
 use smallvec::SmallVec;
 
-use super::graph::Rule;
-use super::term::Term;
-use crate::backend::{Array, Backend, BackwardOp, ReduceOp, ScanOp, UnaryOp};
-use crate::dtype::{BinaryOp, Scalar};
+use super::graph::{Origin, Rule, Source, Step};
+use super::products;
+use crate::backend::{Array, Backend, Lookup, ReduceOp, ScanOp, Term, UnaryOp};
 use crate::error::Result;
-use crate::storage::{AxisSet, Dims, Span, View};
+use crate::storage::{AxisSet, Dims, Layout, Span, View};
 
-type Spans = SmallVec<[Span; 6]>;
+/// The rule of an op with one operand, from the formula of its gradient.
+pub fn single<B: Backend>(
+    formula: impl Fn(Array<B>) -> Result<Array<B>> + Send + Sync + 'static,
+) -> Box<dyn Rule<B>> {
+    Box::new(move |step: &mut Step<'_, B>| {
+        let g = formula(step.gradient())?;
+        step.add(0, g)
+    })
+}
 
-/// `source` is the shape that the view was taken of.
-pub fn view<B: Backend>(view: View<'_>, source: &[usize]) -> Box<dyn Rule<B>> {
-    let source = Dims::from_slice(source);
-    match view {
-        View::Reshape(_) => Box::new(move |g: Array<B>| g.reshape(&source)),
-        View::Permute(order) => {
-            let mut inverse: Dims = (0..order.len()).collect();
-            inverse.sort_unstable_by_key(|&axis| order[axis]);
-            Box::new(move |g: Array<B>| Ok(g.permute(&inverse)))
+/// A view of a gradient that goes on to be written to. A small one is copied, or that write would copy the whole.
+fn part_of<B: Backend>(g: &Array<B>, view: View<'_>) -> Result<Array<B>> {
+    let part = B::view(g.clone(), view);
+    if part.len() <= g.len() / 2 { B::copy(&part) } else { Ok(part) }
+}
+
+/// The operands are the target and the value.
+pub fn assign<B: Backend>(region: &[Span]) -> Box<dyn Rule<B>> {
+    let region = SmallVec::<[Span; 6]>::from_slice(region);
+    Box::new(move |step: &mut Step<'_, B>| {
+        let mut g = step.gradient();
+        step.add_with(1, || part_of(&g, View::Slice(&region)))?;
+        // Nothing reaches what was overwritten.
+        step.add_with(0, || {
+            let zeros = g.zeros(&region.iter().map(|span| span.len).collect::<Dims>())?;
+            B::assign(&mut g, &region, &zeros).map(|()| g)
+        })
+    })
+}
+
+/// The operands are the target and the values.
+pub fn add_at<B: Backend>(region: &Layout, lookup: Option<Lookup<B>>) -> Box<dyn Rule<B>> {
+    let region = region.clone();
+    Box::new(move |step: &mut Step<'_, B>| {
+        let g = step.gradient().contiguous()?;
+        step.add_with(1, || match &lookup {
+            Some(Lookup { axis, indices }) => {
+                B::gather(&B::view(g.clone(), View::Region(&region)), *axis, indices)
+            }
+            None => part_of(&g, View::Region(&region)),
+        })?;
+        step.add(0, g)
+    })
+}
+
+pub fn gather<B: Backend>(lookup: Lookup<B>) -> Box<dyn Rule<B>> {
+    Box::new(move |step: &mut Step<'_, B>| {
+        let g = step.gradient();
+        step.add_at_indices(0, lookup.clone(), g)
+    })
+}
+
+pub fn concat<B: Backend>(parts: &[Array<B>], axis: usize) -> Box<dyn Rule<B>> {
+    let lengths: Dims = parts.iter().map(|part| part.dims()[axis]).collect();
+    Box::new(move |step: &mut Step<'_, B>| {
+        let (g, mut start) = (step.gradient(), 0);
+        for (part, &len) in lengths.iter().enumerate() {
+            step.add_with(part, || Ok(g.clone().narrow(axis, start, len)))?;
+            start += len;
         }
-        View::Slice(spans) => {
-            let spans = Spans::from_slice(spans);
-            Box::new(move |g: Array<B>| {
-                let mut whole = g.zeros(&source)?;
-                B::assign(&mut whole, &spans, &g).map(|()| whole)
+        Ok(())
+    })
+}
+
+/// The operands are the two branches.
+pub fn select<B: Backend>(mask: Array<B>) -> Box<dyn Rule<B>> {
+    Box::new(move |step: &mut Step<'_, B>| {
+        let g = step.gradient();
+        step.add_with(0, || Term::of(&g).if_else(Term::of(&mask), 0.0).0)?;
+        step.add_with(1, || Term::new(g).unless(Term::of(&mask), 0.0).0)
+    })
+}
+
+pub fn reduce<B: Backend>(op: ReduceOp, x: Array<B>, axes: AxisSet, y: &Array<B>) -> Box<dyn Rule<B>> {
+    match op {
+        ReduceOp::Sum => {
+            let dims = x.layout.dims;
+            single(move |g| g.broadcast(&dims))
+        }
+        ReduceOp::Prod => single(move |g| products::prod_backward(g, &x, axes)),
+        // Equal extremes share the gradient evenly, as with PyTorch's `amax`.
+        ReduceOp::Max | ReduceOp::Min => {
+            let y = y.clone();
+            single(move |g| {
+                let won = (Term::of(&x).equal(Term::of(&y)) | Term::of(&x).unary(UnaryOp::IsNan)).0?;
+                let winners = won.reduce(ReduceOp::Sum, axes)?.cast(g.dtype)?;
+                (Term::new(g) / Term::new(winners)).if_else(Term::new(won), 0.0).0
             })
         }
-        View::Broadcast(dims) => {
-            let lead = dims.len() - source.len();
-            let own = |axis: usize| axis.checked_sub(lead).map_or(1, |axis| source[axis]);
-            let stretched: AxisSet = (0..dims.len()).filter(|&axis| own(axis) != dims[axis]).collect();
-            Box::new(move |g: Array<B>| g.reduce(ReduceOp::Sum, stretched)?.reshape(&source))
+        ReduceOp::ArgMax | ReduceOp::ArgMin | ReduceOp::Any | ReduceOp::All => {
+            unreachable!("only floats are traced")
         }
-        View::Windows { axis, size, step } => Box::new(move |g: Array<B>| {
-            let (mut dims, mut along) = (source.clone(), Dims::from_elem(1, source.len()));
-            dims[axis] = g.dims()[axis] * size;
-            along[axis] = dims[axis];
-            let positions = (0..dims[axis]).map(|at| (at / size * step + at % size) as i64);
-            let positions = g.constant(Array::from_iter(&along, positions)?)?.broadcast(&dims)?;
-            let g = g.move_axis(source.len(), axis + 1).reshape(&dims)?;
-            B::scatter_add(g.zeros(&source)?, axis, &positions, &g)
-        }),
     }
 }
 
-/// For the target of `assign`: nothing reaches what was overwritten.
-pub fn overwritten<B: Backend>(region: &[Span]) -> impl Rule<B> + use<B> {
-    let region = Spans::from_slice(region);
-    move |mut g: Array<B>| {
-        let zeros = g.zeros(&region.iter().map(|span| span.len).collect::<Dims>())?;
-        B::assign(&mut g, &region, &zeros).map(|()| g)
+pub fn scan<B: Backend>(op: ScanOp, x: Array<B>, axis: usize) -> Box<dyn Rule<B>> {
+    match op {
+        ScanOp::Sum => single(move |g: Array<B>| Ok(B::scan(ScanOp::Sum, &g.flip(axis), axis)?.flip(axis))),
+        ScanOp::Prod => single(move |g| products::cumprod_backward(g, &x, axis)),
     }
 }
 
-/// For a value that became a region of the result.
-pub fn written<B: Backend>(region: &[Span]) -> impl Rule<B> + use<B> {
-    let region = Spans::from_slice(region);
-    move |g: Array<B>| Ok(g.slice(&region))
+/// What the gradient of one operand of a matrix product needs.
+struct Factor<B: Backend> {
+    /// The other operand, transposed.
+    other: Array<B>,
+    /// The batch axes along which this operand is broadcast.
+    repeated: AxisSet,
+    /// A weight is often used transposed. Its gradient is then made transposed too, and ends up contiguous.
+    by_columns: bool,
 }
 
-/// For the branch of `select` that is taken where the mask is `side`.
-pub fn branch<B: Backend>(mask: &Array<B>, side: bool) -> impl Rule<B> + use<B> {
-    let mask = mask.clone();
-    move |g: Array<B>| {
-        let zero = g.zeros(&[])?;
-        if side { mask.clone().select(g, zero) } else { mask.clone().select(zero, g) }
-    }
-}
-
-pub fn reduce<B: Backend>(op: ReduceOp, x: &Array<B>, axes: AxisSet, y: &Array<B>) -> Box<dyn Rule<B>> {
-    if op == ReduceOp::Sum {
-        let (dims, dtype) = (Dims::from_slice(x.dims()), x.dtype);
-        return Box::new(move |g: Array<B>| g.cast(dtype)?.broadcast(&dims));
-    }
-    let (x, y) = (x.clone(), y.clone());
-    if op == ReduceOp::Prod {
-        return Box::new(move |g| (Term(products_of_others(&x, axes)) * Term::new(g)).0);
-    }
-    // Equal extremes share the gradient evenly, as with PyTorch's `amax`.
-    Box::new(move |g| {
-        let won = (Term::of(&x).equal(Term::of(&y)) | Term::of(&x).unary(UnaryOp::IsNan)).0?;
-        let winners = won.reduce(ReduceOp::Sum, axes)?.cast(g.dtype.working())?;
-        (Term::new(g) / Term::new(winners)).if_else(Term::new(won), 0.0).0
-    })
-}
-
-/// The elements of `x` moved `by` places towards the start of an axis, or with `back` towards its end.
-fn shifted<B: Backend>(x: &Array<B>, axis: usize, by: usize, back: bool, fill: f64) -> Result<Array<B>> {
-    let (mut band, len) = (Dims::from_slice(x.dims()), x.dims()[axis]);
-    let by = by.min(len);
-    band[axis] = by;
-    let band = x.scalar(Scalar::Float(fill))?.broadcast(&band)?;
-    let kept = x.clone().narrow(axis, if back { 0 } else { by }, len - by);
-    B::concat(&if back { [band, kept] } else { [kept, band] }, axis)
-}
-
-/// The product of the elements before each one along an axis.
-fn products_before<B: Backend>(x: &Array<B>, axis: usize) -> Result<Array<B>> {
-    B::scan(ScanOp::Prod, &shifted(x, axis, 1, true, 1.0)?, axis)
-}
-
-/// The product of the other elements along `axes`, for each. It never divides, so zeros need no care.
-fn products_of_others<B: Backend>(x: &Array<B>, axes: AxisSet) -> Result<Array<B>> {
-    let x = Term::of(x).0?;
-    let mut others = x.scalar(Scalar::Float(1.0))?.broadcast(x.dims())?;
-    let mut lanes = x;
-    for axis in axes.iter() {
-        let after = products_before(&lanes.clone().flip(axis), axis)?.flip(axis);
-        others = (Term(products_before(&lanes, axis)) * Term::new(after) * Term::new(others)).0?;
-        lanes = lanes.reduce(ReduceOp::Prod, AxisSet::one(axis))?;
-    }
-    Ok(others)
-}
-
-pub fn scan<B: Backend>(op: ScanOp, x: &Array<B>, axis: usize) -> Box<dyn Rule<B>> {
-    if op == ScanOp::Sum {
-        return Box::new(move |g: Array<B>| Ok(B::scan(ScanOp::Sum, &g.flip(axis), axis)?.flip(axis)));
-    }
-    // Element `k` gets the product before it, times `s[k] = g[k] + x[k + 1] * s[k + 1]`. Doubling the reach
-    // of that recurrence solves it in log n steps, with no division.
-    let x = x.clone();
-    Box::new(move |mut sums: Array<B>| {
-        let (mut factors, mut reach) = (shifted(&x, axis, 1, false, 0.0)?, 1);
-        while reach < x.dims()[axis] {
-            let ahead = |of: &Array<B>| Term(shifted(of, axis, reach, false, 0.0)) * Term::of(&factors);
-            (sums, factors) = ((ahead(&sums) + Term::new(sums)).0?, ahead(&factors).0?);
-            reach *= 2;
+impl<B: Backend> Factor<B> {
+    fn new(x: &Array<B>, origin: &Origin<B>, other: &Array<B>) -> Self {
+        let rows = x.rank() - 2;
+        Self {
+            other: other.clone().transpose(),
+            repeated: origin.repeated_axes().iter().filter(|&axis| axis < rows).collect(),
+            by_columns: x.layout.strides[rows] == 1 && x.layout.strides[rows + 1] != 1,
         }
-        products_before(&x, axis)?.binary(BinaryOp::Mul, sums)
-    })
-}
+    }
 
-pub fn gather<B: Backend>(source: &[usize], axis: usize, indices: &Array<B>) -> impl Rule<B> + use<B> {
-    let (source, indices) = (Dims::from_slice(source), indices.clone());
-    move |g: Array<B>| B::scatter_add(g.zeros(&source)?, axis, &indices, &g)
-}
-
-/// For the left or right operand `x` of a product with `other`.
-pub fn matmul<B: Backend>(x: &Array<B>, other: &Array<B>, is_left: bool) -> impl Rule<B> + use<B> {
-    let other = other.clone().transpose();
-    // A weight is often used transposed. Its gradient is then made transposed too, and ends up contiguous.
-    let by_columns = x.layout.strides[x.rank() - 2] == 1 && x.layout.strides[x.rank() - 1] != 1;
-    move |g: Array<B>| {
-        let [a, b] = if is_left { [g, other.clone()] } else { [other.clone(), g] };
-        if by_columns {
+    fn product(&self, mut a: Array<B>, mut b: Array<B>) -> Result<Array<B>> {
+        let (rows, columns) = (a.rank() - 2, a.rank() - 1);
+        let (m, k, n) = (a.dims()[rows], a.dims()[columns], b.dims()[columns]);
+        // The sum of a batch of products is one product with a longer inner axis. That may copy the factors, so it
+        // pays only if they are smaller than their product.
+        if self.repeated != AxisSet::EMPTY && m * n > k.saturating_mul(m + n) {
+            (a, b) = (a.merge_into(self.repeated, columns)?, b.merge_into(self.repeated, rows)?);
+        }
+        if self.by_columns {
             B::matmul(&b.transpose(), &a.transpose()).map(Array::transpose)
         } else {
             B::matmul(&a, &b)
@@ -155,53 +148,17 @@ pub fn matmul<B: Backend>(x: &Array<B>, other: &Array<B>, is_left: bool) -> impl
     }
 }
 
-pub fn softmax<B: Backend>(y: &Array<B>, axis: usize) -> impl Rule<B> + use<B> {
-    let last = y.rank() - 1;
-    let y = y.clone().move_axis(axis, last);
-    move |g: Array<B>| {
-        let g = g.move_axis(axis, last);
-        let found = B::backward(BackwardOp::Softmax, &g, &y).unwrap_or_else(|| {
-            let expected = (Term::of(&g) * Term::of(&y)).sum(AxisSet::one(last));
-            ((Term::new(g) - expected) * Term::of(&y)).0
-        });
-        Ok(found?.move_axis(last, axis))
-    }
-}
-
-pub fn log_softmax<B: Backend>(y: &Array<B>, axis: usize) -> impl Rule<B> + use<B> {
-    let y = y.clone();
-    move |g: Array<B>| {
-        let spread = Term::of(&y).unary(UnaryOp::Exp) * Term::of(&g).sum(AxisSet::one(axis));
-        (Term::new(g) - spread).0
-    }
-}
-
-/// `x` normalised along its last axis, which is cheaper to make again than to keep.
-fn normalized<B: Backend>(x: &Array<B>, eps: f64) -> Result<Array<B>> {
-    let row = |value| x.scalar(Scalar::Float(value))?.broadcast(&x.dims()[x.rank() - 1..]);
-    B::layer_norm(x, &row(1.0)?, &row(0.0)?, eps)
-}
-
-pub fn layer_norm_input<B: Backend>(x: &Array<B>, gain: &Array<B>, eps: f64) -> impl Rule<B> + use<B> {
-    let (x, gain, last) = (x.clone(), gain.clone(), AxisSet::one(x.rank() - 1));
-    move |g: Array<B>| {
-        let g = g.binary(BinaryOp::Mul, gain.clone())?;
-        B::backward(BackwardOp::LayerNorm { eps }, &g, &x).unwrap_or_else(|| {
-            let centred = (Term::of(&x) - Term::of(&x).mean(last)).0?;
-            let scale = (Term::of(&centred).square().mean(last) + eps).unary(UnaryOp::Rsqrt).0?;
-            let unit = centred.binary(BinaryOp::Mul, scale.clone())?;
-            let (mean, along_unit) = (Term::of(&g).mean(last), (Term::of(&g) * Term::of(&unit)).mean(last));
-            ((Term::new(g) - mean - Term::new(unit) * along_unit) * Term::new(scale)).0
-        })
-    }
-}
-
-pub fn layer_norm_gain<B: Backend>(x: &Array<B>, eps: f64) -> impl Rule<B> + use<B> {
-    let x = x.clone();
-    move |g: Array<B>| layer_norm_bias(normalized(&x, eps)?.binary(BinaryOp::Mul, g)?)
-}
-
-pub fn layer_norm_bias<B: Backend>(g: Array<B>) -> Result<Array<B>> {
-    let leading = AxisSet::all(g.rank() - 1);
-    Ok(g.reduce(ReduceOp::Sum, leading)?.squeeze(leading))
+pub fn matmul<B: Backend>([a, b]: [&Array<B>; 2], [of_a, of_b]: [&Source<B>; 2]) -> Box<dyn Rule<B>> {
+    let (left, right) = (
+        of_a.as_ref().map(|origin| Factor::new(a, origin, b)),
+        of_b.as_ref().map(|origin| Factor::new(b, origin, a)),
+    );
+    let dtype = a.dtype;
+    Box::new(move |step: &mut Step<'_, B>| {
+        let g = step.gradient().cast(dtype)?;
+        if let Some(left) = &left {
+            step.add(0, left.product(g.clone(), left.other.clone())?)?;
+        }
+        right.as_ref().map_or(Ok(()), |right| step.add(1, right.product(right.other.clone(), g)?))
+    })
 }

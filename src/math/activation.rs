@@ -21,6 +21,19 @@ pub(crate) fn sigmoid<V: Vector>(x: V) -> V {
     result.when(decay.ordinary(), one.when(x.above(0.0), exp(x)))
 }
 
+/// The derivative of [`sigmoid`], which is even.
+#[inline(always)]
+pub(crate) fn sigmoid_slope<V: Vector>(x: V) -> V {
+    let decay = exp(negative(x));
+    decay / decay.mul_add(decay + 2.0, x.constant(1.0))
+}
+
+/// The derivative of `tanh`.
+#[inline(always)]
+pub(crate) fn tanh_slope<V: Vector>(x: V) -> V {
+    sigmoid_slope(x + x) * 4.0
+}
+
 #[inline(always)]
 pub(crate) fn softplus<V: Vector>(x: V) -> V {
     let nothing = x.constant(-0.0);

@@ -29,6 +29,7 @@ mod special;
 mod tables;
 mod trig;
 mod vector;
+mod wide;
 
 pub(crate) use activation::*;
 #[cfg(target_arch = "x86_64")]
@@ -44,6 +45,7 @@ pub(crate) use trig::*;
 #[cfg(feature = "gpu")]
 pub(crate) use vector::Polynomial;
 pub(crate) use vector::{Lane, Mask, Vector};
+pub(crate) use wide::{Field, Significand, Wide};
 
 /// No [`Vector`] has more lanes than this.
 pub(crate) const MAX_LANES: usize = 64;

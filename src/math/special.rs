@@ -2,9 +2,12 @@
 
 use std::f64::consts::{FRAC_2_SQRT_PI, LOG2_E, SQRT_2};
 
-use super::exp::exp2_of_product;
+use super::exp::{Exponential, exp2_of_product};
 use super::tables::{ERF, NORMAL_TAIL};
-use super::vector::Vector;
+use super::vector::{Lane, Mask, Vector};
+
+/// The normal density at zero.
+const PEAK: f64 = 0.5 * FRAC_2_SQRT_PI / SQRT_2;
 
 /// Where the fit ends. Beyond it the tail is far below the rounding of 1.
 #[inline(always)]
@@ -42,8 +45,28 @@ pub(crate) fn gelu_slope<V: Vector>(x: V) -> V {
     let size = x.abs().only(near);
     let (significand, power) = normal_tail(size, 0.0);
     let (bell, bell_power) = exp2_of_product(size, size * (-0.5 * LOG2_E), 0.0);
-    let density = bell * bell_power * (0.5 * FRAC_2_SQRT_PI / SQRT_2);
+    let density = bell * bell_power * PEAK;
     // The slope at `-|x|`. Those at `x` and `-x` add up to 1.
     let below = (significand * power - size * density).when(near, x * 0.0);
-    (x.constant(1.0) - below).when(x.above(0.0), below)
+    let slope = (x.constant(1.0) - below).when(x.above(0.0), below);
+    let far_left = x.below(-4.0);
+    if (!far_left).all() {
+        return slope;
+    }
+    (gelu_slope_far_left(x.abs()) + x * 0.0).when(far_left, slope)
+}
+
+/// The slope at `-a`, for `a` from 4 on, where the fit of the tail keeps few of its digits.
+#[inline(always)]
+fn gelu_slope_far_left<V: Vector>(a: V) -> V {
+    // Beyond this the density underflows.
+    let a = a.quick_min(a.either(15.0, 40.0));
+    // The tail is the density divided by Laplace's continued fraction, a + 1 / (a + 2 / (a + ..)).
+    let (mut numerator, mut denominator) = (a, a.constant(1.0));
+    for k in (1..=if V::Lane::DOUBLE { 32 } else { 6 }).rev() {
+        (numerator, denominator) = (a.mul_add(numerator, denominator * f64::from(k)), numerator);
+    }
+    let exponent = a * -0.5 * a;
+    let bell = Exponential::new(exponent).nudged((a * -0.5).product_error(a, exponent));
+    bell.scale(bell.significand() * (denominator / numerator - a) * PEAK)
 }

@@ -102,6 +102,18 @@ impl Layout {
         self.is_contiguous().then(|| self.offset..self.offset + self.len())
     }
 
+    /// The axes that are broadcast.
+    pub fn repeated_axes(&self) -> AxisSet {
+        (0..self.dims.len()).filter(|&axis| self.strides[axis] == 0 && self.dims[axis] > 1).collect()
+    }
+
+    /// The axes from the widest stride to the narrowest.
+    pub fn memory_order(&self) -> Dims {
+        let mut order: Dims = (0..self.dims.len()).collect();
+        order.sort_by_key(|&axis| std::cmp::Reverse(self.strides[axis].unsigned_abs()));
+        order
+    }
+
     /// The position of each element, in row-major order.
     pub fn offsets(&self) -> Offsets {
         Offsets { layout: self.clone(), index: smallvec![0; self.dims.len()], remaining: self.len() }

@@ -36,6 +36,8 @@ pub enum View<'a> {
     Broadcast(&'a [usize]),
     /// `axis` counts the windows, `step` apart, and a new last axis runs along each.
     Windows { axis: usize, size: usize, step: usize },
+    /// Of a contiguous source: the elements at the positions, counted in row-major order, that a layout gives.
+    Region(&'a Layout),
 }
 
 impl Layout {
@@ -58,6 +60,10 @@ impl Layout {
                 let own = self.dims.iter().zip(&self.strides);
                 strides.extend(own.map(|(&len, &stride)| if len == 1 { 0 } else { stride }));
                 (Dims::from_slice(dims), strides)
+            }
+            View::Region(region) => {
+                offset += region.offset;
+                (region.dims.clone(), region.strides.clone())
             }
             View::Windows { axis, size, step } => {
                 let (mut dims, mut strides) = (self.dims.clone(), self.strides.clone());

@@ -1,4 +1,4 @@
-//! Gradients: a training step of the `train` example's network, and MiniLM's forward and backward pass.
+//! Gradients: a training step of the `train` example's network, a loop over rows, and MiniLM's forward and backward pass.
 
 use std::env;
 use std::path::PathBuf;
@@ -11,6 +11,7 @@ use crate::memory;
 use crate::settings::Settings;
 use crate::table::{Table, Targets};
 
+mod rows;
 mod small;
 mod transformer;
 
@@ -53,6 +54,7 @@ pub fn run(options: &Options, settings: &Settings) -> Result<()> {
     let mut table = Table::new(["work, library", "ms", "over ours", "peak MB"]);
     let mut targets = Targets::new();
     small::measure(settings, [peaks[0], peaks[1]], &mut table, &mut targets)?;
+    rows::measure(settings, &mut table, &mut targets)?;
     transformer::measure(&weights, settings, [peaks[2], peaks[3]], &mut table, &mut targets)?;
     println!("## Gradients: f32, {}\n\n{table}", settings.describe());
     targets.print();

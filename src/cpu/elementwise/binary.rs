@@ -31,10 +31,12 @@ pub(crate) fn binary_assign(op: BinaryOp, a: &mut Array<Cpu>, b: &Array<Cpu>) ->
 
 /// Replaces `target`, which is the operand at `position`, with the result.
 fn update(op: BinaryOp, target: &mut Array<Cpu>, position: usize, other: &Array<Cpu>) -> Result<()> {
-    use BinaryOp::{Add, Div, Mul, Sub};
+    use BinaryOp::{Add, Div, DivOrZero, Mul, MulOrZero, Sub};
 
     let (dtype, cost) = (target.dtype, cost(op, target.dtype));
-    if let (DType::F32 | DType::F64, (Add | Mul, _) | (Sub | Div, 0)) = (dtype, (op, position)) {
+    if let (DType::F32 | DType::F64, (Add | Mul | MulOrZero, _) | (Sub | Div | DivOrZero, 0)) =
+        (dtype, (op, position))
+    {
         return driver::update(target, &[other], cost, &in_place_kernel(op, dtype));
     }
     let kernel = arithmetic(op, dtype);
@@ -143,7 +145,7 @@ macro_rules! kernel {
 
 /// The commonest updates skip the copy that lets any kernel work in place.
 fn in_place_kernel(op: BinaryOp, dtype: DType) -> KernelFn {
-    kernel!(zip_in_place binary, op: BinaryOp[Add Sub Mul Div], dtype => [F32 F64], true)
+    kernel!(zip_in_place binary, op: BinaryOp[Add Sub Mul Div MulOrZero DivOrZero], dtype => [F32 F64], true)
 }
 
 fn arithmetic(op: BinaryOp, dtype: DType) -> impl Fn(&[Slice<'_>], &mut Output<'_>) + Sync {
@@ -158,7 +160,7 @@ pub(crate) fn arithmetic_kernel(op: BinaryOp, dtype: DType) -> KernelFn {
             kernel!(zip binary, op: BinaryOp[Rem RemEuclid Atan2 Hypot], dtype => [F32 F64], false)
         }
         (DType::F32 | DType::F64, _) => {
-            kernel!(zip binary, op: BinaryOp[Add Sub Mul Div Maximum Minimum], dtype => [F32 F64], true)
+            kernel!(zip binary, op: BinaryOp[Add Sub Mul Div Maximum Minimum MulOrZero DivOrZero], dtype => [F32 F64], true)
         }
         (DType::C64 | DType::C128, _) => {
             kernel!(zip binary, op: BinaryOp[Add Sub Mul Div Pow], dtype => [C64 C128], false)

@@ -7,4 +7,5 @@ mod block;
 
 mod gemm;
 
+pub(crate) mod det;
 pub(crate) mod matmul;

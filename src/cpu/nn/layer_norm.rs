@@ -1,41 +1,42 @@
 //! `layer_norm`. Each row is fetched once, and its other passes hit the cache.
 
-use super::rows::lanes;
-use crate::backend::{Array, Cpu};
+use smallvec::smallvec;
+
+use super::moments::{Centred, centre};
+use super::rows::{append, lanes, sums};
+use crate::backend::{Array, Cpu, Outputs, ReduceOp};
 use crate::cpu::machine::isa::dispatch;
 use crate::cpu::machine::prefetch::prefetch_next_page;
-use crate::cpu::machine::threads::Cost;
-use crate::cpu::reduce::horizontal::{Itself, SquaredFrom, long_sum};
+use crate::cpu::machine::threads::{Cost, threads_for, try_for_each};
 use crate::dtype::with_dtype;
 use crate::error::Result;
 use crate::math::{Isa, Lane, MAX_LANES, Native, Register, Vector};
-use crate::storage::{Output, Writer};
+use crate::storage::{AxisSet, Output, Writer};
 
-pub(crate) fn layer_norm(
-    x: &Array<Cpu>,
-    gain: &Array<Cpu>,
-    bias: &Array<Cpu>,
-    eps: f64,
-) -> Result<Array<Cpu>> {
+/// The rows whose gradients by the gain and the bias are added in order, whatever the number of threads.
+const BLOCK_ROWS: usize = 32;
+
+fn elements<T: Lane>(x: &Array<Cpu>) -> &[T] {
+    x.as_slice().expect("it was made contiguous")
+}
+
+pub(crate) fn forward(eps: f64, &[x, gain, bias]: &[&Array<Cpu>; 3]) -> Result<Array<Cpu>> {
     let (gain, bias) = (gain.clone().contiguous()?, bias.clone().contiguous()?);
-    lanes(x, x.rank() - 1, Cost(2)).map(x, x.rank() - 1, &|rows, output| {
+    lanes(x, Cost(2)).map(x, x.rank() - 1, &|rows, output| {
         with_dtype!(x.dtype, T in [F32 F64] => {
-            let [gain, bias] = [&gain, &bias].map(|x| x.as_slice().expect("it was made contiguous"));
-            layer_norm_rows::<T>(rows.get(), gain, bias, T::narrow(eps), output);
+            forward_rows::<T>(rows.get(), elements(&gain), elements(&bias), eps, output);
         });
         Ok(())
     })
 }
 
-fn layer_norm_rows<T: Lane>(x: &[T], gain: &[T], bias: &[T], eps: T, output: &mut Output<'_>) {
-    let count = T::narrow(gain.len() as f64);
+fn forward_rows<T: Lane>(x: &[T], gain: &[T], bias: &[T], eps: f64, output: &mut Output<'_>) {
+    let mut scratch = Vec::new();
     dispatch!(simd => {
         let mut writer = output.writer();
         for row in x.chunks_exact(gain.len()) {
-            let mean = long_sum(simd, row, Itself) / count;
-            let variance = long_sum(simd, row, SquaredFrom(mean)) / count;
-            let scale = T::narrow((variance + eps).widen().sqrt().recip());
-            append_scaled(simd, [row, gain, bias], mean, scale, &mut writer);
+            let Centred { row, mean, factor, .. } = centre(simd, row, eps, &mut scratch);
+            append_scaled(simd, [row, gain, bias], mean, factor, &mut writer);
         }
     });
 }
@@ -64,17 +65,65 @@ fn append_scaled<T: Lane, S: Isa>(
     writer.extend(tail.map(|k| (x[k] - mean) * scale * gain[k] + bias[k]));
 }
 
-#[inline(always)]
-pub(super) fn backward<T: Lane, I: Isa>(isa: I, gradient: &[T], x: &[T], eps: f64, output: &mut Output<'_>) {
-    let (count, mut writer) = (T::narrow(x.len() as f64), output.writer());
-    let centre = long_sum(isa, x, Itself) / count;
-    let variance = long_sum(isa, x, SquaredFrom(centre)) / count;
-    let scale = T::narrow((variance + T::narrow(eps)).widen().sqrt().recip());
-    writer.extend(gradient.iter().zip(x).map(|(&g, &x)| g * ((x - centre) * scale)));
-    let results = writer.written();
-    let (mean, along_unit) =
-        (long_sum(isa, gradient, Itself) / count, long_sum(isa, results, Itself) / count);
-    for ((result, &g), &x) in results.iter_mut().zip(gradient).zip(x) {
-        *result = (g - mean - (x - centre) * scale * along_unit) * scale;
-    }
+/// The gradients by `x`, by the gain and by the bias.
+pub(crate) fn backward(eps: f64, inputs: &[&Array<Cpu>; 3]) -> Result<Outputs<Cpu>> {
+    let [g, x, gain] = inputs.map(|x| x.clone().contiguous());
+    with_dtype!(inputs[0].dtype, T in [F32 F64] => backward_as::<T>(&g?, &x?, elements(&gain?), eps))
+}
+
+fn backward_as<T: Lane>(g: &Array<Cpu>, x: &Array<Cpu>, gain: &[T], eps: f64) -> Result<Outputs<Cpu>> {
+    let (len, block_len) = (gain.len(), BLOCK_ROWS * gain.len());
+    let (blocks, mut by_x) = (x.len().div_ceil(block_len), None);
+    let partials = Array::build(x.dtype, &[blocks, 2, len], |partials| {
+        let mut partials = partials.writer::<T>();
+        let partials = partials.slots(blocks * 2 * len);
+        let fill = &mut |parts: &mut [Output<'_>]| {
+            let jobs = parts.iter_mut().zip(partials.chunks_mut(2 * len)).enumerate();
+            try_for_each(jobs, threads_for(Cost(3).of(x.len())), &|(block, (output, totals))| {
+                let range = block * block_len..x.len().min((block + 1) * block_len);
+                backward_rows([g, x].map(|x| &elements(x)[range.clone()]), gain, eps, totals, output);
+                Ok(())
+            })
+        };
+        by_x = Some(Array::build(x.dtype, x.dims(), |output| output.split(x.len(), block_len, fill))?);
+        Ok(())
+    })?;
+    let total =
+        |which| partials.clone().narrow(1, which, 1).reduce(ReduceOp::Sum, AxisSet::one(0))?.reshape(&[len]);
+    Ok(smallvec![by_x.expect("there is a block"), total(0)?, total(1)?])
+}
+
+/// Appends the gradient by `x`, and adds those by the gain and the bias to the two halves of `totals`.
+fn backward_rows<T: Lane>(
+    [g, x]: [&[T]; 2],
+    gain: &[T],
+    eps: f64,
+    totals: &mut [T],
+    output: &mut Output<'_>,
+) {
+    let (len, mut scratch) = (gain.len(), Vec::new());
+    let (by_gain, by_bias) = totals.split_at_mut(len);
+    dispatch!(isa => {
+        let mut writer = output.writer();
+        for (g, x) in g.chunks_exact(len).zip(x.chunks_exact(len)) {
+            let Centred { row, mean, factor, scale } = centre(isa, x, eps, &mut scratch);
+            // A row that the loss does not use gets zeros, even if its result was NaN.
+            if !scale.widen().is_finite() && g.iter().all(|g| g.widen() == 0.0) {
+                writer.extend_from_slice(g);
+                continue;
+            }
+            let [total, along_row] = sums(isa, [g, gain, row], #[inline(always)] |[g, gain, x]| {
+                [g * gain, g * gain * ((x - x.splat(mean)) * x.splat(factor))]
+            });
+            let (shift, along_row) = (total / T::narrow(len as f64), along_row / T::narrow(len as f64));
+            append(isa, [g, gain, row], &mut writer, #[inline(always)] |[g, gain, x]| {
+                let unit = (x - x.splat(mean)) * x.splat(factor);
+                (g * gain - x.splat(shift) - unit * x.splat(along_row)) * x.splat(scale)
+            });
+            for (((by_gain, by_bias), &g), &x) in by_gain.iter_mut().zip(&mut *by_bias).zip(g).zip(row) {
+                *by_gain += g * ((x - mean) * factor);
+                *by_bias += g;
+            }
+        }
+    });
 }

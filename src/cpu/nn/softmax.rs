@@ -1,14 +1,15 @@
 //! `softmax` and `log_softmax`. Each row is fetched once, and its other passes hit the cache.
 
-use super::rows::lanes;
+use super::rows::{append, lanes, sums, times};
 use crate::backend::{Array, Cpu};
 use crate::cpu::machine::isa::dispatch;
 use crate::cpu::machine::prefetch::prefetch_next_page;
 use crate::cpu::machine::threads::Cost;
 use crate::cpu::reduce::horizontal::{Itself, extreme, long_sum};
-use crate::dtype::with_dtype;
+use crate::cpu::traversal::pairs::map_row_pairs;
+use crate::dtype::{BinaryOp, with_dtype};
 use crate::error::Result;
-use crate::math::{self, Isa, Lane, MAX_LANES, Native, Pair, Vector};
+use crate::math::{self, Isa, Lane, MAX_LANES, Mask, Native, Pair, Vector};
 use crate::storage::{Output, Writer};
 
 /// Rows shorter than this share their `exp` loop, which would otherwise be mostly padding.
@@ -17,16 +18,22 @@ const SHORT_ROW: usize = 64;
 /// The elements of short rows that are taken together.
 const GROUP: usize = 512;
 
-/// `softmax`, or its logarithm.
-pub(crate) fn softmax(x: &Array<Cpu>, axis: usize, log: bool) -> Result<Array<Cpu>> {
-    let len = x.dims()[axis];
-    lanes(x, axis, Cost(4)).map(x, axis, &|rows, output| {
-        with_dtype!(x.dtype, T in [F32 F64] => softmax_rows::<T>(rows.get(), len, log, output));
+/// Which of the two ops a kernel serves.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Form {
+    Plain,
+    Log,
+}
+
+pub(crate) fn forward(form: Form, [x]: &[&Array<Cpu>; 1]) -> Result<Array<Cpu>> {
+    let last = x.rank() - 1;
+    lanes(x, Cost(4)).map(x, last, &|rows, output| {
+        with_dtype!(x.dtype, T in [F32 F64] => softmax_rows::<T>(rows.get(), x.dims()[last], form, output));
         Ok(())
     })
 }
 
-fn softmax_rows<T: Lane>(x: &[T], len: usize, log: bool, output: &mut Output<'_>) {
+fn softmax_rows<T: Lane>(x: &[T], len: usize, form: Form, output: &mut Output<'_>) {
     let short = len < SHORT_ROW;
     let (mut shifted, mut writer) = ([T::default(); GROUP], output.writer());
     dispatch!(simd => {
@@ -45,8 +52,8 @@ fn softmax_rows<T: Lane>(x: &[T], len: usize, log: bool, output: &mut Output<'_>
             append_exp(simd, group, shift, &mut writer);
             for (row, results) in group.chunks_exact(len).zip(writer.written()[first..].chunks_exact_mut(len)) {
                 let total = long_sum(simd, results, Itself);
-                if log {
-                    let log_total = T::narrow(total.widen().ln());
+                if form == Form::Log {
+                    let log_total = log_of_total(simd, results, total);
                     results.iter_mut().zip(row).for_each(|(result, &x)| *result = x - shift - log_total);
                 } else {
                     let scale = T::narrow(1.0) / total;
@@ -81,13 +88,92 @@ fn append_exp<T: Lane, S: Isa>(simd: S, x: &[T], shift: T, writer: &mut Writer<'
     }
 }
 
+/// The logarithm of the `total` of `weights`, of which the greatest is 1.
 #[inline(always)]
-pub(super) fn backward<T: Lane, I: Isa>(isa: I, gradient: &[T], y: &[T], output: &mut Output<'_>) {
-    let mut writer = output.writer();
-    writer.extend(gradient.iter().zip(y).map(|(&g, &y)| g * y));
-    let results = writer.written();
-    let expected = long_sum(isa, results, Itself);
-    for ((result, &g), &y) in results.iter_mut().zip(gradient).zip(y) {
-        *result = (g - expected) * y;
+fn log_of_total<T: Lane, I: Isa>(isa: I, weights: &[T], total: T) -> T {
+    if total.widen() < 1.5 {
+        // The total has rounded away the digits of the small weights, which are all that its logarithm has.
+        let [rest] = sums(
+            isa,
+            [weights],
+            #[inline(always)]
+            |[weight]| [weight.only(weight.below(1.0))],
+        );
+        return T::narrow(rest.widen().ln_1p());
     }
+    T::narrow(total.widen().ln())
+}
+
+pub(crate) fn backward(form: Form, inputs: &[&Array<Cpu>; 2]) -> Result<Array<Cpu>> {
+    with_dtype!(inputs[0].dtype, T in [F32 F64] => match form {
+        Form::Plain => map_row_pairs::<T>(inputs, Cost(2), &|rows, writer| {
+            dispatch!(isa => for (g, y) in rows { backward_row(isa, g, y, writer) });
+        }),
+        Form::Log => map_row_pairs::<T>(inputs, Cost(4), &|rows, writer| {
+            dispatch!(isa => for (g, y) in rows { log_backward_row(isa, g, y, writer) });
+        }),
+    })
+}
+
+/// Appends `(g - expected) * y`, where `expected` is the sum of `g * y`.
+#[inline(always)]
+fn backward_row<T: Lane, I: Isa>(isa: I, g: &[T], y: &[T], writer: &mut Writer<'_, T>) {
+    let [expected] = sums(
+        isa,
+        [g, y],
+        #[inline(always)]
+        |[g, y]| [g * y],
+    );
+    if !expected.widen().is_finite() {
+        return backward_masked_row(g, y, writer);
+    }
+    // Where one `y` is near 1, `expected` is near its `g`, and their difference is mostly this rounding error.
+    let [error] = sums(
+        isa,
+        [g, y],
+        #[inline(always)]
+        |[g, y]| [(g - g.splat(expected)) * y],
+    );
+    append(
+        isa,
+        [g, y],
+        writer,
+        #[inline(always)]
+        |[g, y]| (g - g.splat(expected) - g.splat(error)) * y,
+    );
+}
+
+/// As [`backward_row`], where a zero may meet an infinity or NaN.
+#[cold]
+fn backward_masked_row<T: Lane>(g: &[T], y: &[T], writer: &mut Writer<'_, T>) {
+    let times = |a: T, b: &T| T::binary(BinaryOp::MulOrZero, &a, b);
+    let expected = T::narrow(g.iter().zip(y).map(|(&g, y)| times(g, y).widen()).sum());
+    writer.extend(g.iter().zip(y).map(|(&g, y)| times(g - expected, y)));
+}
+
+/// Appends `g - exp(y) * total`, where `total` is the sum of `g`.
+#[inline(always)]
+fn log_backward_row<T: Lane, I: Isa>(isa: I, g: &[T], y: &[T], writer: &mut Writer<'_, T>) {
+    /// At most one `y` of a row is above this. There the formula cancels, so its own `g` is taken out of the total.
+    const DOMINANT: f64 = -0.5;
+    let [total, others] = sums(
+        isa,
+        [g, y],
+        #[inline(always)]
+        |[g, y]| [g, g.only(!y.above(DOMINANT))],
+    );
+    append(
+        isa,
+        [g, y],
+        writer,
+        #[inline(always)]
+        |[g, y]| {
+            let (share, dominant) = (math::exp(y), y.above(DOMINANT));
+            let plain = g - times(share, g.splat(total));
+            if (!dominant).all() {
+                return plain;
+            }
+            (-math::exp_m1(y) * g - share * g.splat(others)).when(dominant, plain)
+        },
+    );
 }

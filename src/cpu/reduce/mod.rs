@@ -8,6 +8,7 @@ mod columns;
 pub(super) mod horizontal;
 mod kernels;
 mod position;
+pub(super) mod product;
 mod rows;
 pub(super) mod scan;
 

@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use super::*;
-use crate::backend::{ScanOp, SortOrder};
+use crate::backend::{FusedOp, ScanOp, SortOrder};
 use crate::dtype::{Arithmetic, BinaryOp};
 
 /// `x` with `axis` last, to compare with results that were found lane by lane.
@@ -95,6 +95,7 @@ fn softmax_and_its_logarithm_take_any_axis_and_layout() {
     for_each_case(40, |rng| {
         let x = any_floats(rng, 1000.0);
         let axis = rng.usize(..x.rank());
+        let rows = x.clone().move_axis(axis, x.rank() - 1);
         let (mut weights, mut logs) = (Vec::new(), Vec::new());
         for lane in lanes::<f64>(&x.clone().cast(DType::F64).unwrap(), axis) {
             let top = lane.iter().copied().fold(f64::MIN, f64::max);
@@ -102,8 +103,8 @@ fn softmax_and_its_logarithm_take_any_axis_and_layout() {
             weights.extend(lane.iter().map(|x| (x - top).exp() / sum));
             logs.extend(lane.iter().map(|x| x - top - sum.ln()));
         }
-        assert_close(&axis_last(Cpu::softmax(&x, axis).unwrap(), axis), &weights, |weight| weight);
-        assert_close(&axis_last(Cpu::log_softmax(&x, axis).unwrap(), axis), &logs, |log| 1.0 - log);
+        assert_close(&Host::fused(FusedOp::Softmax, &[&rows]).unwrap(), &weights, |weight| weight);
+        assert_close(&Host::fused(FusedOp::LogSoftmax, &[&rows]).unwrap(), &logs, |log| 1.0 - log);
     });
 }
 
@@ -115,7 +116,7 @@ fn softmax_of_masked_rows() {
             let live = (0..len).map(|k| if k < len - 2 { masked } else { 1000.0 });
             let x = Host::from_iter(&[2, len], live.chain(std::iter::repeat(masked))).unwrap();
             let expected = [vec![0.0; len - 2], vec![0.5; 2], vec![f32::NAN; len]].concat();
-            assert_holds(&Cpu::softmax(&x, 1).unwrap(), &[2, len], &expected, len);
+            assert_holds(&Host::fused(FusedOp::Softmax, &[&x]).unwrap(), &[2, len], &expected, len);
         }
     });
 }
@@ -139,7 +140,9 @@ fn layer_norm_is_accurate_far_from_zero() {
                     .map(|(x, (gain, bias))| (x - mean) / (variance + 0.5).sqrt() * gain + bias),
             );
         }
-        // The mean is rounded at the size of the centre. A variance from raw squares would be at its square.
-        assert_close(&Cpu::layer_norm(&x, &gain, &bias, 0.5).unwrap(), &expected, |y| 4.0 + y.abs() + centre);
+        let found = Host::fused(FusedOp::LayerNorm { eps: 0.5 }, &[&x, &gain, &bias]).unwrap();
+        // In `f64`, the reference's own mean is rounded at the size of the centre.
+        let slack = if x.dtype == DType::F64 { centre } else { 0.0 };
+        assert_close(&found, &expected, |y| 4.0 + y.abs() + slack);
     });
 }

@@ -1,7 +1,7 @@
 //! Work that is large enough to be shared gives the same bits in pools of any size.
 
 use super::*;
-use crate::backend::{ReduceOp, ScanOp, UnaryOp};
+use crate::backend::{FusedOp, ReduceOp, ScanOp, UnaryOp};
 use crate::dtype::BinaryOp;
 use crate::error::Result;
 use crate::storage::AxisSet;
@@ -41,7 +41,7 @@ fn elementwise_and_lanewise_ops() {
         assert_same_bits(|| Cpu::binary(BinaryOp::Sub, x.clone(), Cpu::copy(&y)?));
         assert_same_bits(|| Cpu::concat(&[x.clone(), y.clone()], 1));
         assert_same_bits(|| Cpu::scan(ScanOp::Sum, &x, 1));
-        assert_same_bits(|| Cpu::softmax(&x.clone().narrow(0, 0, 300 * SCALE), 1));
+        assert_same_bits(|| Host::fused(FusedOp::Softmax, &[&x.clone().narrow(0, 0, 300 * SCALE)]));
     }
 }
 

@@ -4,6 +4,7 @@ pub(crate) mod convert;
 pub(crate) mod driver;
 mod halves;
 pub(crate) mod kernel;
+pub(crate) mod pairs;
 pub(crate) mod reader;
 pub(crate) mod strided;
 pub(crate) mod tiles;

@@ -2,7 +2,7 @@
 //!
 //! Each step is a few whole-array ops on all the matrices of a batch, so it has gradients and runs on any backend.
 
-use crate::backend::{Array, Backend, JoinBackend, ReduceOp, UnaryOp};
+use crate::backend::{Array, Backend, FusedOp, JoinBackend, ReduceOp, UnaryOp};
 use crate::dtype::BinaryOp::{Div, Mul, Sub};
 use crate::dtype::{Comparison, Element, Inexact, Scalar, ToFloat, Upcast};
 use crate::error::{Result, ensure, error, fallible};
@@ -23,7 +23,6 @@ struct Pivot<B: Backend> {
     /// The rest of its row.
     tail: Array<B>,
     is_zero: Array<B>,
-    stayed: Array<B>,
 }
 
 /// Reduces matrices with at least as many columns as rows to triangles, and returns a pivot for each row.
@@ -39,7 +38,7 @@ fn eliminate<B: Backend>(mut rest: Array<B>) -> Result<Vec<Pivot<B>>> {
         // The first row takes the place of the best.
         let (below, first) =
             (rest.positions(height)?.narrow(0, 1, height - 1).unsqueeze(1), best.zeros(&[])?);
-        let others = below.clone().compare(Comparison::Equal, best.clone())?.select(first.clone(), below)?;
+        let others = below.clone().compare(Comparison::Equal, best)?.select(first, below)?;
         dims[rows] = height - 1;
         let others = B::gather(&rest, rows, &others.broadcast(&dims)?)?;
 
@@ -50,18 +49,17 @@ fn eliminate<B: Backend>(mut rest: Array<B>) -> Result<Vec<Pivot<B>>> {
         let multiples =
             others.clone().narrow(columns, 0, 1).binary(Div, divisor)?.binary(Mul, tail.clone())?;
         rest = others.narrow(columns, 1, width - 1).binary(Sub, multiples)?;
-        Ok(Pivot { value, tail, is_zero, stayed: best.compare(Comparison::Equal, first)? })
+        Ok(Pivot { value, tail, is_zero })
     };
     (1..=len).rev().map(step).collect()
 }
 
 fn det<B: Backend>(a: Array<B>) -> Result<Array<B>> {
     let batch = Dims::from_slice(check_square(a.dims())?.0);
-    let one = a.scalar(Scalar::Signed(1))?.broadcast(&[&batch[..], &[1, 1]].concat())?;
-    let product = eliminate(a)?.into_iter().try_fold(one, |product, Pivot { value, stayed, .. }| {
-        product.binary(Mul, stayed.select(value.clone(), value.unary(UnaryOp::Neg)?)?)
-    });
-    product?.reshape(&batch)?.contiguous()
+    if a.len() == 0 {
+        return a.scalar(Scalar::Signed(1))?.broadcast(&batch)?.contiguous();
+    }
+    Array::fused(FusedOp::Det, &[&a])?.reshape(&batch)
 }
 
 /// `a` and `b` have the same leading axes and rows.
@@ -166,7 +164,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         Tensor::typed(inv(self.array().cast(F::DTYPE.working())?)?.cast(F::DTYPE)?)
     }
 
-    /// Returns the determinant of each matrix.
+    /// Returns the determinant of each matrix. It is found in double precision, and overflows only if the result does.
     ///
     /// # Panics
     ///

@@ -1,6 +1,6 @@
 //! Normalising the activations of a network.
 
-use crate::backend::{Array, Backend, JoinBackend};
+use crate::backend::{Array, Backend, FusedOp, JoinBackend};
 use crate::dtype::{Element, Float, Real, convert};
 use crate::error::{Result, ensure, fallible};
 use crate::ops::elementwise::broadcast::meet;
@@ -27,7 +27,7 @@ fn layer_norm<B: JoinBackend<D, Output = C>, D: Backend, C: Backend>(
     let dtype = x.dtype;
     let [x, gain] = meet(x, gain, dtype.working())?;
     let bias = C::receive(x.backend(), &bias)?.cast(dtype.working())?;
-    in_working_dtype(x, dtype, |x| C::layer_norm(x, &gain, &bias, eps))
+    in_working_dtype(x, dtype, |x| Array::fused(FusedOp::LayerNorm { eps }, &[x, &gain, &bias]))
 }
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {

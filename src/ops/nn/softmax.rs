@@ -1,14 +1,16 @@
 //! `softmax` and its logarithm.
 
-use crate::backend::{Array, Backend};
+use crate::backend::{Array, Backend, FusedOp};
 use crate::dtype::{DType, Element, Float, RealToFloat};
 use crate::error::{Result, fallible};
 use crate::ops::precision::in_working_dtype;
 use crate::shape::{AxisOf, Shape};
 use crate::tensor::Tensor;
 
-fn normalize<B: Backend>(x: Array<B>, axis: usize, dtype: DType, log: bool) -> Result<Array<B>> {
-    in_working_dtype(x, dtype, |x| if log { B::log_softmax(x, axis) } else { B::softmax(x, axis) })
+fn normalize<B: Backend>(op: FusedOp, x: Array<B>, axis: usize, dtype: DType) -> Result<Array<B>> {
+    let last = x.rank() - 1;
+    let rows = in_working_dtype(x.move_axis(axis, last), dtype, |x| Array::fused(op, &[x]))?;
+    rows.move_axis(last, axis).contiguous()
 }
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
@@ -31,7 +33,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         T: RealToFloat<Output = F>,
     {
-        Tensor::typed(normalize(self.array(), axis.resolve(self.dims())?, F::DTYPE, false)?)
+        Tensor::typed(normalize(FusedOp::Softmax, self.array(), axis.resolve(self.dims())?, F::DTYPE)?)
     }
 
     /// Returns the logarithm of [`Self::softmax`], which stays accurate where that underflows.
@@ -51,6 +53,6 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         T: RealToFloat<Output = F>,
     {
-        Tensor::typed(normalize(self.array(), axis.resolve(self.dims())?, F::DTYPE, true)?)
+        Tensor::typed(normalize(FusedOp::LogSoftmax, self.array(), axis.resolve(self.dims())?, F::DTYPE)?)
     }
 }

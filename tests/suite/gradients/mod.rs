@@ -1,5 +1,7 @@
 mod api;
+mod extremes;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod ops;
 mod rules;
+mod views;

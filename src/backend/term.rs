@@ -2,7 +2,7 @@
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Sub};
 
-use crate::backend::{Array, Backend, BackwardOp, ReduceOp, UnaryOp};
+use super::{Array, Backend, ReduceOp, UnaryOp};
 use crate::dtype::{BinaryOp, Comparison, Scalar};
 use crate::error::Result;
 use crate::storage::AxisSet;
@@ -55,9 +55,14 @@ impl<B: Backend> Term<B> {
         self.with(other, |a, b| a.binary(op, b))
     }
 
-    /// Takes this gradient back through `op`, by the backend's own kernel or else by `composed`.
-    pub fn back_through(self, op: BackwardOp, saved: Self, composed: impl FnOnce(Self) -> Self) -> Self {
-        self.with(saved, |g, saved| B::backward(op, &g, &saved).unwrap_or_else(|| composed(Self::new(g)).0))
+    /// The product of the chain rule, which is zero if either factor is, whatever the other.
+    pub fn times(self, other: impl Beside<B>) -> Self {
+        self.binary(BinaryOp::MulOrZero, other)
+    }
+
+    /// As [`Self::times`], by the reciprocal.
+    pub fn over(self, other: impl Beside<B>) -> Self {
+        self.binary(BinaryOp::DivOrZero, other)
     }
 
     pub fn square(self) -> Self {

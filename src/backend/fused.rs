@@ -1,0 +1,64 @@
+//! The ops that have a kernel of their own, because composing them would take many passes or lose accuracy.
+
+use smallvec::SmallVec;
+
+use super::Array;
+use crate::math::{self, Vector};
+
+/// The results of a primitive that may have several.
+pub type Outputs<B> = SmallVec<[Array<B>; 1]>;
+
+/// Describes each op: its operands and results, in order.
+///
+/// Unless a variant says otherwise, the op works on each row, which is a lane along the last axis. Its operands
+/// are not empty and have one shape, any strides, and one dtype, `f32` or `f64`. Its results are contiguous. A
+/// backward op takes the gradient of the forward op's result as `g`, and gives zeros wherever that is all zeros.
+///
+/// `cpu::fused::run`, `gpu::fused::run` and `grad::fused::rule` each match on every variant.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FusedOp {
+    /// `[x]` gives `[y]`.
+    Softmax,
+    /// `[g, y]` gives the gradient by `x`.
+    SoftmaxBackward,
+    /// `[x]` gives `[y]`.
+    LogSoftmax,
+    /// `[g, y]` gives the gradient by `x`.
+    LogSoftmaxBackward,
+    /// `[x, gain, bias]` gives `[y]`. The gain and the bias have the shape of one row.
+    LayerNorm { eps: f64 },
+    /// `[g, x, gain]` gives the gradients by `x`, by the gain and by the bias.
+    LayerNormBackward { eps: f64 },
+    /// `[g, x]` gives the gradient by `x`, element by element. They may be empty, or have rank 0.
+    ActivationBackward(Activation),
+    /// `[g, x]` gives the gradient of `cumprod` by `x`. No partial product overflows or underflows.
+    CumprodBackward,
+    /// `[a]`, which may be complex, gives the determinant of each matrix, with the last two axes left at length 1.
+    Det,
+    /// `[a]` gives the cofactors of each matrix, which are the gradient of its determinant at any rank.
+    Cofactors,
+}
+
+/// The unary kernels whose slope is a kernel too. It is found from the operand, since the result saturates.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Activation {
+    Sigmoid,
+    Tanh,
+    Gelu,
+}
+
+impl Activation {
+    #[inline(always)]
+    pub(crate) fn slope<V: Vector>(self, x: V) -> V {
+        match self {
+            Self::Sigmoid => math::sigmoid_slope(x),
+            Self::Tanh => math::tanh_slope(x),
+            Self::Gelu => math::gelu_slope(x),
+        }
+    }
+}
+
+/// The operands of an op that takes `N`.
+pub fn operands<T, const N: usize>(inputs: &[T]) -> &[T; N] {
+    inputs.as_array().expect("an op is given the operands that it describes")
+}

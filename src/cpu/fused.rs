@@ -1,0 +1,27 @@
+//! The kernel of each fused op.
+
+use smallvec::smallvec;
+
+use super::linalg::det;
+use super::nn::softmax::Form;
+use super::nn::{activation, layer_norm, softmax};
+use super::reduce::product;
+use crate::backend::fused::operands;
+use crate::backend::{Array, Cpu, FusedOp, Outputs};
+use crate::error::Result;
+
+pub(super) fn run(op: FusedOp, inputs: &[&Array<Cpu>]) -> Result<Outputs<Cpu>> {
+    let only = match op {
+        FusedOp::Softmax => softmax::forward(Form::Plain, operands(inputs)),
+        FusedOp::SoftmaxBackward => softmax::backward(Form::Plain, operands(inputs)),
+        FusedOp::LogSoftmax => softmax::forward(Form::Log, operands(inputs)),
+        FusedOp::LogSoftmaxBackward => softmax::backward(Form::Log, operands(inputs)),
+        FusedOp::LayerNorm { eps } => layer_norm::forward(eps, operands(inputs)),
+        FusedOp::LayerNormBackward { eps } => return layer_norm::backward(eps, operands(inputs)),
+        FusedOp::ActivationBackward(of) => activation::backward(of, operands(inputs)),
+        FusedOp::CumprodBackward => product::cumprod_backward(operands(inputs)),
+        FusedOp::Det => det::det(operands(inputs)),
+        FusedOp::Cofactors => det::cofactors(operands(inputs)),
+    };
+    Ok(smallvec![only?])
+}

@@ -1,0 +1,173 @@
+//! Determinants and their gradients, by Gaussian elimination in double precision.
+//!
+//! A matrix whose elements or pivots are far from 1 is eliminated again in [`Wide`] numbers, so that only a result can
+//! overflow or underflow.
+
+use num_complex::Complex;
+
+use crate::backend::{Array, Cpu};
+use crate::cpu::machine::threads::Cost;
+use crate::cpu::traversal::reader::Lanes;
+use crate::dtype::{DType, Element};
+use crate::error::Result;
+use crate::math::{Field, Significand, Wide};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pivoting {
+    /// The pivot is the largest element of its column.
+    Partial,
+    /// The pivot is the largest element that is left, so the pivots of zero come last.
+    Complete,
+}
+
+/// The factors of a matrix whose rows and columns were put in another order. Its buffers serve a whole batch.
+struct Lu<F> {
+    len: usize,
+    /// `U`, and beneath its diagonal `L`, whose own diagonal is ones.
+    factors: Vec<F>,
+    /// Where each row and each column came from.
+    rows: Vec<usize>,
+    columns: Vec<usize>,
+    odd_swaps: bool,
+}
+
+/// `x / pivot`. A pivot of zero is the largest of the elements that it divides, so they stay zero.
+fn over_pivot<F: Field>(x: F, pivot: F) -> F {
+    if pivot.is_zero() { x } else { x / pivot }
+}
+
+fn subtract_multiple<F: Field>(row: &mut [F], multiple: F, other: &[F]) {
+    row.iter_mut().zip(other).for_each(|(x, &other)| *x = *x - multiple * other);
+}
+
+impl<F: Field> Lu<F> {
+    fn new(len: usize) -> Self {
+        Self { len, factors: Vec::new(), rows: Vec::new(), columns: Vec::new(), odd_swaps: false }
+    }
+
+    fn factor(&mut self, elements: impl Iterator<Item = F>, pivoting: Pivoting) {
+        let Self { len, factors, rows, columns, odd_swaps } = self;
+        let n = *len;
+        factors.splice(.., elements);
+        rows.splice(.., 0..n);
+        columns.splice(.., 0..n);
+        *odd_swaps = false;
+        for k in 0..n {
+            let searched = k..if pivoting == Pivoting::Complete { n } else { k + 1 };
+            let places = (k..n).flat_map(|i| searched.clone().map(move |j| (i, j)));
+            let (row, column) =
+                places.rev().max_by_key(|&(i, j)| factors[i * n + j].size_key()).expect("an element is left");
+            (0..n).for_each(|j| factors.swap(k * n + j, row * n + j));
+            (0..n).for_each(|i| factors.swap(i * n + k, i * n + column));
+            rows.swap(k, row);
+            columns.swap(k, column);
+            *odd_swaps ^= (row != k) ^ (column != k);
+
+            let (pivot_row, below) = factors[k * n..].split_at_mut(n);
+            for row in below.chunks_exact_mut(n) {
+                let multiple = over_pivot(row[k], pivot_row[k]);
+                row[k] = multiple;
+                subtract_multiple(&mut row[k + 1..], multiple, &pivot_row[k + 1..]);
+            }
+        }
+    }
+
+    fn pivots(&self) -> impl Iterator<Item = F> {
+        self.factors.iter().copied().step_by(self.len + 1)
+    }
+
+    /// The product of the first `count` pivots, with the sign of the swaps.
+    fn signed_product<S: Significand>(&self, count: usize, widen: fn(F) -> Wide<S>) -> Wide<S> {
+        let sign = Wide::from(if self.odd_swaps { -1.0 } else { 1.0 });
+        self.pivots().take(count).fold(sign, |product, pivot| product * widen(pivot))
+    }
+
+    /// With `U = D V`, where `D` holds the pivots, the adjugate is `inv(V) adj(D) inv(L)`. After complete pivoting
+    /// neither `L` nor `V` has an element above 1, and `adj(D)` needs no division by the last pivot. So this is
+    /// accurate at any rank.
+    fn cofactors(&self, widen: fn(F) -> Wide<f64>, adjugate: &mut Vec<F>, results: &mut [f64]) {
+        let (n, at) = (self.len, |i, j| self.factors[i * self.len + j]);
+        adjugate.splice(.., (0..n * n).map(|k| F::from(f64::from(k % (n + 1) == 0))));
+        for i in 1..n {
+            let (above, row) = adjugate.split_at_mut(i * n);
+            (0..i).for_each(|j| subtract_multiple(&mut row[..=j], at(i, j), &above[j * n..]));
+        }
+        // The product of all pivots but the last is left out of `adj(D)` until the end.
+        for i in (0..n - 1).rev() {
+            let (row, below) = adjugate[i * n..].split_at_mut(n);
+            let ratio = over_pivot(at(n - 1, n - 1), at(i, i));
+            row.iter_mut().for_each(|x| *x = *x * ratio);
+            for (j, solved) in (i + 1..).zip(below.chunks_exact(n)) {
+                subtract_multiple(row, over_pivot(at(i, j), at(i, i)), solved);
+            }
+        }
+        let scale = self.signed_product(n - 1, widen);
+        for (row, &column) in adjugate.chunks_exact(n).zip(&self.columns) {
+            row.iter()
+                .zip(&self.rows)
+                .for_each(|(&x, &i)| results[i * n + column] = (scale * widen(x)).value());
+        }
+    }
+}
+
+impl<S: Significand> Lu<S> {
+    /// Factors a matrix, and tells whether every step was far from overflow and underflow.
+    fn factor_within_range(&mut self, matrix: &[S], pivoting: Pivoting) -> bool {
+        let moderate = |x: S| (1e-50..1e50).contains(&x.size());
+        matrix.iter().all(|&x| x.is_zero() || moderate(x)) && {
+            self.factor(matrix.iter().copied(), pivoting);
+            self.pivots().all(moderate)
+        }
+    }
+}
+
+/// Each matrix as one row, and what hands those rows to a kernel in double precision.
+fn as_rows(a: &Array<Cpu>, result_len: usize) -> Result<(Array<Cpu>, Lanes)> {
+    let (len, dtype) = (a.dims()[a.rank() - 1], if a.dtype.is_complex() { DType::C128 } else { DType::F64 });
+    let lanes = Lanes { operand: dtype, result: dtype, result_len, cost: Cost::HEAVY };
+    Ok((a.clone().reshape(&[a.len() / (len * len), len * len])?, lanes))
+}
+
+pub(crate) fn det([a]: &[&Array<Cpu>; 1]) -> Result<Array<Cpu>> {
+    let (len, (rows, lanes)) = (a.dims()[a.rank() - 1], as_rows(a, 1)?);
+    let dets = lanes.map(&rows, 1, &|matrices, output| {
+        if a.dtype.is_complex() {
+            output.writer().extend(dets::<Complex<f64>>(matrices.get(), len));
+        } else {
+            output.writer().extend(dets::<f64>(matrices.get(), len));
+        }
+        Ok(())
+    });
+    dets?.cast(a.dtype)?.reshape(&[&a.dims()[..a.rank() - 2], &[1, 1]].concat())
+}
+
+fn dets<S: Significand + Element>(matrices: &[S], len: usize) -> impl ExactSizeIterator<Item = S> {
+    let (mut plain, mut wide) = (Lu::new(len), Lu::new(len));
+    matrices.chunks_exact(len * len).map(move |matrix| {
+        if plain.factor_within_range(matrix, Pivoting::Partial) {
+            return plain.signed_product(len, Wide::new).value();
+        }
+        wide.factor(matrix.iter().copied().map(Wide::new), Pivoting::Partial);
+        wide.signed_product(len, |pivot| pivot).value()
+    })
+}
+
+pub(crate) fn cofactors([a]: &[&Array<Cpu>; 1]) -> Result<Array<Cpu>> {
+    let len = a.dims()[a.rank() - 1];
+    let (rows, lanes) = as_rows(a, len * len)?;
+    let cofactors = lanes.map(&rows, 1, &|matrices, output| {
+        let (mut plain, mut wide, mut writer) = (Lu::new(len), Lu::new(len), output.writer());
+        let (mut scratch, mut wide_scratch) = (Vec::new(), Vec::new());
+        for matrix in matrices.get::<f64>().chunks_exact(len * len) {
+            let results = writer.slots(len * len);
+            if plain.factor_within_range(matrix, Pivoting::Complete) {
+                plain.cofactors(Wide::new, &mut scratch, results);
+            } else {
+                wide.factor(matrix.iter().copied().map(Wide::new), Pivoting::Complete);
+                wide.cofactors(|x| x, &mut wide_scratch, results);
+            }
+        }
+        Ok(())
+    });
+    cofactors?.cast(a.dtype)?.reshape(a.dims())
+}

@@ -1,0 +1,36 @@
+//! The shaders of each fused op that has any.
+
+use smallvec::smallvec;
+
+use super::device::Gpu;
+use super::shader::Helper;
+use super::{elementwise, layer_norm, softmax};
+use crate::backend::fused::operands;
+use crate::backend::{Activation, Array, FusedOp, Outputs};
+use crate::dtype::DType;
+use crate::error::Result;
+
+/// Gives `None` for what the CPU's kernel must do, on host copies.
+pub(super) fn run(op: FusedOp, inputs: &[&Array<Gpu>]) -> Option<Result<Outputs<Gpu>>> {
+    if inputs.iter().any(|x| x.dtype != DType::F32 || x.len() == 0) {
+        return None;
+    }
+    let only = match op {
+        FusedOp::Softmax => softmax::forward(operands(inputs)),
+        FusedOp::SoftmaxBackward => softmax::backward(operands(inputs)),
+        FusedOp::LogSoftmax => softmax::log_forward(operands(inputs)),
+        FusedOp::LogSoftmaxBackward => softmax::log_backward(operands(inputs)),
+        FusedOp::LayerNorm { eps } => layer_norm::forward(eps, operands(inputs)),
+        FusedOp::LayerNormBackward { eps } => return Some(layer_norm::backward(eps, operands(inputs))),
+        FusedOp::ActivationBackward(of) => activation_backward(of, operands(inputs)),
+        FusedOp::CumprodBackward | FusedOp::Det | FusedOp::Cofactors => return None,
+    };
+    Some(only.map(|y| smallvec![y]))
+}
+
+fn activation_backward(activation: Activation, inputs: &[&Array<Gpu>; 2]) -> Result<Array<Gpu>> {
+    elementwise::map(inputs, DType::F32, &|shader, values| {
+        shader.uses(Helper::Slope(activation));
+        shader.value(format_args!("times({}, slope_{activation:?}({}))", values[0], values[1]))
+    })
+}
