@@ -12,6 +12,7 @@ pub(crate) mod traversal;
 pub(crate) mod elementwise;
 
 mod arrange;
+mod strings;
 
 mod indexing;
 mod linalg;
@@ -54,10 +55,12 @@ impl Primitives for Cpu {
     }
 
     fn copy(x: &Array<Self>) -> Result<Array<Self>> {
+        strings::check_copies(std::slice::from_ref(x))?;
         arrange::copy::copy(x)
     }
 
     fn assign(target: &mut Array<Self>, region: &[Span], value: &Array<Self>) -> Result<()> {
+        strings::check_assign(target, value)?;
         arrange::copy::assign(target, region, value)
     }
 
@@ -70,6 +73,7 @@ impl Primitives for Cpu {
     }
 
     fn binary(op: BinaryOp, a: Array<Self>, b: Array<Self>) -> Result<Array<Self>> {
+        strings::check_binary(op, &a, &b)?;
         elementwise::binary::binary(op, a, b)
     }
 
@@ -82,10 +86,14 @@ impl Primitives for Cpu {
     }
 
     fn select(mask: &Array<Self>, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
+        strings::check_select(mask, a, b)?;
         elementwise::binary::select(mask, a, b)
     }
 
     fn reduce(op: ReduceOp, x: &Array<Self>, axes: AxisSet) -> Result<Array<Self>> {
+        if matches!(op, ReduceOp::Max | ReduceOp::Min) {
+            strings::check_one_of_each_lane(x, axes)?;
+        }
         reduce::reduce(op, x, axes)
     }
 
@@ -94,6 +102,7 @@ impl Primitives for Cpu {
     }
 
     fn gather(x: &Array<Self>, axis: usize, indices: &Array<Self>) -> Result<Array<Self>> {
+        strings::check_gather(x, axis, indices)?;
         indexing::gather::gather(x, axis, indices)
     }
 
@@ -107,6 +116,7 @@ impl Primitives for Cpu {
     }
 
     fn argsort(x: &Array<Self>, axis: usize, order: SortOrder, keep: usize) -> Result<Array<Self>> {
+        strings::check_lane(x, axis)?;
         order::sort::argsort(x, axis, order, keep)
     }
 
@@ -115,6 +125,7 @@ impl Primitives for Cpu {
     }
 
     fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>> {
+        strings::check_copies(parts)?;
         arrange::copy::concat(parts, axis)
     }
 

@@ -217,8 +217,11 @@ impl<T: Float, S: Shape> Tensor<T, S> {
         let (lanes, len, weights) =
             (&self.dims()[..last], self.dims()[last], self.array().cast(DType::F64)?.contiguous()?);
         let weights: &[f64] = weights.as_slice().unwrap_or_default();
-        let draws =
-            (0..lanes.iter().product()).map(|lane: usize| generator.position(&weights[lane * len..][..len]));
-        Tensor::typed(Array::from_vec(lanes, draws.collect::<Result<_>>()?)?)
+        Tensor::typed(Array::build(DType::I64, lanes, |output| {
+            for lane in 0..output.remaining() {
+                output.writer().push(generator.position(&weights[lane * len..][..len])?);
+            }
+            Ok(())
+        })?)
     }
 }

@@ -224,31 +224,30 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     #[track_caller]
     pub fn as_mut_slice(&mut self) -> &mut [T] {
         let len = self.len();
-        let (elements, offset) = self.writable();
+        let (elements, offset) = self.writable().in_op("as_mut_slice").or_panic();
         &mut elements[offset..][..len]
     }
 
     /// The whole buffer and the place where the row-major elements start, after copying them if need be.
     #[inline(always)]
-    #[track_caller]
-    pub(super) fn writable(&mut self) -> (&mut [T], usize) {
+    pub(super) fn writable(&mut self) -> Result<(&mut [T], usize)> {
         if let Held::Shared(shared) = self.held()
             && !(shared.buffer.is_writable() && Layout::are_contiguous(&shared.dims, &shared.strides))
         {
-            self.unshare();
+            self.unshare()?;
         }
-        match self.held_mut() {
+        Ok(match self.held_mut() {
             Held::Inline(elements) => (elements, 0),
             Held::Shared(shared) => {
                 (shared.buffer.as_mut_slice().expect("a fresh copy is writable"), shared.offset)
             }
-        }
+        })
     }
 
     #[cold]
-    #[track_caller]
-    fn unshare(&mut self) {
-        *self = Self::finish("as_mut_slice", Cpu::copy(&self.array())).or_panic();
+    fn unshare(&mut self) -> Result<()> {
+        *self = Self::from_array(Cpu::copy(&self.array())?);
+        Ok(())
     }
 
     /// Copies the elements out, in row-major order.

@@ -114,7 +114,8 @@ impl<T: Element, S: Shape> Tensor<T, S> {
         })
     }
 
-    /// As `&mut t[[i, j]]`, but returns an index that is out of range as an error.
+    /// As `&mut t[[i, j]]`, but returns an error for an index that is out of range, or if memory cannot hold
+    /// the copy that a shared or broadcast tensor needs.
     ///
     /// Each write checks whether the elements must be copied first. In a loop, prefer [`Self::from_fn`] or
     /// [`Self::as_mut_slice`].
@@ -130,10 +131,9 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// # Ok::<(), tenshape::Error>(())
     /// ```
     #[inline]
-    #[track_caller]
     pub fn try_index_mut(&mut self, index: impl IndexOf<S>) -> Result<&mut T> {
         let position = row_major_position(index, self.dims())?;
-        let (elements, offset) = self.writable();
+        let (elements, offset) = self.writable().in_op("index")?;
         Ok(&mut elements[offset + position])
     }
 }

@@ -124,7 +124,8 @@ pub(crate) fn array_of<N: Nested>(rows: N, wanted: Pattern) -> Result<Array<Cpu>
     dims.extend((dims.len()..N::RANK).map(|axis| wanted.axis(axis).len().unwrap_or(0)));
     rows.check(&dims, &mut Dims::new())?;
     wanted.check(&dims)?;
-    let mut elements = Vec::with_capacity(crate::storage::count(&dims)?);
+    let (len, mut elements) = (crate::storage::count(&dims)?, Vec::new());
+    ensure!(elements.try_reserve_exact(len).is_ok(), Memory, "not enough memory for shape {dims:?}");
     rows.move_into(&mut elements);
     Array::from_vec(&dims, elements)
 }

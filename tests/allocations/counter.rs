@@ -20,6 +20,7 @@ impl Tally {
 }
 
 thread_local! {
+    static LIMIT: Cell<isize> = const { Cell::new(isize::MAX) };
     static TALLY: Cell<Tally> = const { Cell::new(Tally { allocations: 0, allocated_bytes: 0, freed_bytes: 0, peak_bytes: 0 }) };
 }
 
@@ -28,9 +29,14 @@ struct Counter;
 #[global_allocator]
 static COUNTER: Counter = Counter;
 
-// SAFETY: every call is passed on to the system's allocator unchanged.
+// SAFETY: every call is refused, or passed on to the system's allocator unchanged.
 unsafe impl GlobalAlloc for Counter {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        let is_too_much = TALLY.get().live_bytes().saturating_add_unsigned(layout.size()) > LIMIT.get();
+        // A panic that could not print its backtrace would hang.
+        if is_too_much && !std::thread::panicking() {
+            return std::ptr::null_mut();
+        }
         TALLY.with(|tally| {
             tally.update(|t| Tally {
                 allocations: t.allocations + 1,
@@ -55,4 +61,12 @@ pub fn tally<R>(work: impl FnOnce() -> R) -> (R, Tally) {
     TALLY.set(Tally::default());
     let result = work();
     (result, TALLY.get())
+}
+
+/// Runs `work` as if this thread had only `bytes` of memory left.
+pub fn within<R>(bytes: isize, work: impl FnOnce() -> R) -> R {
+    LIMIT.set(bytes);
+    let (result, _) = tally(work);
+    LIMIT.set(isize::MAX);
+    result
 }

@@ -9,4 +9,5 @@ mod gradients;
 mod inline;
 mod lazy;
 mod literal;
+mod refusals;
 mod unary;
