@@ -1,5 +1,6 @@
 //! Named numbers from a training step, read from their devices together.
 
+use std::collections::HashMap;
 use std::fmt::{self, Formatter};
 use std::ops::Index;
 
@@ -31,7 +32,11 @@ use crate::tensor::Tensor;
 /// assert_eq!(format!("{logs:.2}"), "epoch: 3, loss: 0.38");
 /// ```
 #[derive(Default)]
-pub struct Logs(Vec<(String, Entry)>);
+pub struct Logs {
+    entries: Vec<(String, Entry)>,
+    /// Of each name in `entries`.
+    positions: HashMap<String, usize>,
+}
 
 pub enum Entry {
     Read(Reading),
@@ -184,9 +189,11 @@ impl Logs {
     ) -> Result<()> {
         let name = name.into();
         let entry = value.to_entry().map_err(|error| error.argument(&name, "insert"))?;
-        match self.0.iter_mut().find(|(known, _)| *known == name) {
-            Some((_, old)) => *old = entry,
-            None => self.0.push((name, entry)),
+        if let Some(&position) = self.positions.get(&name) {
+            self.entries[position].1 = entry;
+        } else {
+            self.positions.insert(name.clone(), self.entries.len());
+            self.entries.push((name, entry));
         }
         Ok(())
     }
@@ -194,13 +201,13 @@ impl Logs {
     /// Returns the number of names.
     #[must_use]
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.entries.len()
     }
 
     /// Returns whether nothing has been inserted.
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.entries.is_empty()
     }
 
     /// Reads all the tensors with one wait for each device, frees them, and returns the numbers.
@@ -219,16 +226,16 @@ impl Logs {
     /// ```
     #[fallible]
     pub fn resolve(self) -> Result<ResolvedLogs> {
-        let unread = self.0.iter().filter_map(|(_, entry)| match entry {
+        let unread = self.entries.iter().filter_map(|(_, entry)| match entry {
             Entry::Read(_) => None,
             Entry::Unread(tensor) => Some(&**tensor),
         });
         let mut read = read_all(unread)?.into_iter().map(Reading::of_array);
-        let resolved = self.0.into_iter().map(|(name, entry)| match entry {
+        let resolved = self.entries.into_iter().map(|(name, entry)| match entry {
             Entry::Read(reading) => (name, reading),
             Entry::Unread(_) => (name, read.next().expect("each tensor was read")),
         });
-        Ok(ResolvedLogs(resolved.collect()))
+        Ok(ResolvedLogs { entries: resolved.collect(), positions: self.positions })
     }
 }
 
@@ -236,7 +243,7 @@ impl Logs {
 impl fmt::Debug for Logs {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut map = f.debug_map();
-        for (name, entry) in &self.0 {
+        for (name, entry) in &self.entries {
             match entry {
                 Entry::Read(reading) => map.entry(name, &format_args!("{reading}")),
                 Entry::Unread(_) => map.entry(name, &format_args!("<unread>")),
@@ -265,11 +272,15 @@ impl fmt::Debug for Logs {
 /// assert_eq!((logs["step"], logs.get("loss"), logs.len()), (10.0, None, 2));
 /// ```
 #[derive(Clone, Default, PartialEq)]
-pub struct ResolvedLogs(Vec<(String, Reading)>);
+pub struct ResolvedLogs {
+    entries: Vec<(String, Reading)>,
+    /// Of each name in `entries`.
+    positions: HashMap<String, usize>,
+}
 
 impl ResolvedLogs {
     fn find(&self, name: &str) -> Option<&f64> {
-        self.0.iter().find(|(known, _)| known == name).map(|(_, reading)| &reading.value)
+        self.positions.get(name).map(|&position| &self.entries[position].1.value)
     }
 
     /// Returns the value of a name, if it is there.
@@ -280,19 +291,19 @@ impl ResolvedLogs {
 
     /// Iterates over the names and values, in the order first inserted.
     pub fn iter(&self) -> LogsIter<'_> {
-        LogsIter(self.0.iter())
+        LogsIter(self.entries.iter())
     }
 
     /// Returns the number of names.
     #[must_use]
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.entries.len()
     }
 
     /// Returns whether there are no names.
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.entries.is_empty()
     }
 }
 
@@ -329,7 +340,7 @@ impl IntoIterator for ResolvedLogs {
     type IntoIter = std::vec::IntoIter<(String, f64)>;
 
     fn into_iter(self) -> Self::IntoIter {
-        Vec::from_iter(self.0.into_iter().map(|(name, reading)| (name, reading.value))).into_iter()
+        Vec::from_iter(self.entries.into_iter().map(|(name, reading)| (name, reading.value))).into_iter()
     }
 }
 
@@ -350,7 +361,7 @@ impl Index<&str> for ResolvedLogs {
 
 impl fmt::Display for ResolvedLogs {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (position, (name, reading)) in self.0.iter().enumerate() {
+        for (position, (name, reading)) in self.entries.iter().enumerate() {
             write!(f, "{}{name}: ", if position == 0 { "" } else { ", " })?;
             reading.fmt(f)?;
         }

@@ -143,11 +143,12 @@ impl Archive {
     }
 
     fn build<P>(&self, op: &str, prefix: &str, build: impl FnOnce(Source) -> Result<P>) -> Result<P> {
-        let under = self.tensors.iter().filter_map(|(name, tensor)| {
-            let rest = name.strip_prefix(prefix)?;
-            let path = if rest.is_empty() || !needs_dot(prefix) { rest } else { rest.strip_prefix('.')? };
-            Some((path.to_owned(), tensor.clone()))
-        });
+        // Names with a common start lie together, so no others are looked at.
+        let start = if needs_dot(prefix) { format!("{prefix}.") } else { prefix.to_owned() };
+        let below =
+            self.tensors.range(start.clone()..).map_while(|(name, x)| Some((name.strip_prefix(&start)?, x)));
+        let own = self.tensors.get(prefix).map(|tensor| ("", tensor));
+        let under = own.into_iter().chain(below).map(|(path, tensor)| (path.to_owned(), tensor.clone()));
         let located = build(Source::new(under, self.converts_floats)).map_err(|mut error| {
             if !prefix.is_empty() {
                 error = error.within(format_args!("under `{}`", prefix.escape_debug()));

@@ -128,3 +128,16 @@ fn another_models_file_never_loads_as_no_layers() {
     assert!(load(&["0.0", "1.weight"]).ends_with("`1.0` is missing"));
     assert!(load(&["model.0.0"]).ends_with("no place for any tensor here, such as `model.0.0`"));
 }
+
+#[test]
+fn a_prefix_finds_its_own_names_among_their_neighbours() {
+    let mut archive = Archive::new();
+    for (value, name) in (0..).zip(["a", "a b", "a-1", "a.0", "a.1", "a/2", "a0", "ab.2", "b.0"]) {
+        archive.insert(name, &Tensor::scalar(value)).unwrap();
+    }
+    assert_eq!(archive.extract::<Tensor<i32, ()>>("a").unwrap().item(), 0);
+    assert_eq!(archive.extract::<Vec<Tensor<i32, ()>>>("a").unwrap(), [3, 4].map(Tensor::scalar));
+    let below: BTreeMap<String, AnyTensor> = archive.extract("a.").unwrap();
+    assert!(below.keys().eq(["0", "1"]), "{below:?}");
+    assert_eq!(archive.extract::<BTreeMap<String, AnyTensor>>("").unwrap(), archive.tensors);
+}
