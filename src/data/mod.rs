@@ -21,6 +21,8 @@ pub(crate) use convert::check_dtype;
 pub(crate) use erased::read_all;
 pub use erased::{Erased, SingleTensor};
 pub use field::field;
+#[cfg(feature = "serde")]
+pub(crate) use json::NUMBER_KEY;
 pub use load::{FromTensors, Source, claims_under};
 pub use logs::{Loggable, Logs, LogsIter, RankZero, ResolvedLogs};
 pub use map::MapTensors;

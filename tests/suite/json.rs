@@ -149,6 +149,7 @@ fn a_wrong_value_is_named_with_its_place() {
         ("[[1, null]]", "element [0][1] should be a number, but is null"),
         ("[[1], null]", "element [1] should be a row of 1 element, but is null"),
         (r#"[[1], {"a": [2]}]"#, "element [1] should be a row of 1 element, but is an object"),
+        ("[[1], 2.5]", "element [1] should be a row of 1 element, but is a scalar"),
         (r#"{"data": [1]}"#, "the value should be a number, but is an object"),
         (r#"[1, "2"]"#, r#"element [1] should be a number, but is the string "2""#),
         (

@@ -12,6 +12,10 @@ use crate::dtype::{DType, with_dtype};
 use crate::error::{ErrorKind, Report, Result, error};
 use crate::storage::Layout;
 
+/// With serde_json's `arbitrary_precision`, which any crate in a build may turn on, a number that is not a 64-bit
+/// integer reaches a visitor as a map from this key to its text.
+pub(crate) const NUMBER_KEY: &str = "$serde_json::private::Number";
+
 impl AnyTensor {
     /// Reads a value, or arrays of values nested up to 32 deep. The first array at each depth sets that
     /// axis, and the first value the dtype: `bool`, `String`, or, as in TensorFlow.js, `f32` for every number

@@ -5,6 +5,7 @@ use std::fmt::{self, Formatter};
 use serde_core::de::{Deserialize, DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::value::RawValue;
 
+use super::NUMBER_KEY;
 use super::element::Refusal;
 use super::syntax::{malformed, shortened};
 use crate::error::{Error, ErrorKind, Result};
@@ -122,9 +123,16 @@ impl<'de> Visitor<'de> for &mut Reader<'_> {
         Ok(())
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, object: A) -> Result<(), A::Error> {
-        IgnoredAny.visit_map(object)?;
-        self.refuse_as_row("an object")
+    fn visit_map<A: MapAccess<'de>>(self, mut object: A) -> Result<(), A::Error> {
+        let first = object.next_entry::<String, IgnoredAny>()?;
+        if first.is_some() {
+            IgnoredAny.visit_map(object)?;
+        }
+        self.refuse_as_row(if first.is_some_and(|(key, _)| key == NUMBER_KEY) {
+            "a scalar"
+        } else {
+            "an object"
+        })
     }
 
     fn visit_unit<E>(self) -> Result<(), E> {

@@ -4,9 +4,10 @@ use std::fmt;
 
 use half::{bf16, f16};
 use num_complex::Complex;
-use serde::de::{self, Unexpected, Visitor};
+use serde::de::{self, MapAccess, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
+use crate::data::NUMBER_KEY;
 use crate::dtype::Element;
 
 /// An element with a stored form that does not depend on another crate's choices.
@@ -117,7 +118,7 @@ where
 
 struct AnyFloat;
 
-impl Visitor<'_> for AnyFloat {
+impl<'de> Visitor<'de> for AnyFloat {
     type Value = f64;
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -134,6 +135,23 @@ impl Visitor<'_> for AnyFloat {
 
     fn visit_u64<E>(self, x: u64) -> Result<f64, E> {
         Ok(x as f64)
+    }
+
+    fn visit_i128<E>(self, x: i128) -> Result<f64, E> {
+        Ok(x as f64)
+    }
+
+    fn visit_u128<E>(self, x: u128) -> Result<f64, E> {
+        Ok(x as f64)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<f64, A::Error> {
+        if map.next_key::<String>()?.is_none_or(|key| key != NUMBER_KEY) {
+            return Err(de::Error::invalid_type(Unexpected::Map, &self));
+        }
+        let text: String = map.next_value()?;
+        let number = text.parse().ok().filter(|x: &f64| x.is_finite());
+        number.ok_or_else(|| de::Error::custom("number out of range"))
     }
 
     fn visit_str<E: de::Error>(self, text: &str) -> Result<f64, E> {

@@ -58,3 +58,17 @@ fn deserialising_validates() {
         assert!(error.to_string().contains(words), "{error}");
     }
 }
+
+/// With serde_json's `arbitrary_precision`, a float reaches a visitor as such a map.
+#[test]
+fn a_number_may_arrive_as_its_text() {
+    use serde::Deserialize;
+    let load = |number: &str| {
+        let data = serde_json::json!({ "f32": [{ "$serde_json::private::Number": number }] });
+        Tensor::<f32, ()>::deserialize(serde_json::json!({ "shape": [], "data": data })).map(|x| x.item())
+    };
+    assert_eq!(load("7.038531e-26").unwrap(), 7.038531e-26);
+    assert_eq!(load("-100000000000000000000000").unwrap(), -1e23);
+    assert!(load("1e39").unwrap_err().to_string().contains("does not fit in f32"));
+    assert!(load("1e999").unwrap_err().to_string().contains("out of range"));
+}
