@@ -2,10 +2,10 @@
 
 use std::io::{Read, Write};
 
-use super::file::failed;
+use super::file::{failed, unusable};
 use crate::backend::{Array, Cpu};
 use crate::dtype::{DType, with_dtype};
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, error};
 use crate::storage::{Buffer, Layout, count};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -47,7 +47,7 @@ pub(super) fn read(
     Ok(array)
 }
 
-/// No byte is seen as a `bool` before it has been checked.
+/// Any byte but 0 is `true`, as in NumPy. Only 0 and 1 are valid `bool`s, so the bytes are never cast.
 fn read_bools(input: &mut dyn Read, dims: &[usize]) -> Result<Array<Cpu>> {
     const CHUNK: usize = 1 << 16;
     Array::build(DType::Bool, dims, |output| {
@@ -55,9 +55,7 @@ fn read_bools(input: &mut dyn Read, dims: &[usize]) -> Result<Array<Cpu>> {
         while output.remaining() > 0 {
             chunk.truncate(output.remaining());
             input.read_exact(&mut chunk).map_err(failed)?;
-            let highest = chunk.iter().copied().fold(0, u8::max);
-            ensure!(highest <= 1, Format, "a bool is stored as the byte {highest}, but must be 0 or 1");
-            output.writer().extend(chunk.iter().map(|&byte| byte == 1));
+            output.writer().extend(chunk.iter().map(|&byte| byte != 0));
         }
         Ok(())
     })
@@ -92,9 +90,9 @@ pub(super) fn write(output: &mut dyn Write, array: &Array<Cpu>) -> Result<()> {
         bytemuck::cast_slice(array.as_slice::<T>().expect("it is contiguous"))
     });
     if ByteOrder::NATIVE == ByteOrder::Little {
-        return output.write_all(bytes).map_err(failed);
+        return output.write_all(bytes).map_err(unusable);
     }
     let mut swapped = bytes.to_vec();
     swap(&mut swapped, array.dtype);
-    output.write_all(&swapped).map_err(failed)
+    output.write_all(&swapped).map_err(unusable)
 }

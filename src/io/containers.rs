@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::archive::by_path;
 use super::contents::Contents;
-use super::file;
+use super::{file, save};
 use crate::data::{FromTensors, Source, Tensors};
 use crate::error::Result;
 
@@ -46,7 +46,7 @@ pub trait TensorFiles: Tensors {
     /// Saves the container as a safetensors file, which [`Self::load_safetensors`] reads back.
     #[cfg(feature = "safetensors")]
     fn save_safetensors(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::save("save_safetensors", path.as_ref(), |file| {
+        save::to_path("save_safetensors", path.as_ref(), |file| {
             super::safetensors::write(file, &by_path("", self)?, &Default::default())
         })
     }
@@ -82,8 +82,8 @@ pub trait TensorFiles: Tensors {
     /// Saves the container as an uncompressed `.npz` file, which [`Self::load_npz`] reads back.
     #[cfg(feature = "npy")]
     fn save_npz(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::save("save_npz", path.as_ref(), |file| {
-            super::npy::zipped::write(file, &by_path("", self)?, false)
+        save::to_path("save_npz", path.as_ref(), |file| {
+            super::npy::zipped::write(file, &by_path("", self)?, zip::CompressionMethod::Stored)
         })
     }
 }

@@ -20,8 +20,12 @@ mod npy;
 mod opened;
 #[cfg(feature = "safetensors")]
 mod safetensors;
+#[cfg(feature = "_files")]
+mod save;
 #[cfg(feature = "serde")]
 mod serde;
+#[cfg(feature = "_files")]
+mod spool;
 
 #[cfg(feature = "nalgebra")]
 pub use self::nalgebra::MatrixShape;

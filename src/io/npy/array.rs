@@ -8,7 +8,7 @@ use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::io::bytes;
-use crate::io::file::failed;
+use crate::io::file::unusable;
 use crate::storage::Dims;
 
 /// Reads the elements that follow `header`, and no byte more.
@@ -41,7 +41,7 @@ impl<'a> Encoded<'a> {
     }
 
     pub fn write(&self, output: &mut dyn Write) -> Result<()> {
-        output.write_all(&self.header).map_err(failed)?;
+        output.write_all(&self.header).map_err(unusable)?;
         match self.item {
             Item::Plain(_) => bytes::write(output, self.array),
             text => strings::write(output, self.array, text),

@@ -83,46 +83,52 @@ pub(super) struct Header {
     pub order: ByteOrder,
     pub fortran_order: bool,
     pub dims: Dims,
+    /// The bytes that the elements take.
+    pub data_len: u64,
 }
 
 impl Header {
-    /// Reads a header from the start of `len` bytes, and checks that they hold its elements too.
-    pub fn read(input: &mut dyn Read, len: u64) -> Result<Self> {
+    /// Reads a header. Its promise must pass [`Self::check_follows`] before any room is made for the elements.
+    pub fn read(input: &mut dyn Read) -> Result<Self> {
         let magic = read_up_to(input, MAGIC.len() as u64)?;
         if magic.is_empty() || !MAGIC.starts_with(&magic) {
             return Err(not_a(".npy", &magic, input));
         }
-        let mut left = len.saturating_sub(MAGIC.len() as u64);
         let mut next = |len: u64| {
-            ensure!(len <= left, Format, "truncated: the data ends inside the header");
             ensure!(
                 len <= MAX_TEXT_LEN,
                 Format,
                 "a header of {len} bytes is above the limit of {MAX_TEXT_LEN}"
             );
-            left -= len;
-            read_up_to(input, len)
+            let bytes = read_up_to(input, len)?;
+            ensure!(bytes.len() as u64 == len, Format, "truncated: the data ends inside the header");
+            Ok(bytes)
         };
-        let width = match next(2)?[..] {
+        let version = next(2)?;
+        let width = match [version[0], version[1]] {
             [1, 0] => 2,
             [2 | 3, 0] => 4,
             [major, minor] => {
                 return Err(error!(Format, "unknown version {major}.{minor} of the .npy format"));
             }
-            _ => return Err(error!(Format, "truncated: the data ends inside the header")),
         };
         let text_len = next(width)?.iter().rfold(0, |len, &byte| len << 8 | u64::from(byte));
         let text = next(text_len)?;
         let literal::Fields { descr, fortran_order, shape: dims } = literal::parse(&text)?;
         let (order, item) = Item::parse(descr)?;
-        let wanted = byte_len(&dims, item.size())?;
+        Ok(Self { item, order, fortran_order, data_len: byte_len(&dims, item.size())?, dims })
+    }
+
+    /// Checks that the `left` bytes after the header hold its elements.
+    pub fn check_follows(&self, left: u64) -> Result<()> {
+        let Self { data_len, dims, item, .. } = self;
         ensure!(
-            wanted <= left,
+            *data_len <= left,
             Format,
-            "truncated: the header promises {wanted} bytes, for shape {dims:?} of {}, but only {left} follow",
+            "truncated: the header promises {data_len} bytes, for shape {dims:?} of {}, but only {left} follow",
             item.dtype()
         );
-        Ok(Self { item, order, fortran_order, dims })
+        Ok(())
     }
 }
 

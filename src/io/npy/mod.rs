@@ -1,9 +1,11 @@
 //! NumPy's files.
 
 mod array;
+mod directory;
 mod header;
 mod literal;
 mod npz;
+mod sink;
 mod strings;
 pub(super) mod zipped;
 
@@ -13,6 +15,7 @@ use std::path::Path;
 use self::array::Encoded;
 use self::header::Header;
 use super::file::{self, Input};
+use super::save;
 use crate::backend::{Array, Backend, Cpu};
 use crate::data::{AnyTensor, check_dtype};
 use crate::dtype::Element;
@@ -22,10 +25,17 @@ use crate::tensor::Tensor;
 
 /// Reads the elements only if the header passes `check`.
 fn read(input: &mut dyn Input, check: fn(&Header) -> Result<()>) -> Result<Array<Cpu>> {
-    let len = file::remaining(input)?;
-    let header = Header::read(input, len)?;
+    let header = Header::read(input)?;
+    if input.stream_position().is_ok() {
+        header.check_follows(file::remaining(input)?)?;
+        check(&header)?;
+        return array::read(input, &header);
+    }
+    // A pipe has no length to hold against the header, so its bytes take memory only as they arrive.
     check(&header)?;
-    array::read(input, &header)
+    let bytes = file::read_up_to(input, header.data_len)?;
+    header.check_follows(bytes.len() as u64)?;
+    array::read(&mut &bytes[..], &header)
 }
 
 impl AnyTensor {
@@ -58,7 +68,7 @@ impl AnyTensor {
     /// If the dtype is `bf16`, a string ends with a NUL, or the file cannot be written. An old file is then
     /// left whole.
     pub fn save_npy(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::save("save_npy", path.as_ref(), |file| Encoded::new(&self.0)?.write(file))
+        save::to_path("save_npy", path.as_ref(), |file| Encoded::new(&self.0)?.write(file))
     }
 
     /// As [`Self::load_npy`], from a reader, which is left just after the array. For bytes, use
@@ -79,7 +89,7 @@ impl AnyTensor {
 
     /// As [`Self::save_npy`], to a writer.
     pub fn write_npy(&self, mut writer: impl Write) -> Result<()> {
-        file::write("write_npy", &mut writer, |writer| Encoded::new(&self.0)?.write(writer))
+        save::to_writer("write_npy", &mut writer, |writer| Encoded::new(&self.0)?.write(writer))
     }
 }
 

@@ -3,9 +3,11 @@
 use std::io::{Read, Seek, Write};
 use std::path::Path;
 
+use zip::CompressionMethod::{Deflated, Stored};
+
 use super::zipped::{Reader, write};
 use crate::error::{Report, Result};
-use crate::io::{Archive, file};
+use crate::io::{Archive, file, save};
 
 impl Archive {
     /// Reads all of a `.npz` file, compressed or not, into memory.
@@ -39,12 +41,12 @@ impl Archive {
     /// As [`AnyTensor::save_npy`](crate::AnyTensor::save_npy), or if a name has a NUL or is longer than
     /// 65,000 bytes.
     pub fn save_npz(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::save("save_npz", path.as_ref(), |file| write(file, &self.tensors, false))
+        save::to_path("save_npz", path.as_ref(), |file| write(file, &self.tensors, Stored))
     }
 
     /// As [`Self::save_npz`], but deflates the tensors as `numpy.savez_compressed` does.
     pub fn save_npz_compressed(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::save("save_npz_compressed", path.as_ref(), |file| write(file, &self.tensors, true))
+        save::to_path("save_npz_compressed", path.as_ref(), |file| write(file, &self.tensors, Deflated))
     }
 
     /// As [`Self::load_npz`], from the rest of a reader. For bytes, use [`std::io::Cursor`].
@@ -66,11 +68,11 @@ impl Archive {
 
     /// As [`Self::save_npz`], to a writer.
     pub fn write_npz(&self, mut writer: impl Write + Seek) -> Result<()> {
-        file::write("write_npz", &mut writer, |writer| write(writer, &self.tensors, false))
+        save::to_writer("write_npz", &mut writer, |writer| write(writer, &self.tensors, Stored))
     }
 
     /// As [`Self::save_npz_compressed`], to a writer.
     pub fn write_npz_compressed(&self, mut writer: impl Write + Seek) -> Result<()> {
-        file::write("write_npz_compressed", &mut writer, |writer| write(writer, &self.tensors, true))
+        save::to_writer("write_npz_compressed", &mut writer, |writer| write(writer, &self.tensors, Deflated))
     }
 }

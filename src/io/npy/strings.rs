@@ -7,7 +7,7 @@ use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::io::bytes::{ByteOrder, byte_len};
-use crate::io::file::failed;
+use crate::io::file::{failed, unusable};
 
 pub(super) fn read(input: &mut dyn Read, header: &Header, dims: &[usize]) -> Result<Array<Cpu>> {
     let size = header.item.size();
@@ -50,8 +50,8 @@ pub(super) fn write(output: &mut dyn Write, array: &Array<Cpu>, item: Item) -> R
     let mut output = BufWriter::new(output);
     for text in array.elements::<String>() {
         for unit in text.chars().map(u32::from).chain(std::iter::repeat(0)).take(item.size() / 4) {
-            output.write_all(&unit.to_le_bytes()).map_err(failed)?;
+            output.write_all(&unit.to_le_bytes()).map_err(unusable)?;
         }
     }
-    output.into_inner().map(drop).map_err(|failure| failed(failure.into_error()))
+    output.into_inner().map(drop).map_err(|failure| unusable(failure.into_error()))
 }

@@ -9,14 +9,15 @@ use std::io::{SeekFrom, Write};
 use std::ops::Range;
 
 use safetensors::tensor::{Dtype, Metadata};
-use serde_json::{Map, json};
+use serde_json::json;
 
 use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
 use crate::io::bytes::{self, ByteOrder, byte_len};
 use crate::io::contents::{Contents, Named, blame};
-use crate::io::file::{Input, failed, not_a, read_up_to, remaining};
+use crate::io::file::{Input, failed, not_a, read_up_to, remaining, unusable};
+use crate::io::spool::seekable;
 
 /// The format's own limit.
 const MAX_HEADER_LEN: u64 = 100_000_000;
@@ -48,7 +49,6 @@ pub(super) struct Header {
 
 impl Header {
     pub fn read(input: &mut dyn Input) -> Result<Self> {
-        let len = remaining(input)?;
         let start = read_up_to(input, 9)?;
         // No text, and no other format that we know, has these zeros before a brace or white space.
         let [a, b, c, d, 0, 0, 0, 0, first @ (b'{' | b' ' | b'\t' | b'\n' | b'\r')] = start[..] else {
@@ -66,8 +66,9 @@ impl Header {
         };
         let header_len = u32::from_le_bytes([a, b, c, d]).into();
         check_header_len(header_len)?;
-        let Some(data_len) = len.checked_sub(8 + header_len) else {
-            let left = len.saturating_sub(8);
+        // The header's first byte has been read.
+        let left = remaining(input)? + 1;
+        let Some(data_len) = left.checked_sub(header_len) else {
             return Err(error!(
                 Format,
                 "truncated: the header takes {header_len} bytes, but only {left} follow"
@@ -116,12 +117,13 @@ fn check_header_len(len: u64) -> Result<()> {
 
 pub(in crate::io) struct Reader<'a> {
     header: Header,
-    input: &'a mut dyn Input,
+    input: Box<dyn Input + 'a>,
 }
 
 impl<'a> Reader<'a> {
     pub fn open(input: &'a mut dyn Input) -> Result<Self> {
-        Ok(Self { header: Header::read(input)?, input })
+        let mut input = seekable(input);
+        Ok(Self { header: Header::read(&mut input)?, input })
     }
 }
 
@@ -133,7 +135,7 @@ impl Contents for Reader<'_> {
     fn read(&mut self, name: &str) -> Result<Array<Cpu>> {
         let (dtype, dims, place) = self.header.entry(name)?;
         self.input.seek(SeekFrom::Start(place.start)).map_err(failed)?;
-        bytes::read(self.input, dtype, dims, ByteOrder::Little)
+        bytes::read(&mut self.input, dtype, dims, ByteOrder::Little)
     }
 
     fn metadata(&self) -> BTreeMap<String, String> {
@@ -151,9 +153,10 @@ pub(in crate::io) fn write(
     let mut arrays = Vec::from_iter(tensors.iter().map(|(name, tensor)| (name, &tensor.0)));
     arrays.sort_by_key(|(_, array)| Reverse(array.dtype.element_size()));
 
-    let mut header = Map::new();
+    // All keys are in order, so that the bytes are the same with serde_json's `preserve_order` and without.
+    let mut header = BTreeMap::new();
     if !metadata.is_empty() {
-        header.insert(METADATA_KEY.to_owned(), json!(metadata));
+        header.insert(METADATA_KEY, json!(metadata));
     }
     let mut end = 0u64;
     for &(name, array) in &arrays {
@@ -163,15 +166,15 @@ pub(in crate::io) fn write(
         let (start, len) = (end, byte_len(array.dims(), array.dtype.element_size()).map_err(blame(name))?);
         end = start.checked_add(len).ok_or_else(|| error!(Memory, "the size of the file overflows"))?;
         header.insert(
-            name.clone(),
-            json!({ "dtype": dtype, "shape": array.dims(), "data_offsets": [start, end] }),
+            name.as_str(),
+            json!({ "data_offsets": [start, end], "dtype": dtype, "shape": array.dims() }),
         );
     }
     let mut text = json!(header).to_string().into_bytes();
     text.resize(text.len().next_multiple_of(8), b' ');
     check_header_len(text.len() as u64)?;
 
-    output.write_all(&(text.len() as u64).to_le_bytes()).map_err(failed)?;
-    output.write_all(&text).map_err(failed)?;
+    output.write_all(&(text.len() as u64).to_le_bytes()).map_err(unusable)?;
+    output.write_all(&text).map_err(unusable)?;
     arrays.iter().try_for_each(|(_, array)| bytes::write(output, array))
 }

@@ -13,7 +13,7 @@ use memmap2::Mmap;
 use super::format::Header;
 use crate::backend::{Array, Cpu};
 use crate::dtype::{DType, Element, with_dtype};
-use crate::error::Result;
+use crate::error::{Error, Result, error};
 use crate::io::bytes::{self, ByteOrder};
 use crate::io::contents::Contents;
 use crate::io::{Archive, file};
@@ -24,13 +24,13 @@ impl Archive {
     /// used. The file stays mapped until the last tensor from it is dropped, and is never written, since a
     /// write to such a tensor copies it first.
     ///
-    /// Three things are copied at once: `bool`s, which must be checked; elements that the file does not
-    /// align; and everything on a big-endian machine.
+    /// Three things are copied at once: `bool`s, whose bytes may be other than 0 and 1; elements that the file
+    /// does not align; and everything on a big-endian machine.
     ///
     /// # Safety
     ///
     /// While any of the tensors lives, no program may write to the file or truncate it. Renaming another file
-    /// over it is fine, and that is how tenshape saves.
+    /// over it is fine, and that is how tenshape saves to any path but a descriptor's, such as `/dev/fd/3`.
     ///
     /// # Errors
     ///
@@ -54,11 +54,16 @@ impl Archive {
         let path = path.as_ref();
         file::load("map_safetensors", path, |file| {
             // SAFETY: the caller promises that the file does not change while the tensors keep the map alive.
-            let map = Arc::new(unsafe { Mmap::map(&file.0) }.map_err(file::failed)?);
+            let map = Arc::new(unsafe { Mmap::map(&file.0) }.map_err(cannot_map)?);
             let header = Header::read(&mut Cursor::new(&map[..]))?;
             Self::of(Mapped { map, header }, Some(path))
         })
     }
+}
+
+fn cannot_map(cause: std::io::Error) -> Error {
+    error!(Io, "cannot map it: {cause}; `load_safetensors` reads what cannot be mapped, such as a pipe")
+        .caused_by(cause)
 }
 
 struct Mapped {

@@ -7,7 +7,7 @@ use std::io::{Read, Seek, Write};
 use std::path::Path;
 
 pub(super) use self::format::{Reader, write};
-use super::{Archive, file};
+use super::{Archive, file, save};
 use crate::error::{Report, Result};
 
 impl Archive {
@@ -45,7 +45,7 @@ impl Archive {
     /// If a tensor holds `String` or `Complex<f64>` or is named `__metadata__`, or the file cannot be
     /// written. An old file is then left whole.
     pub fn save_safetensors(&self, path: impl AsRef<Path>) -> Result<()> {
-        file::save("save_safetensors", path.as_ref(), |file| write(file, &self.tensors, &self.metadata))
+        save::to_path("save_safetensors", path.as_ref(), |file| write(file, &self.tensors, &self.metadata))
     }
 
     /// As [`Self::load_safetensors`], from the rest of a reader. For bytes, use [`std::io::Cursor`].
@@ -66,6 +66,8 @@ impl Archive {
 
     /// As [`Self::save_safetensors`], to a writer.
     pub fn write_safetensors(&self, mut writer: impl Write) -> Result<()> {
-        file::write("write_safetensors", &mut writer, |writer| write(writer, &self.tensors, &self.metadata))
+        save::to_writer("write_safetensors", &mut writer, |writer| {
+            write(writer, &self.tensors, &self.metadata)
+        })
     }
 }

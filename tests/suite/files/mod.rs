@@ -3,11 +3,14 @@
 mod conformance;
 mod containers;
 mod forge;
+mod masks;
 mod npy;
 mod npz;
 mod safetensors;
 mod saving;
 mod serde;
+#[cfg(unix)]
+mod streams;
 mod written;
 
 use std::path::{Path, PathBuf};

@@ -82,7 +82,6 @@ fn sizes_past_the_limits_are_refused() {
 
 #[test]
 fn elements_are_checked() {
-    assert_refused(read(npy("|b1", "(3,)", &[0, 2, 1])), ErrorKind::Format, "the byte 2");
     let surrogate = [0x41u32, 0xd800].map(u32::to_le_bytes).concat();
     assert_refused(read(npy("<U1", "(2,)", &surrogate)), ErrorKind::Format, "string 1 is not valid Unicode");
     assert_refused(read(npy("|S1", "(1,)", &[0xff])), ErrorKind::Format, "string 0 is not valid Unicode");

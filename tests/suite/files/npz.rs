@@ -88,3 +88,41 @@ fn names_survive_or_are_refused() {
     assert_refused(write("a\0b"), ErrorKind::Value, "NUL");
     assert_refused(write(&"n".repeat(65_001)), ErrorKind::Value, "above the limit of 65000");
 }
+
+#[test]
+fn the_directory_must_agree_with_the_members() {
+    let x = npy("|u1", "()", &[1]);
+    let whole = zip(Stored, &[("bias.npy", &x), ("gain.npy", &x)]);
+    let names =
+        (0..whole.len()).filter(|&at| [b"bias", b"gain"].iter().any(|name| whole[at..].starts_with(*name)));
+    assert_eq!(names.clone().count(), 4);
+    for name in names {
+        // A name that ends in a slash would pass for a folder.
+        for (at, byte) in [(name, b'z'), (name + 7, b'/')] {
+            let mut damaged = whole.clone();
+            damaged[at] = byte;
+            assert_refused(read(damaged), ErrorKind::Format, "but the member is named");
+        }
+    }
+    // The last record counts the members twice.
+    let (mut short, end) = (whole.clone(), whole.len() - 22);
+    (short[end + 8], short[end + 10]) = (1, 1);
+    assert_refused(read(short), ErrorKind::Format, "corrupt");
+}
+
+#[test]
+fn other_compression_methods_are_named() {
+    let whole = zip(Stored, &[("x.npy", &npy("|u1", "()", &[1]))]);
+    let entry = whole.windows(4).position(|bytes| bytes == b"PK\x01\x02").unwrap();
+    for (method, name) in
+        [(9, "Deflate64"), (12, "bzip2"), (14, "LZMA"), (93, "Zstandard"), (77, "an unknown")]
+    {
+        let mut other = whole.clone();
+        (other[8], other[entry + 10]) = (method, method);
+        assert_refused(
+            read(other),
+            ErrorKind::Format,
+            &format!("tensor `x`: the member is compressed with {name}"),
+        );
+    }
+}

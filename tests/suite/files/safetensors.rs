@@ -47,11 +47,6 @@ fn malformed_files_are_refused() {
         (safetensors(&one("U8", "[2147483648,2147483648,4]", "[0,0]"), &[]), Format, "overflow"),
         (safetensors(&one("U8", "[0,2147483648,2147483648,4]", "[0,0]"), &[]), Memory, "overflows"),
         (safetensors(&one("U8", &rank_33, "[0,1]"), &[0]), Shape, "tensor `w`: rank 33 is above the limit"),
-        (
-            safetensors(&one("BOOL", "[2]", "[0,2]"), &[1, 255]),
-            Format,
-            "tensor `w`: a bool is stored as the byte 255",
-        ),
         (safetensors(twice, &[0]), Format, "invalid offset"),
         (safetensors(&format!("{{\"w\":{}", "[".repeat(100_000)), &[]), Format, "recursion limit"),
         ([&u64::MAX.to_le_bytes()[..], b"{}"].concat(), Format, "above the limit of 100000000"),

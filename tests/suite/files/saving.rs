@@ -57,17 +57,9 @@ fn links_and_permissions_are_kept() {
 }
 
 #[test]
-#[cfg(unix)]
-fn a_pipe_is_written_in_place() {
-    let folder = tempfile::tempdir().unwrap();
-    let pipe = folder.path().join("pipe");
-    assert!(std::process::Command::new("mkfifo").arg(&pipe).status().unwrap().success());
-    let reader = std::thread::spawn({
-        let pipe = pipe.clone();
-        move || fs::read(pipe).unwrap()
-    });
-    tensor![1].save_npy(&pipe).unwrap();
-    assert!(!pipe.is_file());
-    let sent = std::io::Cursor::new(reader.join().unwrap());
-    assert_eq!(AnyTensor::read_npy(sent).unwrap(), tensor![1].into());
+fn a_writer_that_only_appends_is_no_place_for_a_zip() {
+    let (mut archive, path) = (Archive::new(), super::file_of(&[]));
+    archive.insert("x", &tensor![1]).unwrap();
+    let appending = fs::File::options().append(true).open(&path).unwrap();
+    assert_refused(archive.write_npz(appending), ErrorKind::Io, "the writer only appends");
 }
