@@ -28,8 +28,13 @@ mod backend;
 
 mod cpu;
 
-#[cfg(feature = "gpu")]
+#[cfg(all(feature = "gpu", not(target_family = "wasm")))]
 mod gpu;
+#[cfg(all(feature = "gpu", target_family = "wasm"))]
+compile_error!(
+    "tenshape's feature `gpu` does not work on WebAssembly: a read waits for the device, and a browser lets no \
+     program wait. Turn the feature on under `[target.'cfg(not(target_family = \"wasm\"))'.dependencies]`"
+);
 
 mod tensor;
 
@@ -50,7 +55,7 @@ pub use backend::{Backend, Cpu};
 pub use data::{AnyTensor, Logs, LogsIter, MapTensors, ResolvedLogs, TensorRef, Tensors};
 pub use dtype::{DType, Element, Float, Integer, Number, Real, Upcast};
 pub use error::{Error, ErrorKind, Result};
-#[cfg(feature = "gpu")]
+#[cfg(all(feature = "gpu", not(target_family = "wasm")))]
 pub use gpu::Gpu;
 pub use grad::{Grad, try_value_and_grad, try_value_and_grad_with, value_and_grad, value_and_grad_with};
 pub use half::{bf16, f16};
@@ -102,7 +107,7 @@ pub use tensor::{Iter, Tensor};
 pub mod prelude {
     #[cfg(feature = "rand")]
     pub use crate::Generator;
-    #[cfg(feature = "gpu")]
+    #[cfg(all(feature = "gpu", not(target_family = "wasm")))]
     pub use crate::Gpu;
     pub use crate::{AnyTensor, Logs, MapTensors, ResolvedLogs, TensorRef, Tensors};
     #[cfg(feature = "_files")]
