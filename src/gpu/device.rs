@@ -3,8 +3,10 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, OnceLock};
 
+use super::limits::Limits;
 use super::pool::Pool;
 use super::queue::Queue;
+use super::raw;
 use crate::dtype::DType;
 use crate::error::{Result, attempt, ensure, error};
 
@@ -31,7 +33,7 @@ pub(super) struct Device {
     pub(super) raw: wgpu::Device,
     pub(super) pool: Arc<Mutex<Pool>>,
     pub(super) queue: Mutex<Queue>,
-    pub(super) limits: wgpu::Limits,
+    pub(super) limits: Limits,
     features: wgpu::Features,
     name: String,
     failure: Arc<Failure>,
@@ -59,7 +61,8 @@ impl Gpu {
     ///
     /// # Errors
     ///
-    /// If there is no adapter, or its driver refuses. The error says what to install.
+    /// If there is no adapter, its limits are too low for the kernels, or its driver refuses. The error says what
+    /// to install.
     ///
     /// # Examples
     ///
@@ -74,6 +77,11 @@ impl Gpu {
 
     /// Opens a device with as many of the `wanted` features as the adapter has.
     pub(super) fn open(wanted: wgpu::Features) -> Result<Self> {
+        Self::open_within(wanted, |_| ())
+    }
+
+    /// As [`Self::open`], within the limits that `lower` leaves.
+    pub(super) fn open_within(wanted: wgpu::Features, lower: impl FnOnce(&mut Limits)) -> Result<Self> {
         let mut settings = wgpu::InstanceDescriptor::new_without_display_handle();
         // Otherwise a debug build would load the drivers' slow validation layers.
         settings.flags = wgpu::InstanceFlags::empty();
@@ -82,11 +90,13 @@ impl Gpu {
         let options = wgpu::RequestAdapterOptions { power_preference, ..Default::default() };
         let adapter = pollster::block_on(wgpu::Instance::new(settings.with_env()).request_adapter(&options))
             .map_err(|_| error!(Device, "no GPU was found; {WHAT_TO_INSTALL}"))?;
-        let (name, features, limits) =
-            (adapter.get_info().name, adapter.features() & wanted, adapter.limits());
+        let (name, mut limits) = (adapter.get_info().name, Limits::of(&adapter));
+        lower(&mut limits);
+        limits.check(&name)?;
+        let features = (adapter.features() & wanted) - limits.unusable_features();
         let request = wgpu::DeviceDescriptor {
             required_features: features,
-            required_limits: limits.clone(),
+            required_limits: limits.adapter.clone(),
             ..Default::default()
         };
         let (raw, queue) = pollster::block_on(adapter.request_device(&request))
@@ -98,8 +108,10 @@ impl Gpu {
             _ = on_loss.lost.set(if detail.is_empty() { format!("{reason:?}") } else { detail });
         });
         raw.on_uncaptured_error(Arc::new(move |cause| _ = on_refusal.refused.set(cause.to_string())));
-        let queue = Mutex::new(Queue::new(&raw, queue));
-        Ok(Self(Arc::new(Device { raw, pool: Arc::default(), queue, limits, features, name, failure })))
+        let pool = Arc::<Mutex<Pool>>::default();
+        let queue = Queue::new(&raw, queue, pool.clone(), limits.work)
+            .map_err(|_| error!(Memory, "cannot open {name}: its memory is full"))?;
+        Ok(Self(Arc::new(Device { raw, pool, queue: Mutex::new(queue), limits, features, name, failure })))
     }
 
     /// Returns the adapter's name, such as `NVIDIA GeForce RTX 4070`.
@@ -129,7 +141,7 @@ impl Gpu {
     pub(super) fn check(&self) -> Result<()> {
         let Failure { lost, refused } = &*self.0.failure;
         if refused.get().is_some() {
-            _ = self.0.raw.poll(wgpu::PollType::wait_indefinitely());
+            _ = raw::wait(&self.0.raw, None);
         }
         let (what, cause) = match (lost.get(), refused.get()) {
             (None, None) => return Ok(()),

@@ -1,6 +1,7 @@
 //! The one shader behind every elementwise op, on operands with any strides.
 
 use super::device::Gpu;
+use super::queue::PARAMETER_BYTES;
 use super::shader::{GROUP, Shader, working_type};
 use super::transpose;
 use crate::backend::{Array, Cpu, Program, Step};
@@ -10,6 +11,9 @@ use crate::storage::nest::Nest;
 
 /// The most inputs, and a result.
 const OPERANDS: usize = 33;
+
+/// The most numbers in an expression. Each may take eight bytes, and the lengths and strides need half the room.
+const CONSTANTS: usize = PARAMETER_BYTES / 16;
 
 /// From this many elements on, each invocation takes four, so that more reads are in flight.
 const LARGE: usize = 1 << 18;
@@ -62,6 +66,7 @@ fn write(target: &Array<Gpu>, inputs: &[&Array<Gpu>], formula: Formula<'_>) -> R
     shader.function("locate(index: u32) -> u32", &format!("return {place};"));
 
     let (each, last) = (if target.len() < LARGE { 1 } else { 4 }, shader.number(target.len() - 1));
+    shader.repeats(each);
     // Invocations past the end repeat the last element, so that no branch stands between the reads.
     let computes = (0..each).map(|k| {
         format!("let i{k} = (group * {each}u + {k}u) * {GROUP}u + thread; let r{k} = compute(min(i{k}, {last}));\n")
@@ -91,12 +96,13 @@ fn check_constants(program: &Program) -> Result<()> {
     Ok(())
 }
 
-/// Runs a whole expression as one shader, unless it has a dtype that the device lacks, or too many inputs.
+/// Runs a whole expression as one shader, unless it has a dtype that the device lacks, or too many operands.
 pub(super) fn fused(program: &Program, inputs: &[Array<Gpu>], dims: &[usize]) -> Result<Array<Gpu>> {
     let (gpu, dtypes) = (inputs[0].backend(), program.dtypes(inputs));
     // The result and the record of faults take a binding each.
-    let most = (gpu.0.limits.max_storage_buffers_per_shader_stage as usize - 2).min(OPERANDS - 1);
-    if inputs.len() > most || dims.contains(&0) || !dtypes.iter().all(|&dtype| gpu.has(dtype)) {
+    let most = (gpu.0.limits.storage_buffers() - 2).min(OPERANDS - 1);
+    let fits = inputs.len() <= most && program.constants.len() <= CONSTANTS;
+    if !fits || dims.contains(&0) || !dtypes.iter().all(|&dtype| gpu.has(dtype)) {
         return program.replay(inputs);
     }
     check_constants(program)?;

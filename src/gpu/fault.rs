@@ -24,6 +24,8 @@ pub(super) struct Record {
 }
 
 impl Record {
+    pub(super) const BYTES: u64 = size_of::<Words>() as u64;
+
     /// Turns a fault that has been read into the error that the CPU gives.
     pub(super) fn check(&self) -> Result<()> {
         let [kind, low, high, len] = *self.words.get().expect("the record has been read");
@@ -58,20 +60,16 @@ impl Records {
 pub(super) struct OpenRecords(HashMap<ThreadId, Weak<Record>>);
 
 impl OpenRecords {
-    pub(super) fn of_this_thread(&mut self, device: &wgpu::Device) -> Arc<Record> {
-        let thread = thread::current().id();
-        self.0.get(&thread).and_then(Weak::upgrade).unwrap_or_else(|| {
-            let buffer = device.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size: size_of::<Words>() as u64,
-                usage: wgpu::BufferUsages::STORAGE | wgpu::BufferUsages::COPY_SRC,
-                mapped_at_creation: false,
-            });
-            let record = Arc::new(Record { buffer, words: OnceLock::new() });
-            self.0.retain(|_, open| open.strong_count() > 0);
-            self.0.insert(thread, Arc::downgrade(&record));
-            record
-        })
+    pub(super) fn of_this_thread(&self) -> Option<Arc<Record>> {
+        self.0.get(&thread::current().id())?.upgrade()
+    }
+
+    /// Gives this thread a record in a buffer of zeros.
+    pub(super) fn open(&mut self, buffer: wgpu::Buffer) -> Arc<Record> {
+        let record = Arc::new(Record { buffer, words: OnceLock::new() });
+        self.0.retain(|_, open| open.strong_count() > 0);
+        self.0.insert(thread::current().id(), Arc::downgrade(&record));
+        record
     }
 
     pub(super) fn close(&mut self, record: &Record) {

@@ -113,6 +113,7 @@ fn scatter_add(target: &Array<Gpu>, axis: usize, indices: &Array<Gpu>, values: &
             [&indices, values].map(|x| x.clone().narrow(axis, first, RUN.min(added - first)));
         let mut shader = Shader::new(target.backend());
         shader.output(target);
+        shader.repeats(values.dims()[axis]);
         let (read_index, read) = (shader.input(&indices)?, shader.input(&values)?);
         let layouts = [&target.layout, &indices.layout, &values.layout];
         let starts = shader.positions(

@@ -2,6 +2,7 @@
 //! each of its 16 by 16 invocations keeps a block of the sums in registers.
 
 use super::device::Gpu;
+use super::limits::ACCESS_WORK;
 use super::reduce;
 use super::shader::{GROUP, Shader, working_type};
 use crate::backend::{Array, ReduceOp};
@@ -73,14 +74,25 @@ fn product(a: &Array<Gpu>, b: &Array<Gpu>, dtype: DType) -> Result<Array<Gpu>> {
         if m.min(n) > 64 && batch.len() * tiles(128) >= MANY_TILES && dtype.is_float() { 128 } else { 64 };
     // Each invocation fetches four elements of either side for a step.
     let (depth, blocks, lane) = (4 * GROUP / side, side / 64, working_type(dtype));
+    // An extra vector spreads one line's terms over the memory banks, if there is room for it.
+    let padded_bytes = 2 * depth * (side + 4) * working.element_size();
+    let pitch = side / 4 + usize::from(padded_bytes <= a.backend().0.limits.workgroup_bytes());
 
     let mut shader = Shader::new(a.backend());
+    // Devices compose a 64-bit product of several instructions, and run each at a fraction of the rate of floats.
+    let term_work = match working {
+        DType::F32 => 1,
+        DType::I64 => 16,
+        _ => 4,
+    };
+    shader.add_work((depth * 16 * blocks * blocks) as u64 * term_work + 6 * ACCESS_WORK);
+    shader.repeats(k.div_ceil(depth));
     shader.output(&result);
     let starts = shader.positions(&batch.axes, 2, "matrix");
     shader.function("starts(matrix: u32) -> vec2<u32>", &format!("return vec2({});", starts.join(", ")));
     let terms = shader.number(k);
-    let left = declare_side(&mut shader, "left", a, [last - 1, last], side, &terms)?;
-    let right = declare_side(&mut shader, "right", b, [last, last - 1], side, &terms)?;
+    let left = declare_side(&mut shader, "left", a, [last - 1, last], [side, pitch], &terms)?;
+    let right = declare_side(&mut shader, "right", b, [last, last - 1], [side, pitch], &terms)?;
 
     let [rows, columns, across, per_matrix] =
         [m, n, n.div_ceil(side), tiles(side)].map(|value| shader.number(value));
@@ -89,7 +101,7 @@ fn product(a: &Array<Gpu>, b: &Array<Gpu>, dtype: DType) -> Result<Array<Gpu>> {
     let declarations: String =
         sums().map(|(row, block)| format!("var sum{row}_{block} = vec4<{lane}>();\n")).collect();
     let step = |term: usize| {
-        let at = |block: usize| term * (side / 4 + 1) + 16 * block;
+        let at = |block: usize| term * pitch + 16 * block;
         let reads = (0..blocks).map(|block| {
             format!("let a{block} = left[y + {0}u]; let b{block} = right[x + {0}u];\n", at(block))
         });
@@ -135,8 +147,7 @@ fn product(a: &Array<Gpu>, b: &Array<Gpu>, dtype: DType) -> Result<Array<Gpu>> {
             {steps}
             workgroupBarrier();
         }}
-        {stores}",
-        pitch = side / 4 + 1
+        {stores}"
     );
     shader.run(batch.len() * tiles(side), &body).map(|()| result)
 }
@@ -148,7 +159,7 @@ fn declare_side(
     name: &str,
     x: &Array<Gpu>,
     [lines, terms]: [usize; 2],
-    side: usize,
+    [side, pitch]: [usize; 2],
     depth: &str,
 ) -> Result<String> {
     let (read, lane, fours) = (shader.input(x)?, working_type(x.dtype), side / 4);
@@ -158,7 +169,6 @@ fn declare_side(
     );
     let elements: Vec<_> =
         (0..4).map(|k| format!("{read}(at + min(line + {k}u, {last}) * {line_step})")).collect();
-    // The extra vector spreads one line's terms over the memory banks.
     shader.declare(format_args!(
         "var<workgroup> {name}: array<vec4<{lane}>, {}>;
         fn fetch_{name}(start: u32, line: u32, term: u32) -> vec4<{lane}> {{
@@ -166,7 +176,7 @@ fn declare_side(
             let at = start + term * {term_step};
             return vec4({});
         }}",
-        GROUP / fours * (fours + 1),
+        GROUP / fours * pitch,
         elements.join(", ")
     ));
     // Neighbouring invocations read along the axis on which the elements lie closer.

@@ -7,21 +7,20 @@ use wgpu::BufferUsages;
 use super::device::Gpu;
 use super::lock::lock;
 use super::pool::Allocation;
-use crate::error::{Result, error};
+use super::queue::OutOfMemory;
+use super::raw::{self, Submission};
+use crate::error::{Error, Result, error};
 
 /// Idle buffers up to this size in all are never worth freeing.
 const SPARE_BYTES: u64 = 64 << 20;
 
 impl Gpu {
-    /// The most that one tensor may take.
-    pub(super) fn most_bytes(&self) -> u64 {
-        self.0.limits.max_buffer_size.min(self.0.limits.max_storage_buffer_binding_size) / 256 * 256
-    }
-
-    /// Returns at least `bytes`, which is at most [`Self::most_bytes`], holding anything.
+    /// Returns at least `bytes`, which is within the limit for a tensor, holding anything.
     pub(super) fn allocate(&self, bytes: u64) -> Result<Allocation> {
         // Eight sizes to each doubling waste at most an eighth.
-        let size = bytes.next_multiple_of((bytes.next_power_of_two() / 16).max(256)).min(self.most_bytes());
+        let size = bytes
+            .next_multiple_of((bytes.next_power_of_two() / 16).max(256))
+            .min(self.0.limits.tensor_bytes());
         let mut pool = lock(&self.0.pool);
         let buffer = if let Some(buffer) = pool.idle.get_mut(&size).and_then(Vec::pop) {
             pool.idle_bytes -= size;
@@ -42,36 +41,24 @@ impl Gpu {
         Ok(Allocation { buffer, records: Mutex::default(), pool: self.0.pool.clone() })
     }
 
-    /// Makes a buffer. If memory is short, it frees the idle ones and tries again.
     pub(super) fn create(&self, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {
-        let attempt = || {
-            let scope = self.0.raw.push_error_scope(wgpu::ErrorFilter::OutOfMemory);
-            let buffer = self.0.raw.create_buffer(&wgpu::BufferDescriptor {
-                label: None,
-                size,
-                usage,
-                mapped_at_creation: false,
-            });
-            pollster::block_on(scope.pop()).is_none().then_some(buffer)
-        };
-        if let Some(buffer) = attempt() {
-            return Ok(buffer);
-        }
-        lock(&self.0.pool).empty();
-        let submission = lock(&self.0.queue).flush();
-        self.wait(submission)?;
-        attempt().ok_or_else(|| {
+        let buffer = lock(&self.0.queue).create(size, usage);
+        buffer.map_err(|shortage| self.out_of_memory(shortage))
+    }
+
+    pub(super) fn out_of_memory(&self, OutOfMemory(size): OutOfMemory) -> Error {
+        self.check().err().unwrap_or_else(|| {
             let (name, held) = (self.name(), lock(&self.0.pool).held_bytes);
             error!(Memory, "the GPU {name} has no memory for {size} more bytes; tensors hold {held}")
         })
     }
 
     /// Waits until a submission has run.
-    pub(super) fn wait(&self, submission: Option<wgpu::SubmissionIndex>) -> Result<()> {
+    pub(super) fn wait(&self, submission: Submission) -> Result<()> {
         #[cfg(test)]
         super::tests::WAITS.set(super::tests::WAITS.get() + 1);
-        let outcome = self.0.raw.poll(wgpu::PollType::Wait { submission_index: submission, timeout: None });
+        let outcome = raw::wait(&self.0.raw, submission);
         self.check()?;
-        outcome.map(drop).map_err(|cause| error!(Device, "the GPU {} does not answer: {cause}", self.name()))
+        outcome.map_err(|cause| error!(Device, "the GPU {} does not answer: {cause}", self.name()))
     }
 }

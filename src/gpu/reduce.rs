@@ -68,6 +68,7 @@ pub(super) fn fold(
     let (mut shader, working) = (Shader::new(gpu), working_type(dtype));
     shader.output(&partials);
     teams.declare(&mut shader);
+    shader.repeats(len.div_ceil(teams.size).min(RUN));
     declare_fold(&mut shader, "fold", op, dtype);
     let mut starts = shader.positions(&kept.axes, inputs.len(), "result");
     starts.resize(2, "0u".to_owned());

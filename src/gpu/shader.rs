@@ -5,9 +5,12 @@ use std::sync::Arc;
 
 use super::device::Gpu;
 use super::fault::Records;
+use super::limits::ACCESS_WORK;
+pub(super) use super::limits::GROUP;
 use super::lock::lock;
+use super::pipeline::Pipeline;
 use super::pool::Allocation;
-use super::queue::{Binding, Pipeline};
+use super::queue::{Binding, Dispatch, OutOfMemory};
 use super::stored::Place;
 use super::trace;
 use crate::backend::{Activation, Array, UnaryKind};
@@ -15,8 +18,11 @@ use crate::dtype::{Convert, DType, Scalar, with_dtype};
 use crate::error::Result;
 use crate::storage::nest::Axis;
 
-/// The invocations in a workgroup: the most that every adapter allows.
-pub(super) const GROUP: usize = 256;
+/// The work in a statement, on average: some are one addition, and others a whole `exp`.
+const STATEMENT_WORK: u64 = 16;
+
+/// Fewer workgroups than this leave a device partly idle, and so finish no sooner.
+const FEW_GROUPS: usize = 32;
 
 /// The type in which shaders compute a dtype.
 pub(super) fn working_type(dtype: DType) -> &'static str {
@@ -59,6 +65,9 @@ pub(super) struct Shader<'a> {
     bindings: Vec<Binding>,
     helpers: Vec<Helper>,
     names: usize,
+    /// What an invocation does in one step, and how many steps it takes.
+    step_work: u64,
+    steps: usize,
     faults: bool,
     /// Those of the inputs, which the output inherits.
     records: Records,
@@ -76,6 +85,8 @@ impl<'a> Shader<'a> {
             bindings: Vec::new(),
             helpers: Vec::new(),
             names: 0,
+            step_work: 0,
+            steps: 1,
             faults: false,
             records: Records::default(),
             output: None,
@@ -95,6 +106,7 @@ impl<'a> Shader<'a> {
     /// Adds a statement that computes `expression`, and returns its name.
     pub(super) fn value(&mut self, expression: impl std::fmt::Display) -> String {
         let name = self.name("v");
+        self.add_work(STATEMENT_WORK);
         writeln!(self.lines, "let {name} = {expression};").expect("a string takes any text");
         name
     }
@@ -109,6 +121,16 @@ impl<'a> Shader<'a> {
         if !self.helpers.contains(&helper) {
             self.helpers.push(helper);
         }
+    }
+
+    /// Adds to the work of a step. Statements from [`Self::value`], and an access to each buffer, are counted anyway.
+    pub(super) fn add_work(&mut self, work: u64) {
+        self.step_work += work;
+    }
+
+    /// Says how many times an invocation goes through its statements.
+    pub(super) fn repeats(&mut self, steps: usize) {
+        self.steps = steps.max(1);
     }
 
     /// Lets the shader call `fault`.
@@ -168,6 +190,7 @@ impl<'a> Shader<'a> {
     fn bind(&mut self, name: &str, buffer: wgpu::Buffer, writes: bool, contents: &str) {
         self.declare_next_binding(name, writes, contents);
         self.bindings.push((buffer, writes));
+        self.add_work(ACCESS_WORK);
     }
 
     fn declare_next_binding(&mut self, name: &str, writes: bool, contents: &str) {
@@ -213,17 +236,16 @@ impl<'a> Shader<'a> {
 
     /// Queues `groups` workgroups. `body` has their number as `group`, and the invocation's within as `thread`.
     pub(super) fn run(mut self, groups: usize, body: &str) -> Result<()> {
-        let down = groups.div_ceil(self.gpu.0.limits.max_compute_workgroups_per_dimension as usize);
-        let across = groups.div_ceil(down);
-        let (width, count) = (self.number(across), self.number(groups));
+        let grid_at = self.parameters.len();
+        let [first, end, width] = [0; 3].map(|unset| self.number(unset));
         self.parameters.resize(self.parameters.len().next_multiple_of(4), 0);
         let vectors = self.parameters.len() / 4;
         self.declare(format_args!(
             "@group(0) @binding(0) var<uniform> parameters: array<vec4<u32>, {vectors}>;
             @compute @workgroup_size({GROUP})
             fn main(@builtin(workgroup_id) place: vec3<u32>, @builtin(local_invocation_index) thread: u32) {{
-                let group = place.y * {width} + place.x;
-                if group >= {count} {{ return; }}
+                let group = {first} + place.y * {width} + place.x;
+                if group >= {end} {{ return; }}
                 {body}
             }}"
         ));
@@ -237,17 +259,36 @@ impl<'a> Shader<'a> {
             let pipeline = Pipeline::compile(&device.raw, &self.source(), writes);
             lock(&device.queue).pipelines.insert(self.text.clone(), pipeline);
         }
-        // No read may close the record between here and the dispatch.
-        let mut queue = lock(&device.queue);
+        self.dispatch(groups, grid_at).map_err(|shortage| self.gpu.out_of_memory(shortage))?;
+        lock(&self.output.expect("every shader has an output").records).include(&self.records.0);
+        self.gpu.check()
+    }
+
+    /// Queues the workgroups in runs that each fit a submission, setting the three parameters from `grid_at`.
+    fn dispatch(&mut self, groups: usize, grid_at: usize) -> std::result::Result<(), OutOfMemory> {
+        let limits = &self.gpu.0.limits;
+        let group_work = self.step_work * (self.steps * GROUP) as u64;
+        let most = (limits.work / group_work).clamp(1, groups as u64) as usize;
+        // No read may close the record between here and the dispatches.
+        let mut queue = lock(&self.gpu.0.queue);
         if self.faults {
-            let record = queue.records.of_this_thread(&device.raw);
+            let record = queue.fault_record()?;
             self.bindings.push((record.buffer.clone(), true));
             self.records.include(&[record]);
         }
-        queue.dispatch(&self.text, &self.parameters, &self.bindings, [across as u32, down as u32]);
-        drop(queue);
-        lock(&self.output.expect("every shader has an output").records).include(&self.records.0);
-        self.gpu.check()
+        (0..groups).step_by(most).try_for_each(|first| {
+            let len = most.min(groups - first);
+            let down = len.div_ceil(limits.adapter.max_compute_workgroups_per_dimension as usize);
+            let across = len.div_ceil(down);
+            self.parameters[grid_at..][..3].copy_from_slice(&[first, first + len, across].map(|n| n as u32));
+            queue.dispatch(&Dispatch {
+                key: &self.text,
+                parameters: &self.parameters,
+                bindings: &self.bindings,
+                grid: [across as u32, down as u32],
+                work: (group_work * len.max(FEW_GROUPS) as u64).min(limits.work).max(group_work * len as u64),
+            })
+        })
     }
 
     fn source(&self) -> String {

@@ -45,7 +45,8 @@ impl Gpu {
     /// A contiguous array on the device, for a kernel to fill. It is not empty.
     pub(super) fn blank(&self, dtype: DType, dims: &[usize]) -> Result<Array<Self>> {
         self.check()?;
-        let (bytes, limit) = (self.check_len(dims)? as u64 * element_bytes(dtype), self.most_bytes());
+        let (bytes, limit) =
+            (self.check_len(dims)? as u64 * element_bytes(dtype), self.0.limits.tensor_bytes());
         ensure!(
             bytes <= limit,
             Memory,

@@ -9,12 +9,14 @@ pub(super) struct Teams {
     pub(super) size: usize,
     /// Whether a team's members are neighbours. If not, its neighbours are the other teams' members.
     adjacent: bool,
+    /// The elements in a team's run.
+    len: usize,
 }
 
 impl Teams {
     /// For runs of `len` elements that lie side by side.
     pub(super) fn along_rows(len: usize) -> Self {
-        Self { size: len.div_ceil(4).next_power_of_two().min(GROUP), adjacent: true }
+        Self { size: len.div_ceil(4).next_power_of_two().min(GROUP), adjacent: true, len }
     }
 
     /// For `count` runs of `len` elements, where the runs' first elements lie side by side.
@@ -22,6 +24,7 @@ impl Teams {
         Self {
             size: len.div_ceil(16).next_power_of_two().min(GROUP / count.min(32).next_power_of_two()),
             adjacent: false,
+            len,
         }
     }
 
@@ -32,6 +35,7 @@ impl Teams {
 
     /// Declares `team_size()`, and `team_of` and `member_of` an invocation.
     pub(super) fn declare(self, shader: &mut Shader<'_>) {
+        shader.repeats(self.len.div_ceil(self.size));
         let [size, gap] =
             [self.size, if self.adjacent { 1 } else { GROUP / self.size }].map(|value| shader.number(value));
         shader.declare(format_args!(

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 
+use super::limits::Limits;
 use super::lock::lock;
 use crate::ErrorKind;
 use crate::prelude::*;
@@ -91,4 +92,124 @@ fn a_lost_device_fails_every_op_and_read() {
         assert!(error.kind() == ErrorKind::Device && error.to_string().contains("was lost"), "{error}");
     }
     assert_eq!(tensor![1, 2].to(&Gpu::new().unwrap()).sum().to_cpu().item(), 3);
+}
+
+/// Loses the device as wgpu does when the driver reports a reset.
+fn reset(gpu: &Gpu) {
+    gpu.0.raw.as_core().unwrap().handle_hal_error(wgpu::hal::DeviceError::Lost);
+}
+
+#[test]
+fn a_reset_is_an_error_wherever_it_strikes() {
+    let gpu = Gpu::new().unwrap();
+    let x = tensor![1.0, 2.0].to(&gpu).exp();
+    let submission = lock(&gpu.0.queue).flush();
+    let (queued, on_host) = (&x + 1, tensor![f64: 1.0, 2.0].to(&gpu));
+    reset(&gpu);
+    // These stand for an op that has already passed its check.
+    let mut queue = lock(&gpu.0.queue);
+    let buffer = queue.create(256, wgpu::BufferUsages::COPY_DST).ok().unwrap();
+    assert!(queue.write(&buffer, 0, &[0; 256]).is_ok());
+    let later = queue.flush();
+    drop(queue);
+    for outcome in [
+        gpu.wait(submission),
+        gpu.wait(later),
+        queued.try_to_cpu().map(drop),
+        queued.try_matmul(&x).map(drop),
+        queued.try_sort(0).map(drop),
+        on_host.try_add(1).map(drop),
+    ] {
+        let error = outcome.unwrap_err();
+        assert!(error.kind() == ErrorKind::Device && error.to_string().contains("was lost"), "{error}");
+    }
+}
+
+/// wgpu holds the device to the limits that it was opened with.
+fn within(lower: impl FnOnce(&mut Limits)) -> Gpu {
+    Gpu::open_within(wgpu::Features::SHADER_F16 | wgpu::Features::SHADER_INT64, lower).unwrap()
+}
+
+/// Small whole numbers, whose sums and products are exact.
+fn whole(dims: &[usize]) -> Matrix<Cpu> {
+    let mut rng = fastrand::Rng::with_seed(dims.iter().sum::<usize>() as u64);
+    Tensor::from_fn(dims, |_| rng.i8(-3..4).into())
+}
+
+/// Each kind of kernel, on a square matrix.
+fn every_kernel<B: Backend>(x: &Matrix<B>) -> Vec<Matrix<B>> {
+    let (wide, row) = (x.cast::<i64>(), x.slice(s![0]));
+    vec![
+        x.matmul(x),
+        wide.matmul(&wide).cast(),
+        wide.transpose().contiguous().cast(),
+        x.greater(0).select(x, &row),
+        (&wide / (wide.abs() + 1) + wide.argmax_axis(1)).cast(),
+        x.sum_axis(0),
+        x.softmax(1),
+        x.layer_norm(&row, &row, 1e-5),
+        x.take(0, &row.cast::<i32>()),
+        x.index_add(0, &row.cast::<i32>(), x),
+        value_and_grad(x, |x| {
+            let y = x.layer_norm(&x.slice(s![0]), &x.slice(s![1]), 1e-5).tanh();
+            (y.softmax(1) * y.log_softmax(1)).mean_axis(0).sum()
+        })
+        .1,
+    ]
+}
+
+#[track_caller]
+fn assert_runs_every_kernel(gpu: &Gpu, side: usize) {
+    let x = whole(&[side, side]);
+    for (found, expected) in every_kernel(&x.to(gpu)).to_cpu().iter().zip(every_kernel(&x)) {
+        assert_close!(found, expected, rtol = 0.0, atol = 1e-5);
+    }
+}
+
+#[test]
+fn every_kernel_keeps_to_the_limits_that_webgpu_promises() {
+    let gpu = within(|limits| limits.adapter = wgpu::Limits::defaults());
+    assert_eq!(gpu.has(DType::I64), Gpu::new().unwrap().has(DType::I64));
+    assert_runs_every_kernel(&gpu, 70);
+}
+
+#[test]
+fn every_kernel_keeps_to_the_limits_of_an_old_adapter() {
+    let old = wgpu::Limits { max_compute_workgroups_per_dimension: 9, ..wgpu::Limits::downlevel_defaults() };
+    assert_runs_every_kernel(&within(|limits| limits.adapter = old), 70);
+
+    let lower = |limits: &mut Limits| limits.adapter.max_compute_invocations_per_workgroup = 128;
+    let error = Gpu::open_within(wgpu::Features::empty(), lower).unwrap_err();
+    assert!(error.to_string().ends_with("allows 128 invocations in a workgroup, but tenshape needs 256"));
+}
+
+#[test]
+fn an_expression_keeps_to_the_table_that_all_buffers_share_on_metal() {
+    let gpu = within(|limits| limits.adapter.max_buffers_and_acceleration_structures_per_shader_stage = 6);
+    let [a, b, c, d] = [1, 2, 3, 4].map(|k| tensor![60 * k, k].into_dyn().to(&gpu));
+    // With the parameters, the result and the record of faults, three tensors fill the table.
+    assert_eq!(((a.lazy() + &b) / &c).eval().to_cpu(), tensor![1, 1]);
+    assert_eq!(lock(&gpu.0.queue).pipelines.len(), 1);
+    assert_eq!(((a.lazy() + &b + &d) / &c).eval().to_cpu(), tensor![2, 2]);
+}
+
+#[test]
+fn no_submission_has_more_work_than_the_limit() {
+    const WORK: u64 = 1 << 24;
+    let gpu = within(|limits| limits.work = WORK);
+    assert_runs_every_kernel(&gpu, 130);
+
+    // One op is cut into several submissions, and a run of ops is too.
+    let (x, long) = (whole(&[256, 256]), whole(&[200_003]));
+    let (on_gpu, long_on_gpu) = (x.to(&gpu), long.to(&gpu));
+    let submissions_of = |work: &dyn Fn()| {
+        let before = lock(&gpu.0.queue).submitted.len();
+        work();
+        lock(&gpu.0.queue).submitted.len() - before
+    };
+    assert!(submissions_of(&|| assert!(on_gpu.matmul(&on_gpu).to_cpu() == x.matmul(&x))) > 2);
+    assert!(submissions_of(&|| assert!((&long_on_gpu * 2).to_cpu() == &long * 2)) > 2);
+    assert!(submissions_of(&|| (0..16).for_each(|_| drop(&on_gpu + 1))) > 2);
+    let submitted = &lock(&gpu.0.queue).submitted;
+    assert!(submitted.iter().all(|&work| work <= WORK), "{submitted:?}");
 }

@@ -32,12 +32,14 @@ pub(super) fn upload(gpu: &Gpu, x: Array<Cpu>) -> Result<Array<Gpu>> {
     let target = gpu.blank(x.dtype, once.dims())?;
     let once = once.cast(held(x.dtype))?.contiguous()?;
     let (words, rest) = bytes(once.buffer.values().part(once.layout.offset, once.len())).as_chunks::<4>();
-    let mut queue = lock(&gpu.0.queue);
-    queue.write(&memory(&target).buffer, 0, words.as_flattened());
+    let write = |offset: usize, bytes: &[u8]| {
+        let written = lock(&gpu.0.queue).write(&memory(&target).buffer, offset as u64, bytes);
+        written.map_err(|shortage| gpu.out_of_memory(shortage))
+    };
+    write(0, words.as_flattened())?;
     if let &[low, high] = rest {
-        queue.write(&memory(&target).buffer, size_of_val(words) as u64, &[low, high, 0, 0]);
+        write(size_of_val(words), &[low, high, 0, 0])?;
     }
-    drop(queue);
     gpu.check()?;
     target.broadcast(x.dims())
 }
@@ -52,9 +54,10 @@ fn memory(x: &Array<Gpu>) -> &Allocation {
 /// Reads arrays with one wait for each device.
 pub(super) fn download(arrays: &[Array<Gpu>]) -> Result<Vec<Array<Cpu>>> {
     let mut results: Vec<_> = arrays.iter().map(Array::on_host).collect();
-    for (first, x) in arrays.iter().enumerate() {
-        let gpu = x.backend();
-        if arrays[..first].iter().all(|earlier| earlier.backend() != gpu) {
+    let mut done = Vec::new();
+    for gpu in arrays.iter().map(Array::backend) {
+        if !done.contains(&gpu) {
+            done.push(gpu);
             let wanted =
                 arrays.iter().zip(&mut results).filter(|(x, read)| x.backend() == gpu && read.is_none());
             read(gpu, wanted.collect())?;
@@ -77,13 +80,8 @@ fn read(gpu: &Gpu, wanted: Vec<(&Array<Gpu>, &mut Option<Array<Cpu>>)>) -> Resul
             once = elementwise::copy(&once)?;
         }
         let buffer = staging((once.len() as u64 * size).next_multiple_of(4))?;
-        lock(&gpu.0.queue).encoder().copy_buffer_to_buffer(
-            &memory(&once).buffer,
-            once.layout.offset as u64 * size,
-            &buffer,
-            0,
-            buffer.size(),
-        );
+        let source = (&memory(&once).buffer, once.layout.offset as u64 * size);
+        lock(&gpu.0.queue).copy(source, (&buffer, 0), buffer.size());
         records.include(&lock(&memory(x).records).0);
         copies.push((x, result, once, buffer));
     }
@@ -95,7 +93,7 @@ fn read(gpu: &Gpu, wanted: Vec<(&Array<Gpu>, &mut Option<Array<Cpu>>)>) -> Resul
     let mut queue = lock(&gpu.0.queue);
     for (record, report) in records.0.iter().zip(&reports) {
         queue.records.close(record);
-        queue.encoder().copy_buffer_to_buffer(&record.buffer, 0, report, 0, report.size());
+        queue.copy((&record.buffer, 0), (report, 0), report.size());
     }
     let submission = queue.flush();
     drop(queue);

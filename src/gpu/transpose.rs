@@ -19,6 +19,7 @@ pub(super) fn copy(target: &Array<Gpu>, value: &Array<Gpu>) -> Option<Result<()>
         Err(error) => return Some(Err(error)),
     };
     shader.output(target);
+    shader.repeats(SIDE * SIDE / GROUP);
     let starts = shader.positions(&axes, 2, "plane");
     shader
         .function("starts(plane: u32) -> vec2<u32>", &format!("return vec2({}, {});", starts[0], starts[1]));

@@ -120,6 +120,7 @@ fn missing_drivers_and_short_memory_are_errors() {
     // Only lavapipe's memory is the process's own.
     if gpu().name().contains("llvmpipe") {
         run_alone("within_three_gigabytes", "ulimit -v 3000000");
+        run_alone("uploads_until_memory_is_full", "ulimit -v 3000000");
     }
 }
 
@@ -142,4 +143,21 @@ fn within_three_gigabytes() {
     let held: tenshape::Result<Vec<_>> = (0..40).map(|_| large.try_add(1)).collect();
     assert_fails(held.map(drop), ErrorKind::Memory, "has no memory for");
     assert_eq!((&large + 1).max().to_cpu().item(), 3.0);
+}
+
+#[test]
+#[ignore = "run by `missing_drivers_and_short_memory_are_errors`"]
+fn uploads_until_memory_is_full() {
+    let x = tensor![1.0, 2.0].to(&gpu());
+    assert_eq!((&x + 1).to_cpu(), tensor![2.0, 3.0]);
+    // With smaller and smaller tensors, what fails is at times a tensor's buffer, and at times its staging copy.
+    let (host, mut held) = (Tensor::<f32, _>::ones([24 << 20]).contiguous(), Vec::new());
+    for len in [24 << 20, 8 << 20, 3 << 20] {
+        let part = host.slice(s![..len]);
+        let full = (0..100).try_for_each(|_| part.try_to(x.backend()).map(|part| held.push(part)));
+        assert_fails(full, ErrorKind::Memory, "has no memory for");
+    }
+    held.truncate(1);
+    assert_eq!((host.to(x.backend()) + &held[0]).slice(s![-2..]).to_cpu(), tensor![2.0, 2.0]);
+    assert_eq!((&x + 1).to_cpu(), tensor![2.0, 3.0]);
 }
