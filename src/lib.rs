@@ -130,7 +130,8 @@ pub mod __private {
     pub use typenum::{B0, B1, UInt, UTerm};
 
     pub use crate::data::{Path, Rebuild, Source, Visit, Visitor, Walk, claims_under, field};
-    pub use crate::ops::{assert_close, notation};
+    // rustdoc would spell out the aliases `Binary` and `Unary` in every signature if they were not exported.
+    pub use crate::ops::{Binary, Unary, assert_close, notation};
     pub use crate::shape::{
         AnyCut, CountLater, Cursor, Cut, CutRange, Inferred, MeasureLater, Position, ReshapeProbe,
     };

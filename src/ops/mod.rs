@@ -23,7 +23,7 @@ mod reduce;
 
 pub use arrange::pad::Pad;
 pub use elementwise::close::assert_close;
-pub use elementwise::lazy::{Expression, Lazy, Term};
+pub use elementwise::lazy::{Binary, Expression, Lazy, Term, Unary};
 pub use elementwise::map::UnaryKernel;
 pub use elementwise::operand::{Branches, Operand};
 pub use indexing::slice::PartLengths;

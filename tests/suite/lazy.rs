@@ -195,3 +195,16 @@ fn gradients_pass_through_an_expression() {
     });
     assert_eq!(lazy, eager);
 }
+
+#[test]
+fn a_chain_of_a_hundred_ops_compiles() {
+    let (x, y) = (&ramp::<f32>(&[4, 9], 1), &ramp::<f32>(&[9], 2));
+    macro_rules! chain {
+        ($first:expr; $($number:literal)+) => {{
+            let value = $first;
+            $(let value = ((value * 0.5 + y).abs() - y.clone()).maximum(-$number);)+
+            value
+        }};
+    }
+    same_bits!(x => chain!(x; 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15 16 17 18 19 20));
+}

@@ -119,7 +119,7 @@ macro_rules! lazy_operator {
 
             #[inline]
             fn $method(self, other: $right) -> Self::Output {
-                Lazy::new(Binary(ops::$op, Term::<T>::into_lazy(self), Term::<T>::into_lazy(other)))
+                Lazy::new(Term::<T>::into_lazy(self).binary(ops::$op, Term::<T>::into_lazy(other)))
             }
         }
     };
@@ -132,7 +132,7 @@ macro_rules! lazy_operator {
 
             #[inline]
             fn $method(self, other: Lazy<$dtype, S, B, E>) -> Self::Output {
-                Lazy::new(Binary(ops::$op, Term::<$dtype>::into_lazy(self), other))
+                Lazy::new(Term::<$dtype>::into_lazy(self).binary(ops::$op, other))
             }
         }
     };
@@ -154,7 +154,7 @@ macro_rules! methods {
                 U: Ordered,
                 D: Backend,
             {
-                Lazy::new(Binary(ops::$op, self, other.into_lazy()))
+                Lazy::new(self.binary(ops::$op, other.into_lazy()))
             }
         )+}
     };

@@ -12,8 +12,8 @@ use std::marker::PhantomData;
 
 pub use binary::Term;
 pub(super) use binary::{lazy_operator, ops};
-pub(super) use node::Binary;
 use node::Node;
+pub use node::{Binary, Unary};
 
 use crate::backend::{Backend, Cpu};
 use crate::dtype::Element;
@@ -87,7 +87,14 @@ impl<T, S, B, E> Lazy<T, S, B, E> {
     }
 }
 
-impl<T: Element, S: Shape, B: Backend, E: Expression<T, S, B>> Lazy<T, S, B, E> {
+// When rustc gives up on a long expression, it quotes the line of the last bound.
+impl<
+    T: Element,
+    S: Shape,
+    B: Backend,
+    E: Expression<T, S, B>, // Too long? Put `.eval().lazy()` after every 50 ops.
+> Lazy<T, S, B, E>
+{
     /// Computes the expression.
     ///
     /// # Panics
@@ -111,7 +118,7 @@ impl<T: Element, S: Shape, B: Backend, E: Expression<T, S, B>> Lazy<T, S, B, E> 
     /// As [`Self::eval`], but returns an error where that panics.
     #[inline]
     pub fn try_eval(self) -> Result<Tensor<T, S, B>> {
-        self.evaluate("eval")
+        Self::evaluate(&self.0, "eval")
     }
 }
 

@@ -2,12 +2,16 @@
 //!
 //! The operators have checked the dtypes and shapes, and put each result's in its [`Lazy`]. No impl here
 //! works them out again, so the compiler's work grows only with the number of nodes.
+//!
+//! rustc follows types and bounds to a depth of 128. So that an op in a chain takes one of these levels and not two,
+//! a node holds its first operand's node directly, and not the [`Lazy`] around it.
 
 use std::borrow::Borrow;
+use std::marker::PhantomData;
 
-use super::Lazy;
 use super::binary::Operation;
 use super::record::{Recorder, common_dims};
+use super::{Expression, Lazy};
 use crate::backend::builtin::{Attributes, Builtin};
 use crate::backend::{Backend, Cpu, JoinBackend, Step};
 use crate::cpu::elementwise::fused::{self, Formula, Operands, Size};
@@ -102,11 +106,42 @@ impl<T: Element, X: Clone> Node<T, (), Cpu> for Given<X, T> {
     }
 }
 
-/// The kernel `K` on the expression `X`, with the attributes `P`.
-#[derive(Clone, Copy)]
-pub struct Unary<K, X, P>(pub(super) K, pub(super) X, pub(super) P);
+/// The dtype, shape and backend of an expression.
+pub(super) type Types<T, S, B> = PhantomData<fn() -> (T, S, B)>;
 
-impl<K: Builtin, T, S, B, E: Formula, P> Formula for Unary<K, Lazy<T, S, B, E>, P> {
+/// The two fields of a [`Lazy`].
+pub trait Parts {
+    type Node;
+    type Types;
+}
+
+impl<T, S, B, E> Parts for Lazy<T, S, B, E> {
+    type Node = E;
+    type Types = Types<T, S, B>;
+}
+
+/// The kernel `K` on the expression `X`, with the attributes `P`.
+pub type Unary<K, X, P> = UnaryNode<K, <X as Parts>::Node, <X as Parts>::Types, P>;
+
+/// The op `O` on the expressions `L` and `R`.
+pub type Binary<O, L, R> = BinaryNode<O, <L as Parts>::Node, <L as Parts>::Types, R>;
+
+impl<T, S, B, E> Lazy<T, S, B, E> {
+    #[inline(always)]
+    pub(super) fn unary<K, P>(self, kernel: K, attributes: P) -> Unary<K, Self, P> {
+        UnaryNode(kernel, self.0, attributes, self.1)
+    }
+
+    #[inline(always)]
+    pub(in crate::ops) fn binary<O, R>(self, op: O, right: R) -> Binary<O, Self, R> {
+        BinaryNode(op, self.0, right, self.1)
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct UnaryNode<K, E, X, P>(K, E, P, X);
+
+impl<K: Builtin, E: Formula, X, P> Formula for UnaryNode<K, E, X, P> {
     const SIZE: Size = Size::unary::<K>(E::SIZE);
 
     #[cfg_attr(not(debug_assertions), inline(always))]
@@ -117,28 +152,27 @@ impl<K: Builtin, T, S, B, E: Formula, P> Formula for Unary<K, Lazy<T, S, B, E>, 
 }
 
 impl<K: Builtin, T: Element, U: Element, S: Shape, B: Backend, E: Node<T, S, B>, P: Clone> Node<U, S, B>
-    for Unary<K, Lazy<T, S, B, E>, Given<P, Attributes<U>>>
+    for UnaryNode<K, E, Types<T, S, B>, Given<P, Attributes<U>>>
 {
     const UNIFORM: bool = E::UNIFORM && same(T::DTYPE, U::DTYPE);
     const INLINE: bool = E::INLINE;
 
     #[inline]
     fn eager(&self, _: &str) -> Result<Tensor<U, S, B>> {
-        self.1.evaluate(K::NAME)?.builtin::<K, U>(self.2.get(K::NAME)?)
+        Lazy::evaluate(&self.1, K::NAME)?.builtin::<K, U>(self.2.get(K::NAME)?)
     }
 
     fn record<'a, C: Backend>(&'a self, recorder: &mut Recorder<'a, C>, _: &str) -> Result<Dims> {
-        let dims = self.1.record(recorder, T::DTYPE, K::NAME)?;
+        let dims = Lazy::record(&self.1, recorder, T::DTYPE, K::NAME)?;
         recorder.unary::<K, U>(self.2.get(K::NAME)?).map(|()| dims)
     }
 }
 
-/// The op `O` on the expressions `L` and `R`.
 #[derive(Clone, Copy)]
-pub struct Binary<O, L, R>(pub(in crate::ops) O, pub(in crate::ops) L, pub(in crate::ops) R);
+pub struct BinaryNode<O, E, X, R>(O, E, R, X);
 
-impl<O: Operation, T1, S1, B1, E1: Formula, T2, S2, B2, E2: Formula> Formula
-    for Binary<O, Lazy<T1, S1, B1, E1>, Lazy<T2, S2, B2, E2>>
+impl<O: Operation, E1: Formula, X, T2, S2, B2, E2: Formula> Formula
+    for BinaryNode<O, E1, X, Lazy<T2, S2, B2, E2>>
 {
     const SIZE: Size = Size::binary(E1::SIZE, E2::SIZE);
 
@@ -149,7 +183,7 @@ impl<O: Operation, T1, S1, B1, E1: Formula, T2, S2, B2, E2: Formula> Formula
 }
 
 impl<O: Operation, T: Element, S: Shape, B: Backend, T1, S1, B1, E1, T2, S2, B2, E2> Node<T, S, B>
-    for Binary<O, Lazy<T1, S1, B1, E1>, Lazy<T2, S2, B2, E2>>
+    for BinaryNode<O, E1, Types<T1, S1, B1>, Lazy<T2, S2, B2, E2>>
 where
     T1: Upcast<T2>,
     T2: Element,
@@ -158,7 +192,9 @@ where
     B1: Backend + JoinBackend<B2, Output = B>,
     B2: Backend,
     E1: Node<T1, S1, B1>,
-    E2: Node<T2, S2, B2>,
+    // This bound takes two levels, as the right operand's type does. So an expression that is too deep fails at
+    // its `eval`, and not later in the build, where the error has no place.
+    E2: Expression<T2, S2, B2>,
 {
     const UNIFORM: bool = E1::UNIFORM
         && E2::UNIFORM
@@ -170,13 +206,14 @@ where
     #[inline]
     fn eager(&self, _: &str) -> Result<Tensor<T, S, B>> {
         let name = const { O::OP.name() };
-        binary::<T1, _, _, T, S, B>(O::OP, self.1.evaluate(name)?, self.2.evaluate(name)?).in_op(name)
+        let (left, right) = (Lazy::evaluate(&self.1, name)?, Lazy::evaluate(&self.2.0, name)?);
+        binary::<T1, _, _, T, S, B>(O::OP, left, right).in_op(name)
     }
 
     fn record<'a, C: Backend>(&'a self, recorder: &mut Recorder<'a, C>, _: &str) -> Result<Dims> {
         let name = const { O::OP.name() };
-        let left = self.1.record(recorder, T::DTYPE, name)?;
-        let right = self.2.record(recorder, T::DTYPE, name)?;
+        let left = Lazy::record(&self.1, recorder, T::DTYPE, name)?;
+        let right = Lazy::record(&self.2.0, recorder, T::DTYPE, name)?;
         recorder.program.steps.push(Step::Binary(O::OP));
         common_dims((left, S1::PATTERN), (right, S2::PATTERN), name)
     }

@@ -21,12 +21,12 @@ impl<T: Element, S: Shape, B: Backend, E: Node<T, S, B>> Lazy<T, S, B, E> {
 
     /// Where the CPU cannot fuse the whole, it runs the last op alone, and tries again on each operand.
     #[inline]
-    pub(super) fn evaluate(&self, user: &str) -> Result<Tensor<T, S, B>> {
+    pub(super) fn evaluate(node: &E, user: &str) -> Result<Tensor<T, S, B>> {
         if const { E::SIZE.is_leaf() || B::HOST.is_some() && !Self::FUSES } {
-            return self.0.eager(user);
+            return node.eager(user);
         }
         let mut recorder = Recorder::<B>::new();
-        let dims = self.0.record(&mut recorder, user)?;
+        let dims = node.record(&mut recorder, user)?;
         if const { B::HOST.is_none() } {
             return recorder.run_on_device(&dims).map(Tensor::from_array);
         }
@@ -44,18 +44,18 @@ impl<T: Element, S: Shape, B: Backend, E: Node<T, S, B>> Lazy<T, S, B, E> {
 
     /// Appends the steps that give this expression in `dtype`.
     pub(super) fn record<'a, C: Backend>(
-        &'a self,
+        node: &'a E,
         recorder: &mut Recorder<'a, C>,
         dtype: DType,
         user: &str,
     ) -> Result<Dims> {
         // The CPU's part of a device's expression runs on the CPU, as it would without `lazy()`.
         let dims = if const { B::HOST.is_some() && C::HOST.is_none() && !E::SIZE.is_leaf() } {
-            let value = self.evaluate(user)?;
+            let value = Self::evaluate(node, user)?;
             recorder.array(None, value.array());
             Dims::from_slice(value.dims())
         } else {
-            self.0.record(recorder, user)?
+            node.record(recorder, user)?
         };
         if const { C::HOST.is_none() } && T::DTYPE != dtype {
             recorder.program.steps.push(Step::Cast(dtype));

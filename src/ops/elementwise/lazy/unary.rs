@@ -32,7 +32,7 @@ macro_rules! lazy_method {
             let attributes = Given(($($attribute,)*), |($($attribute,)*)| {
                 Ok(builtin::pad([$(Plain::<$U>::into_element($attribute)?),*], <$U>::default()))
             });
-            Lazy::new(Unary(builtin::$Op, self, attributes))
+            Lazy::new(self.unary(builtin::$Op, attributes))
         }
     };
 }
@@ -58,7 +58,7 @@ macro_rules! operators {
 
             #[inline]
             fn $name(self) -> Self::Output {
-                Lazy::new(Unary(builtin::$Op, self, Given((), |()| Ok(Default::default()))))
+                Lazy::new(self.unary(builtin::$Op, Given((), |()| Ok(Default::default()))))
             }
         }
     )+};
