@@ -1,15 +1,12 @@
-//! Lays elements out in nested brackets, leaving out the middle of long axes.
+//! Lays elements out in nested brackets.
 
 use std::fmt::{self, Write};
 
 use super::cell::{Cell, Style};
+use super::elision::Elision;
 use crate::backend::{Array, Cpu};
 use crate::dtype::with_dtype;
 use crate::storage::Layout;
-
-/// An axis longer than this shows only [`EDGE`] positions at each end.
-const LONGEST_WHOLE: usize = 20;
-const EDGE: usize = 3;
 
 /// TensorFlow.js indents the values by this much.
 const MARGIN: usize = 4;
@@ -17,21 +14,19 @@ const MARGIN: usize = 4;
 pub(super) struct Grid<'a> {
     array: &'a Array<Cpu>,
     style: Style,
-    elides: bool,
+    elision: Elision,
     /// The width of each column that is shown, or nothing if columns are not padded.
     widths: Vec<usize>,
 }
 
 impl<'a> Grid<'a> {
-    pub(super) fn new(array: &'a Array<Cpu>, style: Style, elides: bool) -> Self {
-        Self { array, style, elides, widths: Vec::new() }
+    pub(super) fn new(array: &'a Array<Cpu>, style: Style, elision: Elision) -> Self {
+        Self { array, style, elision, widths: Vec::new() }
     }
 
     /// The positions along `axis` that are shown, with `None` for the gap.
     pub(super) fn shown(&self, axis: usize) -> impl Iterator<Item = Option<usize>> + use<> {
-        let len = self.array.dims()[axis];
-        let (head, tail) = if self.elides && len > LONGEST_WHOLE { (EDGE, len - EDGE) } else { (len, len) };
-        (0..head).map(Some).chain((head < tail).then_some(None)).chain((tail..len).map(Some))
+        self.elision.shown(axis)
     }
 
     /// The place in the buffer that is `position` steps along `axis` from `offset`.

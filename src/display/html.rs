@@ -3,6 +3,7 @@
 use std::fmt::{self, Formatter};
 
 use super::cell::Style;
+use super::elision::Elision;
 use super::grid::Grid;
 use crate::backend::{Array, Cpu};
 use crate::dtype::{DType, convert, with_dtype};
@@ -17,7 +18,8 @@ type Row = Option<(Vec<usize>, usize)>;
 
 /// Writes one line, whatever the elements hold.
 pub(super) fn table(x: &Array<Cpu>, f: &mut Formatter<'_>) -> fmt::Result {
-    let grid = Grid::new(x, if x.dtype == DType::String { Style::Faithful } else { Style::Rounded }, true);
+    let style = if x.dtype == DType::String { Style::Faithful } else { Style::Rounded };
+    let grid = Grid::new(x, style, Elision::long_axes(x.dims()).bounded());
     let last = x.rank().checked_sub(1);
     let columns: Vec<_> = last.map_or(vec![Some(0)], |last| grid.shown(last).collect());
     let rows = if x.len() == 0 { Vec::new() } else { shown_rows(x, &grid) };
@@ -143,6 +145,12 @@ mod tests {
             let printed = fmt::from_fn(|f| super::super::display(&x, f)).to_string();
             assert_eq!(captures(r">(\d+)</td>", &html(dims, 0..)), captures(r"(\d+)", &printed), "{dims:?}");
         }
+    }
+
+    #[test]
+    fn a_table_of_many_short_axes_is_bounded() {
+        let cells = captures(r">(\d+)</td>", &html(&[8, 9, 10, 11], 0..));
+        assert_eq!((cells.len(), &*cells[0], &*cells[383]), (384, "0", "7919"));
     }
 
     #[test]

@@ -3,6 +3,7 @@
 //! All but `tensor` works on an `Array<Cpu>`, so it is compiled once and serves run-time dtypes too.
 
 mod cell;
+mod elision;
 mod grid;
 mod html;
 mod number;
@@ -11,12 +12,10 @@ mod tensor;
 use std::fmt::{self, Formatter};
 
 use self::cell::Style;
+use self::elision::Elision;
 use self::grid::Grid;
 use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
-
-/// `Debug` shows every element of a tensor that has no more than this many.
-const DEBUG_LIMIT: usize = 1000;
 
 pub(crate) fn display(x: &Array<Cpu>, f: &mut Formatter<'_>) -> fmt::Result {
     f.write_str("Tensor\n")?;
@@ -30,7 +29,7 @@ pub(crate) fn display(x: &Array<Cpu>, f: &mut Formatter<'_>) -> fmt::Result {
         _ if x.rank() == 0 && !x.dtype.is_complex() => Style::Bare,
         _ => Style::Rounded,
     };
-    Grid::new(x, style, true).aligned().write_as_tensorflow(f)
+    Grid::new(x, style, Elision::long_axes(x.dims())).aligned().write_as_tensorflow(f)
 }
 
 /// Prints the blocks that evcxr turns into a result: a notebook shows the HTML, and the terminal the text.
@@ -45,9 +44,8 @@ pub(crate) fn show_in_notebook(x: &Array<Cpu>) {
 
 /// Shows `x` as a struct called `name`.
 pub(crate) fn debug(name: &str, x: &Array<Cpu>, f: &mut Formatter<'_>) -> fmt::Result {
-    // An empty tensor can have any number of empty rows.
-    let cells: usize = x.dims().iter().take_while(|&&len| len != 0).product();
-    let grid = Grid::new(x, Style::Faithful, cells > DEBUG_LIMIT);
+    let elision = if f.sign_plus() { Elision::none(x.dims()) } else { Elision::past_limit(x.dims()) };
+    let grid = Grid::new(x, Style::Faithful, elision);
     f.debug_struct(name)
         .field("dtype", &format_args!("{}", x.dtype))
         .field("shape", &format_args!("{:?}", x.dims()))

@@ -37,7 +37,8 @@ impl<T: Element, S: Shape, B: Backend> fmt::Display for Tensor<T, S, B> {
 
 /// Shows the dtype, the shape, and elements that read back exactly; a precision is ignored.
 ///
-/// Past 1,000 elements, long axes are shortened as `Display` shortens them. `{:#?}` gives each row a line.
+/// It shows at most 1,000 elements. In a larger tensor, long axes are shortened as `Display` shortens them, and the
+/// other axes too if that is not enough. `{:+?}` shows every element, and `{:#?}` gives each row a line.
 ///
 /// # Examples
 ///
@@ -48,6 +49,10 @@ impl<T: Element, S: Shape, B: Backend> fmt::Display for Tensor<T, S, B> {
 ///     format!("{:?}", tensor![1.0 / 3.0, 1e-9]),
 ///     "Tensor { dtype: f32, shape: [2], values: [0.33333334, 1e-9] }"
 /// );
+///
+/// let large = tensor![7; 2000];
+/// assert!(format!("{large:?}").ends_with("[7, 7, 7, ..., 7, 7, 7] }"));
+/// assert_eq!(format!("{large:+?}").matches('7').count(), 2000);
 /// ```
 impl<T: Element, S: Shape, B: Backend> fmt::Debug for Tensor<T, S, B> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -57,7 +62,7 @@ impl<T: Element, S: Shape, B: Backend> fmt::Debug for Tensor<T, S, B> {
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Shows the tensor in an [evcxr](https://github.com/evcxr/evcxr) notebook, which calls this on a cell's last
-    /// value: as a table shaded by value, with long axes shortened as `Display` shortens them.
+    /// value: as a table shaded by value, with long axes shortened as `Display` shortens them, and at most 1,000 elements.
     ///
     /// # Examples
     ///

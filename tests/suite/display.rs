@@ -97,3 +97,33 @@ fn debug_elides_only_past_a_thousand_elements() {
     let empty_rows = Tensor::<u8, _>::zeros([1 << 30, 0]);
     assert!(format!("{empty_rows:?}").ends_with("[[], [], [], ..., [], [], []] }"));
 }
+
+#[test]
+fn debug_is_bounded_whatever_the_shape() {
+    let mut empty = vec![20; 6];
+    empty.push(0);
+    for dims in
+        [vec![20, 12, 20, 20, 20], vec![100; 4], vec![7; 8], vec![2; 30], vec![3; 19], vec![11; 3], empty]
+    {
+        let x = Tensor::scalar(-0.12345679f32).broadcast_to(&dims[..]);
+        let (line, page) = (format!("{x:?}"), format!("{x:#?}"));
+        assert!(line.len() < 6000 && page.lines().count() < 400, "{dims:?} gives {} bytes", line.len());
+        assert_eq!(format!("{:?}", AnyTensor::from(x)), format!("Any{line}"));
+    }
+}
+
+#[test]
+fn a_summary_shows_the_ends_of_each_axis() {
+    let x = Tensor::from_fn([9; 4], |index| index.iter().fold(0, |number, &i| number * 10 + i as i32 + 1));
+    let text = format!("{x:?}");
+    assert!(text.contains("values: [[[[1111, 1112, 1113, ..., 1117, 1118, 1119], [1121, "));
+    assert!(text.ends_with("9998, 9999]]]] }") && text.contains("1129], ..., [1181, "));
+}
+
+#[test]
+fn the_plus_flag_shows_every_element() {
+    let x = Tensor::from_fn([30, 40], |[i, j]| (i * 40 + j) as i32);
+    let rows: Vec<Vec<i32>> = x.to_vec().chunks(40).map(<[i32]>::to_vec).collect();
+    assert!(format!("{x:+?}").ends_with(&format!("values: {rows:?} }}")));
+    assert!(!format!("{:+#?}", Some(&x)).contains("..."));
+}
