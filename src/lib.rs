@@ -129,7 +129,7 @@ pub mod __private {
     // Not all of typenum: with its `Len` in sight, rustc would print ours with its path.
     pub use typenum::{B0, B1, UInt, UTerm};
 
-    pub use crate::data::{Path, Rebuild, Source, Visit, Visitor, Walk, claims_under, field};
+    pub use crate::data::{Path, Rebuild, Source, Visit, Visitor, Walk, field, groups};
     // rustdoc would spell out the aliases `Binary` and `Unary` in every signature if they were not exported.
     pub use crate::ops::{Binary, Unary, assert_close, notation};
     pub use crate::shape::{

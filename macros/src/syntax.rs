@@ -72,3 +72,11 @@ pub fn static_axis(krate: &TokenTree, len: u128) -> TokenStream {
     let literal = Literal::u128_unsuffixed(len);
     if len == 1 { quote!(#krate::One) } else { quote!(#krate::Len::<#literal>) }
 }
+
+/// Whether any token passes `test`, at any depth.
+pub fn any_token(tokens: impl ToTokens, test: &impl Fn(&TokenTree) -> bool) -> bool {
+    tokens.into_token_stream().into_iter().any(|token| match &token {
+        TokenTree::Group(group) => any_token(group.stream(), test),
+        _ => test(&token),
+    })
+}

@@ -5,6 +5,7 @@ mod containers;
 mod convert;
 mod erased;
 mod field;
+pub mod groups;
 mod json;
 mod load;
 mod logs;
@@ -23,7 +24,8 @@ pub use erased::{Erased, SingleTensor};
 pub use field::field;
 #[cfg(feature = "serde")]
 pub(crate) use json::NUMBER_KEY;
-pub use load::{FromTensors, Source, claims_under};
+use load::claims_under;
+pub use load::{FromTensors, Source};
 pub use logs::{Loggable, Logs, LogsIter, RankZero, ResolvedLogs};
 pub use map::MapTensors;
 pub use path::Path;

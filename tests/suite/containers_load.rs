@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use tenshape::__private::Source;
+use tenshape::bounds::FromTensors;
 use tenshape::prelude::*;
 
 use crate::containers::{Linear, Model, model};
@@ -106,4 +107,46 @@ fn layers_are_not_lost_in_silence() {
     // What was saved with an empty `Vec` loads, and so does a part of a larger model.
     assert!(ones(&["0"]).build::<Network<Vec<Unit>>>().unwrap().1.is_empty());
     assert_eq!(ones(&["0", "1.0", "pooler"]).build::<Network<Vec<Unit>>>().unwrap().1.len(), 1);
+}
+
+macro_rules! wide {
+    ($($before:ident)+; $($after:ident)+) => {
+        #[derive(Debug, PartialEq, Tensors)]
+        struct Wide<B: Backend = Cpu> {
+            $($before: Tensor<i32, (), B>,)+
+            next: Option<Box<Self>>,
+            #[tensors(skip)]
+            rate: u8,
+            $($after: Tensor<i32, (), B>,)+
+        }
+        const WIDE: &[&str] = &[$(stringify!($before),)+ $(stringify!($after),)+];
+    };
+}
+wide!(
+    a0 a1 a2 a3 a4 a5 a6 a7 a8 a9 b0 b1 b2 b3 b4 b5 b6 b7 b8 b9 c0 c1 c2 c3 c4 c5 c6 c7 c8 c9 d0 d1 d2;
+    d3 d4 d5 d6 d7 d8 d9 e0 e1 e2 e3 e4 e5 e6 e7 e8 e9 f0 f1 f2 f3 f4 f5 f6 f7 f8 f9 g0 g1 g2 g3 g4 g5 g6 g7
+);
+
+#[test]
+fn a_struct_of_many_fields_keeps_each_in_its_place() {
+    let (before, after) = WIDE.split_at(33);
+    let own = |names: &'static [&str]| names.iter().map(|name| name.to_string());
+    let names: Vec<_> =
+        own(before).chain(own(WIDE).map(|name| format!("next.{name}"))).chain(own(after)).collect();
+    let numbered =
+        |scale: i32| names.iter().cloned().zip((0..).map(move |n| Tensor::scalar(n * scale).into()));
+    let wide: Wide = Source::new(numbered(1), false).build().unwrap();
+    assert_eq!([&wide.a0, &wide.d2, &wide.d3, &wide.g7].map(Tensor::item), [0, 32, 101, 135]);
+    assert!(wide.tensors().iter().map(TensorRef::path).eq(&names));
+    assert_eq!(named(&wide), numbered(1).collect());
+
+    let doubled = Wide { rate: 3, ..wide }.map_tensors::<i32>(|x| x * 2);
+    assert_eq!((named(&doubled), doubled.rate), (numbered(2).collect(), 3));
+
+    let partial = numbered(1).filter(|(name, _)| !["a1", "b9", "g7"].contains(&name.as_str()));
+    assert_eq!(
+        Source::new(partial, false).build::<Wide>().unwrap_err().to_string(),
+        "3 tensors do not fit:\n  `a1` is missing\n  `b9` is missing\n  `g7` is missing"
+    );
+    assert!(names.iter().all(|name| <Wide>::claims_name(Some(name))) && !<Wide>::claims_name(Some("g8")));
 }

@@ -3,12 +3,15 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{GenericParam, Generics, parse_quote};
+use syn::{GenericParam, Generics, Index, parse_quote};
 
 use super::mentions;
 use super::parameters::{Parameters, twin};
 use super::parse::{Container, Field};
 use crate::syntax::local;
+
+/// A struct with more fields than this is handled in groups of this size, which keeps its compile time linear.
+const GROUP: usize = 32;
 
 pub fn impls(container: &Container, parameters: &Parameters) -> TokenStream {
     let list = tensors(container, parameters);
@@ -37,14 +40,19 @@ fn tensors(container @ Container { krate, name, .. }: &Container, parameters: &P
         bounded(container, parameters.containers.iter().map(|inner| quote!(#inner: #krate::Tensors)));
     let (declared, arguments, clause) = generics.split_for_impl();
     let (path, visit) = (local("path"), local("visit"));
-    let fields = container.listed.iter().map(|Field { member, ty, segment }| {
-        quote!(#krate::__private::field::<#ty, _>().visit(&self.#member, &#path.child(&#segment), #visit);)
+    let visited = |Field { member, ty, segment }: &Field| quote!(#krate::__private::field::<#ty, _>().visit(&self.#member, &#path.child(&#segment), #visit););
+    let groups = container.listed.chunks(GROUP).map(|group| {
+        let fields = group.iter().map(visited);
+        if container.listed.len() <= GROUP {
+            return quote!(#(#fields)*);
+        }
+        quote!(#krate::__private::groups::apart(#visit, move |#visit| { #(#fields)* });)
     });
     quote! {
         #[automatically_derived]
         impl #declared #krate::Tensors for #name #arguments #clause {
             fn visit_tensors<'__a>(&'__a self, #path: &#krate::__private::Path<'_>, #visit: #krate::__private::Visit<'__a, '_>) {
-                #(#fields)*
+                #(#groups)*
             }
         }
     }
@@ -67,10 +75,32 @@ fn rebuild(container @ Container { krate, name, .. }: &Container, parameters: &P
     let new = parameters.with_twins(&old);
 
     let (source, path, walk) = (local("source"), local("path"), local("walk"));
-    let listed = container.listed.iter().map(|Field { member, ty, segment }| {
-        quote!(#member: #private::field::<#ty, _>().rebuild(&#source.#member, &#path.child(&#segment), #walk)?)
-    });
-    let skipped = container.skipped.iter().map(|field| &field.member);
+    let rebuilt = |Field { member, ty, segment }: &Field| quote!(#private::field::<#ty, _>().rebuild(&#source.#member, &#path.child(&#segment), #walk)?);
+    let assemble = |values: Vec<TokenStream>| {
+        let members = container.listed.iter().map(|field| &field.member);
+        let skipped = container.skipped.iter().map(|field| &field.member);
+        quote!(Self { #(#members: #values,)* #(#skipped: ::core::clone::Clone::clone(&#source.#skipped),)* })
+    };
+    let value = if container.listed.len() <= GROUP {
+        assemble(container.listed.iter().map(rebuilt).collect())
+    } else {
+        let (mut parameters, mut places, mut groups) = (Vec::new(), Vec::new(), Vec::new());
+        for (position, group) in container.listed.chunks(GROUP).enumerate() {
+            let (variable, blanks) = (local(&format!("group{position}")), group.iter().map(|_| quote!(_)));
+            parameters.push(quote!(#variable: (#(#blanks,)*)));
+            places.extend((0..group.len()).map(Index::from).map(|index| quote!(#variable.#index)));
+            let fields = group.iter().map(rebuilt);
+            groups.push(
+                quote!(#private::groups::apart(#walk, move |#walk| #krate::Result::Ok((#(#fields,)*)))?),
+            );
+        }
+        // The struct comes first, to give each field its new type. rustc is slow while many types are unknown.
+        let (build, value) = (local("build"), assemble(places));
+        quote!({
+            let #build = |#(#parameters),*| #value;
+            #build(#(#groups),*)
+        })
+    };
     quote! {
         #[automatically_derived]
         impl #declared #private::Rebuild<#name #old> for #name #new #clause {
@@ -79,10 +109,7 @@ fn rebuild(container @ Container { krate, name, .. }: &Container, parameters: &P
                 #path: &#private::Path<'_>,
                 #walk: &mut #private::Walk<__V>,
             ) -> #krate::Result<Self> {
-                ::core::result::Result::Ok(Self {
-                    #(#listed,)*
-                    #(#skipped: ::core::clone::Clone::clone(&#source.#skipped),)*
-                })
+                ::core::result::Result::Ok(#value)
             }
         }
     }
@@ -115,32 +142,57 @@ fn map_tensors(
     }
 }
 
+/// Fields as the type that implements `Group`, and each one's place in `value`, which has that type.
+fn tree(fields: &[Field], value: TokenStream, places: &mut Vec<TokenStream>) -> TokenStream {
+    if let [Field { ty, .. }] = fields {
+        places.push(quote!(#value.0));
+        return quote!((#ty,));
+    }
+    let (left, right) = fields.split_at(fields.len() / 2);
+    let (left, right) = (tree(left, quote!(#value.0), places), tree(right, quote!(#value.1), places));
+    quote!((#left, #right))
+}
+
 fn from_tensors(container @ Container { krate, name, listed, .. }: &Container) -> TokenStream {
     let (private, load) = (quote!(#krate::__private), quote!(#krate::bounds::FromTensors));
-    // A bound on a field that holds the struct itself would send the compiler round in a circle.
-    let outer = listed.iter().filter(|field| !mentions(&field.ty, name) && !mentions(&field.ty, "Self"));
-    let loadable = outer.map(|Field { ty, .. }| quote!(for<'__any> #ty: #load));
-    let generics =
-        bounded(container, loadable.chain(skipped_are(container, quote!(::core::default::Default))));
-    let (declared, arguments, clause) = generics.split_for_impl();
-
     let (rest, path, source) = (local("rest"), local("path"), local("source"));
-    let types: Vec<_> = listed.iter().map(|field| &field.ty).collect();
-    let segments: Vec<_> = listed.iter().map(|field| &field.segment).collect();
-    let values: Vec<_> = (0..listed.len()).map(|position| local(&format!("field{position}"))).collect();
+    // A bound on a field that holds the struct itself would send the compiler round in a circle.
+    let is_outer = |field: &Field| !mentions(&field.ty, name) && !mentions(&field.ty, "Self");
+    let size = if listed.len() <= GROUP { 1 } else { GROUP };
+    let groups = listed.chunk_by(|a, b| is_outer(a) == is_outer(b)).flat_map(|run| run.chunks(size));
+
+    let (mut loadable, mut claims, mut loads) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut variables, mut places) = (Vec::new(), Vec::new());
+    for (position, fields) in groups.enumerate() {
+        let variable = local(&format!("group{position}"));
+        let (ty, group) = (tree(fields, quote!(#variable), &mut places), quote!(#private::groups::Group));
+        match fields {
+            [first, ..] if !is_outer(first) => {}
+            [Field { ty, .. }] => loadable.push(quote!(for<'__any> #ty: #load)),
+            _ => loadable.push(quote!(for<'__any> #ty: #group)),
+        }
+        let segments: Vec<_> = fields.iter().map(|field| &field.segment).collect();
+        claims.push(quote!(<#ty as #group>::claims_name(&[#(#segments),*], #rest)));
+        loads.push(quote!(<#ty as #group>::from_source(&[#(#segments),*], #path, #source)));
+        variables.push(variable);
+    }
+    let defaults = skipped_are(container, quote!(::core::default::Default));
+    let generics = bounded(container, loadable.into_iter().chain(defaults));
+    let (declared, arguments, clause) = generics.split_for_impl();
     let members = listed.iter().map(|field| &field.member);
     let skipped = container.skipped.iter().map(|field| &field.member);
     quote! {
         #[automatically_derived]
         impl #declared #load for #name #arguments #clause {
             fn claims_name(#rest: ::core::option::Option<&::core::primitive::str>) -> ::core::primitive::bool {
-                false #(|| #private::claims_under::<#types>(#segments, #rest))*
+                false #(|| #claims)*
             }
 
             fn from_source(#path: &#private::Path<'_>, #source: &mut #private::Source) -> ::core::option::Option<Self> {
-                #(let #values = <#types as #load>::from_source(&#path.child(&#segments), #source);)*
+                #(let #variables = #loads;)*
+                #(let #variables = #variables?;)*
                 ::core::option::Option::Some(Self {
-                    #(#members: #values?,)*
+                    #(#members: #places,)*
                     #(#skipped: ::core::default::Default::default(),)*
                 })
             }

@@ -8,20 +8,15 @@ use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
 use syn::DeriveInput;
 
+use crate::syntax::any_token;
+
 pub fn expand(input: DeriveInput) -> syn::Result<TokenStream> {
     let container = parse::Container::new(input)?;
     let parameters = parameters::Parameters::new(&container)?;
     Ok(expand::impls(&container, &parameters))
 }
 
-/// Whether any token passes `test`. Types are searched as tokens, because `shape![..]` hides its parts from syn.
-fn any_token(tokens: impl ToTokens, test: &impl Fn(&TokenTree) -> bool) -> bool {
-    tokens.into_token_stream().into_iter().any(|token| match &token {
-        TokenTree::Group(group) => any_token(group.stream(), test),
-        _ => test(&token),
-    })
-}
-
+/// Types are searched as tokens, because `shape![..]` hides its parts from syn.
 fn mentions(tokens: impl ToTokens, name: impl ToString) -> bool {
     let name = name.to_string();
     any_token(tokens, &|token| matches!(token, TokenTree::Ident(ident) if *ident == name))

@@ -1,5 +1,7 @@
 //! Reads a struct and its `#[tensors(..)]` attributes.
 
+use std::collections::HashSet;
+
 use proc_macro2::TokenTree;
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
@@ -7,7 +9,7 @@ use syn::{
     Attribute, Data, DeriveInput, Error, Generics, Ident, LitStr, Member, Path, Result, Type, parse_quote,
 };
 
-use super::any_token;
+use crate::syntax::any_token;
 
 pub struct Container {
     pub krate: Path,
@@ -32,13 +34,14 @@ impl Container {
         };
         let mut container =
             Self { krate: crate_path(&attrs)?, name, generics, listed: vec![], skipped: vec![] };
+        let mut segments = HashSet::new();
         for (member, field) in data.fields.members().zip(&data.fields) {
-            container.add(member, field)?;
+            container.add(member, field, &mut segments)?;
         }
         Ok(container)
     }
 
-    fn add(&mut self, member: Member, field: &syn::Field) -> Result<()> {
+    fn add(&mut self, member: Member, field: &syn::Field, segments: &mut HashSet<String>) -> Result<()> {
         let (mut skip, mut rename) = (false, None::<LitStr>);
         each_option(&field.attrs, |option| {
             if skip || rename.is_some() {
@@ -60,7 +63,7 @@ impl Container {
         if segment.is_empty() {
             return Err(Error::new(span, "a field's name in a path cannot be empty"));
         }
-        if !skip && self.listed.iter().any(|earlier| earlier.segment == segment) {
+        if !skip && !segments.insert(segment.clone()) {
             return Err(Error::new(span, format!("two fields have the path `{segment}`")));
         }
         let fields = if skip { &mut self.skipped } else { &mut self.listed };

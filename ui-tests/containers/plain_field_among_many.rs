@@ -1,0 +1,41 @@
+use tenshape::prelude::*;
+
+#[derive(Tensors)]
+struct Model<B: Backend = Cpu> {
+    layer0: Tensor<f32, shape![2], B>,
+    layer1: Tensor<f32, shape![2], B>,
+    layer2: Tensor<f32, shape![2], B>,
+    layer3: Tensor<f32, shape![2], B>,
+    layer4: Tensor<f32, shape![2], B>,
+    layer5: Tensor<f32, shape![2], B>,
+    layer6: Tensor<f32, shape![2], B>,
+    layer7: Tensor<f32, shape![2], B>,
+    layer8: Tensor<f32, shape![2], B>,
+    layer9: Tensor<f32, shape![2], B>,
+    layer10: Tensor<f32, shape![2], B>,
+    layer11: Tensor<f32, shape![2], B>,
+    layer12: Tensor<f32, shape![2], B>,
+    layer13: Tensor<f32, shape![2], B>,
+    layer14: Tensor<f32, shape![2], B>,
+    layer15: Tensor<f32, shape![2], B>,
+    layer16: Tensor<f32, shape![2], B>,
+    layer17: Tensor<f32, shape![2], B>,
+    layer18: Tensor<f32, shape![2], B>,
+    layer19: Tensor<f32, shape![2], B>,
+    layer20: Tensor<f32, shape![2], B>,
+    layer21: Tensor<f32, shape![2], B>,
+    layer22: Tensor<f32, shape![2], B>,
+    layer23: Tensor<f32, shape![2], B>,
+    layer24: Tensor<f32, shape![2], B>,
+    layer25: Tensor<f32, shape![2], B>,
+    layer26: Tensor<f32, shape![2], B>,
+    layer27: Tensor<f32, shape![2], B>,
+    layer28: Tensor<f32, shape![2], B>,
+    layer29: Tensor<f32, shape![2], B>,
+    layer30: Tensor<f32, shape![2], B>,
+    layer31: Tensor<f32, shape![2], B>,
+    layer32: Tensor<f32, shape![2], B>,
+    dropout: f32,
+}
+
+fn main() {}
