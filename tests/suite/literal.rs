@@ -123,6 +123,90 @@ fn expressions_run_once_and_in_order() {
     assert!(parse("1").is_some() && parse("x").is_none());
 }
 
+/// Enough constants around `$x` that they go into a table.
+macro_rules! among {
+    ([$($prefix:tt)*] $x:expr, $a:literal, $b:literal) => {
+        tensor![$($prefix)*
+            [$x, $a, $b, $a, $b, $a, $b, $a, $b, $a, $b, $a, $b],
+            [$a, $b, $a, $b, $a, $b, $x, $a, $b, $a, $b, $a, $b],
+            [$b; 13],
+            [$a, $b, $a, $b, $a, $b, $a, $b, $a, $b, $a, $b, $x],
+        ]
+    };
+}
+
+fn among<T: Clone>(x: T, a: T, b: T) -> Vec<T> {
+    let row = |at| {
+        let mut row: Vec<T> = [&a, &b].repeat(6).into_iter().cloned().collect();
+        row.insert(at, x.clone());
+        row
+    };
+    [row(0), row(6), vec![b.clone(); 13], row(12)].concat()
+}
+
+#[test]
+fn expressions_keep_their_places_among_many_constants() {
+    fn generic<T: Float>(x: T) -> Tensor<T, shape![4, 13]> {
+        among!([T:] x, 1, -0.5)
+    }
+    let (single, double, wide, z) = (9f32, 9f64, 9u64, Complex::new(9f64, 9.0));
+    check!(among!([] single, 7.038531e-26, -0.1) => f32, [4, 13], among(single, 7.038531e-26, -0.1));
+    check!(among!([] double, 7.038531e-26, -0.1) => f64, [4, 13], among(double, 7.038531e-26, -0.1));
+    check!(among!([] wide, 0, 18446744073709551615) => u64, [4, 13], among(wide, 0, u64::MAX));
+    check!(among!([] wide as i8, -128, 127) => i8, [4, 13], among(9, -128, 127));
+    check!(among!([] wide > 9, true, false) => bool, [4, 13], among(false, true, false));
+    check!(among!([] wide.to_string(), "a", "b") => String, [4, 13], among("9", "a", "b"));
+    check!(among!([] z, 0.1j, 2j) => Complex<f64>, [4, 13], among(z, Complex::I * 0.1, Complex::I * 2.0));
+    check!(among!([f32:] single, 1, 0.1) => f32, [4, 13], among(single, 1.0, 0.1));
+    check!(among!([f16:] f16::MAX, 1, -1.0) => f16, [4, 13], among(f16::MAX, f16::ONE, -f16::ONE));
+    check!(generic(double) => f64, [4, 13], among(double, 1.0, -0.5));
+
+    let open = 0.25;
+    let settled: Tensor<f32, _> = among!([] open, 0.1, 0.2);
+    assert_eq!(settled.to_vec(), among(open, 0.1, 0.2));
+    let mut calls = 0..;
+    assert_eq!(
+        among!([] calls.next().unwrap(), -1, -2).iter().filter(|&&x| x >= 0).collect::<Vec<_>>(),
+        [&0, &1, &2]
+    );
+}
+
+#[test]
+fn numbers_as_numpy_prints_them() {
+    let (c, x) = (Complex::<f32>::new, 2f64);
+    check!(tensor![1.e-05, -2.E+03, 3.e2, .5, -.25e1, 4., +1.] => f32, [7], [1e-5, -2e3, 3e2, 0.5, -2.5, 4.0, 1.0]);
+    check!(tensor![[x, 1.e-300], [.1, -1.e+300]] => f64, [2, 2], [2.0, 1e-300, 0.1, -1e300]);
+    check!(tensor![1.+2.j, -0.-1.j, 1.e-05+2.e+03j, .5j] => Complex<f32>, [4], [c(1., 2.), c(0., -1.), c(1e-5, 2e3), c(0., 0.5)]);
+}
+
+#[test]
+fn what_only_looks_like_a_paste_keeps_its_meaning() {
+    let (i, shape) = (1, 3);
+    check!(tensor![1 -2] => i32, [1], [-1]);
+    check!(tensor![[1, 2] [1], [3, 4] [i], [[5], [6]] [i] [0], [7, 8] [i..] [0]] => i32, [4], [2, 4, 6, 8]);
+    check!(tensor![3.max(i as i32), 2i32.pow(2)] => i32, [2], [3, 4]);
+    check!(tensor![shape == 3] => bool, [1], [true]);
+}
+
+#[test]
+#[deny(warnings)]
+#[expect(non_upper_case_globals)]
+fn numpys_names_are_the_users_own() {
+    const True: u8 = 7;
+    const NAN: f64 = 5.0;
+    let (nan, mut inf) = (1.0f64, 2.0);
+    check!(tensor![[nan, -inf], [inf, nan], [NAN, 0.5]] => f64, [3, 2], [1.0, -2.0, 2.0, 1.0, 5.0, 0.5]);
+    check!(tensor![True, 1, True] => u8, [3], [7, 1, 7]);
+    check!(tensor![inf, std::mem::replace(&mut inf, 3.0), inf] => f64, [3], [2.0, 2.0, 3.0]);
+    macro_rules! beside_its_own {
+        ($theirs:ident) => {{
+            let nan = 4.0;
+            tensor![nan, $theirs, nan]
+        }};
+    }
+    check!(beside_its_own!(nan) => f64, [3], [4.0, 1.0, 4.0]);
+}
+
 #[test]
 fn repeats() {
     const N: usize = 2;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::constant::{Float, Value};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum DType {
     Bool,
     I8,
@@ -25,7 +25,7 @@ pub enum DType {
 }
 
 /// What a literal is. Among numbers, a dtype holds its own kind and those before it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     Bool,
     String,

@@ -2,34 +2,42 @@
 
 use std::cmp::Reverse;
 
-use proc_macro2::{Delimiter, Group, Ident, Literal, Punct, Spacing, Span, TokenStream, TokenTree};
+use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
 use quote::{ToTokens, format_ident, quote, quote_spanned};
 
 use super::constant::{Constant, Float, Value};
 use super::dtype::{DType, Kind};
 use super::parse::Element;
 use super::shape::{Comparison, Flat, Length};
-use super::tokens::{carried, double, double_bits, packed, single_bits};
+use super::split::in_table;
+use super::tokens::{double, listed, packed};
 use super::typing::{Typing, constants, misfit};
 use crate::syntax::argument;
 
-pub fn expand(krate: &TokenTree, flat: &Flat<'_>, typing: &Typing<'_>) -> TokenStream {
+/// `statements` go before the rest.
+pub fn expand(
+    krate: &TokenTree,
+    mut statements: TokenStream,
+    flat: &Flat<'_>,
+    typing: &Typing<'_>,
+) -> TokenStream {
     let expansion = Expansion { krate, flat };
-    let mut checks = expansion.length_checks();
-    let call = match *typing {
-        Typing::Inferred => expansion.moved(&quote!(_), |element, x| expansion.inferred(element, x)),
+    statements.extend(expansion.length_checks());
+    let (ty, dtype) = match *typing {
+        Typing::Inferred => (quote!(_), None),
         Typing::Known { dtype, prefix } => {
-            let ty = prefix.map_or_else(|| expansion.path_of(dtype), ToTokens::to_token_stream);
-            expansion.typed(&ty, Some(dtype))
+            (prefix.map_or_else(|| expansion.path_of(dtype), ToTokens::to_token_stream), Some(dtype))
         }
         Typing::Opaque { prefix, suffix, ref misfits } => {
             let ty = prefix.to_token_stream();
-            checks.extend(suffix.map(|(dtype, element)| expansion.suffix_check(&ty, dtype, element)));
-            checks.extend(misfits.iter().map(|&(dtype, element)| expansion.range_check(&ty, dtype, element)));
-            expansion.typed(&ty, None)
+            statements.extend(suffix.map(|(dtype, element)| expansion.suffix_check(&ty, dtype, element)));
+            statements
+                .extend(misfits.iter().map(|&(dtype, element)| expansion.range_check(&ty, dtype, element)));
+            (ty, None)
         }
     };
-    if checks.is_empty() { call } else { quote!({ #checks #call }) }
+    let call = expansion.build(&ty, dtype, typing);
+    if statements.is_empty() { call } else { quote!({ #statements #call }) }
 }
 
 struct Expansion<'a> {
@@ -74,45 +82,55 @@ impl Expansion<'_> {
         quote!(#krate::__private::literal::#constructor::<#ty, (#(#dims,)*), #inferred>(#elements, &[#(#repeats),*]))
     }
 
-    /// Evaluates the elements in order, into an array.
-    fn moved(&self, ty: &TokenStream, constant: impl Fn(&Element, &Constant) -> TokenStream) -> TokenStream {
-        let elements = self.flat.elements.iter().map(|element| match &element.constant {
-            Some(value) => constant(element, value),
-            None => element.stream(),
-        });
-        self.call("from_values", ty, &quote!(_, _), &quote!([#(#elements),*]))
+    /// Elements of the type `ty`, which is `dtype` if the macro can tell. Those outside the table are evaluated in
+    /// order, into an array.
+    fn build(&self, ty: &TokenStream, dtype: Option<DType>, typing: &Typing<'_>) -> TokenStream {
+        let (mut tabled, mut values, mut positions) = (Vec::new(), Vec::new(), Vec::new());
+        let marks = in_table(&self.flat.elements, typing);
+        for (position, (&element, is_tabled)) in self.flat.elements.iter().zip(marks).enumerate() {
+            if is_tabled {
+                tabled.push(element);
+                continue;
+            }
+            positions.extend((position as u64).to_le_bytes());
+            values.push(match (&element.constant, typing) {
+                (None, _) => element.stream(),
+                (Some(constant), Typing::Inferred) => self.inferred(element, constant),
+                (Some(_), _) => {
+                    let (support, span) = self.support_at(element.span());
+                    let table = self.table(dtype, &[element]);
+                    quote_spanned!(span=> #support::only::<#ty>(#table))
+                }
+            });
+        }
+        if tabled.is_empty() {
+            return self.call("from_values", ty, &quote!(_, _), &quote!([#(#values),*]));
+        }
+        let (table, positions) = (self.table(dtype, &tabled), Literal::byte_string(&positions));
+        if values.is_empty() {
+            return self.call("from_table", ty, &quote!(), &table);
+        }
+        self.call("from_both", ty, &quote!(_, _), &quote!([#(#values),*], #positions, #table))
     }
 
     /// A constant among expressions: as it was written, if Rust has such a literal.
     fn inferred(&self, element: &Element, constant: &Constant) -> TokenStream {
         let (support, span) = self.support_at(element.span());
-        let value = carried(constant.value.kind(), &constant.value, double);
-        match constant.value {
-            Value::String(_) => quote_spanned!(span=> #support::string(#value)),
+        match &constant.value {
+            Value::String(text) => quote_spanned!(span=> #support::string(#text)),
             Value::Complex(..) => {
+                let [re, im] = constant.value.parts().map(double);
                 let part = constant.suffix.map_or_else(|| quote!(_), |dtype| self.path_of(dtype));
-                quote_spanned!(span=> #support::complex::<#part>(#value))
+                let parts = quote!([#re, #im]);
+                quote_spanned!(span=> #support::complex::<#part>(#parts))
             }
             _ => element.stream(),
         }
     }
 
-    /// Elements of the type `ty`, which is `dtype` if the macro can tell.
-    fn typed(&self, ty: &TokenStream, dtype: Option<DType>) -> TokenStream {
-        let elements = &self.flat.elements;
-        if elements.is_empty() || elements.iter().any(|element| element.constant.is_none()) {
-            return self.moved(ty, |element, _| {
-                let (support, span) = self.support_at(element.span());
-                let table = self.table(ty, dtype, &[element]);
-                quote_spanned!(span=> #support::only::<#ty>(#table))
-            });
-        }
-        self.call("from_table", ty, &quote!(), &self.table(ty, dtype, elements))
-    }
-
-    /// Constants as static data, in a wrapper that says how they become `ty`. One byte string costs the
-    /// compiler next to nothing, and a slice of a known type far less than one whose type it must infer.
-    fn table(&self, ty: &TokenStream, dtype: Option<DType>, elements: &[&Element]) -> TokenStream {
+    /// Constants as static data, in a wrapper that says how they become elements. One byte string costs the
+    /// compiler next to nothing, however long it is.
+    fn table(&self, dtype: Option<DType>, elements: &[&Element]) -> TokenStream {
         let (kind, widest) = (constants(elements).map(|(element, x)| (x.value.kind(), element)))
             .min_by_key(|&(kind, _)| Reverse(kind))
             .expect("a table has a constant");
@@ -129,12 +147,11 @@ impl Expansion<'_> {
             Kind::Float => quote_spanned!(span=> Floats),
             Kind::Complex => quote_spanned!(span=> Complexes),
         };
-        let table = |float: fn(Float) -> TokenTree| {
-            let comma = TokenTree::from(Punct::new(',', Spacing::Alone));
-            let list: TokenStream = values().flat_map(|x| [carried(kind, x, float), comma.clone()]).collect();
-            quote_spanned!(span=> const { #support::#wrapper(&[#list]) })
+        let table = |float| {
+            let list = listed(kind, values(), float);
+            quote_spanned!(span=> #support::#wrapper(#list))
         };
-        let doubles = table(double_bits);
+        let doubles = table(|x| x.double);
         // Narrowing an `f64` now and then misses the `f32` that the same text gives.
         let narrows = |part: &Float| {
             part.single
@@ -144,8 +161,8 @@ impl Expansion<'_> {
         if kind < Kind::Float || values().all(|x| x.parts().iter().all(narrows)) {
             return doubles;
         }
-        let singles = table(single_bits);
-        quote_spanned!(span=> if #support::is_single::<#ty>() { #singles } else { #doubles })
+        let singles = table(|x| x.single.map(f64::from));
+        quote_spanned!(span=> #support::ByPrecision { singles: #singles, doubles: #doubles })
     }
 
     fn length_checks(&self) -> TokenStream {

@@ -3,8 +3,11 @@
 mod constant;
 mod dtype;
 mod expand;
+mod names;
 mod parse;
+mod pasted;
 mod shape;
+mod split;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -14,8 +17,9 @@ use proc_macro2::{TokenStream, TokenTree};
 use syn::parse::ParseStream;
 
 pub fn expand(krate: &TokenTree, input: ParseStream<'_>) -> syn::Result<TokenStream> {
-    let literal: parse::Literal = input.parse()?;
+    let mut literal: parse::Literal = input.parse()?;
+    let bindings = names::bind(krate, &mut literal.root);
     let flat = shape::flatten(&literal.root)?;
     let typing = typing::infer(literal.prefix.as_ref(), &flat.elements)?;
-    Ok(expand::expand(krate, &flat, &typing))
+    Ok(expand::expand(krate, bindings, &flat, &typing))
 }

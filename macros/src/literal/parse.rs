@@ -1,12 +1,14 @@
 //! The grammar of `tensor!`: an optional dtype, then rows within rows.
 
 use proc_macro2::{Delimiter, Span, TokenStream, TokenTree};
-use quote::ToTokens;
+use quote::{ToTokens, quote};
 use syn::buffer::Cursor;
 use syn::parse::{Parse, ParseStream};
 use syn::{Error, Expr, Lifetime, Lit, Result, Token, Type, bracketed};
 
 use super::constant::Constant;
+use super::pasted::{self, NO_COMMA, ends_item};
+use crate::syntax::refuse_cfg;
 
 pub struct Literal {
     pub prefix: Option<Type>,
@@ -54,7 +56,13 @@ impl Row {
         while !input.is_empty() {
             row.items.push(input.parse()?);
             if row.items.len() == 1 && input.peek(Token![;]) {
-                input.parse::<Token![;]>()?;
+                let semicolon: Token![;] = input.parse()?;
+                if is_row(input.cursor()) {
+                    return Err(Error::new(
+                        semicolon.span,
+                        "rows are separated by `,`; a `;` repeats one item",
+                    ));
+                }
                 row.count = Some(input.parse()?);
                 input.parse::<Option<Token![,]>>()?;
                 return if input.is_empty() { Ok(row) } else { Err(input.error(MISPLACED_COUNT)) };
@@ -63,7 +71,7 @@ impl Row {
                 Some((comma, rest)) if comma.as_char() == ',' => Ok(((), rest)),
                 Some((semicolon, _)) if semicolon.as_char() == ';' => Err(cursor.error(MISPLACED_COUNT)),
                 _ if cursor.eof() => Ok(((), *cursor)),
-                _ => Err(cursor.error("expected `,` between elements")),
+                _ => Err(cursor.error(format!("expected `,` between elements; {NO_COMMA}"))),
             })?;
         }
         Ok(row)
@@ -73,15 +81,15 @@ impl Row {
 const MISPLACED_COUNT: &str =
     "`;` repeats one item, as in `[0; 3]`; rows take brackets of their own, as in `[[1, 2], [3, 4]]`";
 
-fn ends_item(cursor: Cursor<'_>) -> bool {
-    cursor.eof() || cursor.punct().is_some_and(|(punct, _)| matches!(punct.as_char(), ',' | ';'))
+/// Brackets that go on, as in `[1, 2][i]`, begin an expression.
+fn is_row(cursor: Cursor<'_>) -> bool {
+    cursor.group(Delimiter::Bracket).is_some_and(|(_, _, rest)| ends_item(rest))
 }
 
 /// A cursor looks through the invisible group around another macro's `$row` or `$number`.
 impl Parse for Item {
     fn parse(input: ParseStream<'_>) -> Result<Self> {
-        // Brackets that go on, as in `[1, 2][i]`, begin an expression.
-        if input.cursor().group(Delimiter::Bracket).is_some_and(|(_, _, rest)| ends_item(rest)) {
+        if is_row(input.cursor()) {
             let inside;
             let brackets = bracketed!(inside in input);
             Ok(Self::Row(Box::new(Row::parse_inside(&inside, brackets.span.join())?)))
@@ -96,9 +104,37 @@ impl Parse for Element {
         if let Some(element) = input.step(|cursor| Self::lone_literal(*cursor))? {
             return Ok(element);
         }
-        let expr: Expr = input.parse()?;
+        refuse_cfg(input)?;
+        check_paste(input.cursor())?;
+        let numbers =
+            input.step(|cursor| Ok(pasted::arithmetic(*cursor).unwrap_or((Vec::new(), *cursor))))?;
+        let expr: Expr =
+            if numbers.is_empty() { input.parse()? } else { syn::parse2(numbers.into_iter().collect())? };
         Ok(Self { tokens: expr.to_token_stream().into_iter().collect(), constant: Constant::of_expr(&expr)? })
     }
+}
+
+/// Refuses the faults of a pasted array that would pass for an expression.
+fn check_paste(start: Cursor<'_>) -> Result<()> {
+    if let Some((_, _, next)) = start.group(Delimiter::Bracket)
+        && pasted::is_next_row(start, next)
+    {
+        return Err(Error::new(next.span(), format!("expected `,` between rows; {NO_COMMA}")));
+    }
+    if let Some(keyword) = pasted::keyword(start) {
+        let message =
+            format!("leave out NumPy's `{keyword}=..`; a dtype goes first, as in `tensor![f64: 1, 2]`");
+        return Err(Error::new(keyword.span(), message));
+    }
+    if pasted::is_non_finite_complex(start) {
+        let message =
+            "a complex literal cannot have `nan` or `inf` in it; write `Complex::new(f32::NAN, 0.0)`";
+        return Err(Error::new(start.span(), message));
+    }
+    let Some(dots) = pasted::ellipsis(start) else { return Ok(()) };
+    let message =
+        "`...` stands for elements that were left out; print them all, as NumPy's `x.tolist()` does";
+    Err(Error::new_spanned(quote!(#(#dots)*), message))
 }
 
 impl Element {
@@ -106,7 +142,7 @@ impl Element {
     fn lone_literal(start: Cursor<'_>) -> Result<(Option<Self>, Cursor<'_>)> {
         let minus = start.punct().filter(|(punct, _)| punct.as_char() == '-');
         let after_sign = minus.as_ref().map_or(start, |(_, rest)| *rest);
-        let Some((literal, rest)) = after_sign.literal().filter(|(_, rest)| ends_item(*rest)) else {
+        let Some((literal, rest)) = pasted::number(after_sign).filter(|(_, rest)| ends_item(*rest)) else {
             return Ok((None, start));
         };
         let constant = Constant::of_literal(&Lit::new(literal.clone()))?;

@@ -1,4 +1,4 @@
-use proc_macro2::TokenStream;
+use proc_macro2::{TokenStream, TokenTree};
 use serde_json::Value;
 use syn::parse::{ParseStream, Parser};
 
@@ -69,6 +69,26 @@ fn each_mistake_has_its_message() {
         ("1, 2; 3, 4", "`;` repeats one item"),
         ("1; 2, 3", "`;` repeats one item"),
         ("1 2", "expected `,` between elements"),
+        ("[1 2], [3 4]", "expected `,` between elements; NumPy's `print` leaves commas out"),
+        ("1.e-05 2.e-05", "expected `,` between elements"),
+        ("nan 1.", "expected `,` between elements"),
+        ("[1, 2] [3, 4]", "expected `,` between rows"),
+        ("[1. -2.] [3. -4.]", "expected `,` between rows"),
+        ("[1 -2] [3 -4]", "expected `,` between rows"),
+        ("[1] [2] [3]", "expected `,` between rows"),
+        ("[[1, 2]] [[3, 4]]", "expected `,` between rows"),
+        ("[[1.]] [[3.]]", "expected `,` between rows"),
+        ("[True] [False]", "expected `,` between rows"),
+        ("[] []", "expected `,` between rows"),
+        ("[1, 2]; [3, 4]", "rows are separated by `,`"),
+        ("[1, 2]; [3, 4]; [5, 6]", "rows are separated by `,`"),
+        ("1, 2, ..., 9", "`...` stands for elements that were left out"),
+        ("1. 2. ... 9.", "`...` stands for elements"),
+        ("[1, 2], ..., [8, 9]", "`...` stands for elements"),
+        ("[1., 2.], dtype=float32", "leave out NumPy's `dtype=..`"),
+        ("1.+2.j, nan+0.j", "a complex literal cannot have `nan` or `inf`"),
+        ("-1.e-05-infj", "a complex literal cannot have `nan` or `inf`"),
+        ("#[cfg(any())] 1, 2", "`cfg` cannot remove an entry"),
         ("2147483648", "`2147483648` does not fit in `i32`"),
         ("-2147483649", "`-2147483649` does not fit in `i32`"),
         ("1 << 31", "`1 << 31` does not fit in `i32`"),
@@ -107,4 +127,22 @@ fn each_mistake_has_its_message() {
 fn a_repeat_expands_to_the_same_tokens_whatever_its_count() {
     let expand = |count: &str| try_tensor(format!("tenshape [0.5; {count}]; 2").parse().unwrap()).unwrap();
     assert_eq!(expand("77777777").to_string().replace("77777777", "7"), expand("7").to_string());
+}
+
+#[test]
+fn one_expression_leaves_the_constants_in_a_table() {
+    fn count(tokens: TokenStream) -> usize {
+        let inside = |tree| if let TokenTree::Group(group) = tree { count(group.stream()) } else { 0 };
+        tokens.into_iter().map(|tree| 1 + inside(tree)).sum()
+    }
+    for prefix in ["", "f32:", "f16:", "T:", "Complex<f64>:"] {
+        for constant in ["N.5", "-N", "N.e-05", "N.0 / 3.0"] {
+            let size = |len: usize| {
+                let constants = (1..len).map(|n| constant.replace('N', &(n % 100).to_string()) + ", ");
+                let input = format!("tenshape {prefix} {} x", constants.collect::<String>());
+                count(try_tensor(input.parse().unwrap()).unwrap())
+            };
+            assert_eq!(size(200), size(2000), "{prefix} {constant}");
+        }
+    }
 }

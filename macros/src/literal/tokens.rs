@@ -1,22 +1,33 @@
 //! The tokens of elements.
 
-use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenTree};
-use quote::quote;
+use proc_macro2::{Delimiter, Group, Literal, TokenStream, TokenTree};
+use quote::{ToTokens, quote};
 
 use super::constant::{Float, Value};
 use super::dtype::{DType, Kind};
 
-/// A constant as Rust writes it, widened to `kind`. A complex number is the array of its parts.
-pub fn carried(kind: Kind, value: &Value, float: fn(Float) -> TokenTree) -> TokenTree {
-    match (value, kind) {
-        (Value::Bool(flag), _) => Ident::new(if *flag { "true" } else { "false" }, Span::call_site()).into(),
-        (Value::String(text), _) => Literal::string(text).into(),
-        (Value::Integer(integer), Kind::Integer) => Literal::i128_unsuffixed(*integer).into(),
-        (_, Kind::Complex) => {
-            let [re, im] = value.parts().map(float);
-            Group::new(Delimiter::Bracket, quote!(#re, #im)).into()
+/// Constants of one kind, as the argument of that kind's table. `float` gives the value of a float or of a part.
+pub fn listed<'a>(
+    kind: Kind,
+    values: impl Iterator<Item = &'a Value>,
+    float: fn(Float) -> Option<f64>,
+) -> TokenStream {
+    // A value that has overflowed is reported before it is used, so any bits will do for it.
+    let float = |x| float(x).unwrap_or(f64::INFINITY).to_le_bytes();
+    let (mut bytes, mut strings) = (Vec::new(), Vec::new());
+    for value in values {
+        match (value, kind) {
+            (Value::String(text), _) => strings.push(text),
+            (&Value::Bool(flag), _) => bytes.push(flag.into()),
+            (Value::Integer(integer), Kind::Integer) => bytes.extend(integer.to_le_bytes()),
+            (_, Kind::Complex) => bytes.extend(value.parts().into_iter().flat_map(float)),
+            _ => bytes.extend(float(value.parts()[0])),
         }
-        _ => float(value.parts()[0]),
+    }
+    if kind == Kind::String {
+        quote!(&[#(#strings),*])
+    } else {
+        Literal::byte_string(&bytes).into_token_stream()
     }
 }
 
@@ -33,17 +44,6 @@ pub fn packed<'a>(dtype: DType, size: usize, values: impl Iterator<Item = &'a Va
         bytes.extend_from_slice(&bits.expect("the dtype holds each value").to_le_bytes()[..size]);
     }
     Literal::byte_string(&bytes)
-}
-
-/// The bits of an `f64`, which unlike a decimal draw no lint for looking like pi. A value that has
-/// overflowed is reported before it is used, so any bits will do for it.
-pub fn double_bits(x: Float) -> TokenTree {
-    Literal::u64_unsuffixed(x.double.unwrap_or(f64::INFINITY).to_bits()).into()
-}
-
-/// The bits of the `f64` that equals the `f32` value.
-pub fn single_bits(x: Float) -> TokenTree {
-    double_bits(Float { double: x.single.map(f64::from), ..x })
 }
 
 /// A float of whichever type is wanted, which rules out `f64::NAN` and `f64::INFINITY`.

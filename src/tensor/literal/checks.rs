@@ -117,3 +117,9 @@ impl Different {
 pub const fn assert_differ<T: Element, D: Element>(message: &str) {
     assert!(T::DTYPE as u8 != D::DTYPE as u8, "{}", message);
 }
+
+/// rustc quotes the next line when it meets NumPy's `nan`.
+pub const NAN: () = (); // For NumPy's `nan`, write `f32::NAN` or `f64::NAN`.
+
+/// The same for `inf`.
+pub const INF: () = (); // For NumPy's `inf`, write `f32::INFINITY` or `f64::INFINITY`.

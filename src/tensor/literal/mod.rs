@@ -8,10 +8,10 @@ pub use std::string::String;
 use num_complex::Complex;
 
 use self::checks::Holds;
-pub use self::checks::{Differ, Row, Suffix, assert_differ, check_row, check_suffix};
-pub use self::table::{Bools, Complexes, Floats, Integers, Packed, Strings, Table};
+pub use self::checks::{Differ, INF, NAN, Row, Suffix, assert_differ, check_row, check_suffix};
+pub use self::table::{Bools, ByPrecision, Complexes, Floats, Integers, Packed, Strings, Table};
 use super::Tensor;
-use crate::dtype::{DType, Element};
+use crate::dtype::Element;
 use crate::error::Report;
 use crate::shape::Shape;
 use crate::storage::count;
@@ -73,6 +73,22 @@ use crate::storage::count;
 /// assert_eq!(tensor![[7; 3]; ROWS], tensor![[7, 7, 7], [7, 7, 7]]);
 /// ```
 ///
+/// # Pasting from NumPy
+///
+/// Paste what `repr(x)` prints inside `array(..)`, or `x.tolist()`. Numbers may be written as NumPy writes them:
+///
+/// ```
+/// use tenshape::prelude::*;
+///
+/// assert_eq!(tensor![1.e-05, .5, 1.+2.j], tensor![0.00001, 0.5, 1.0 + 2.0j]);
+/// ```
+///
+/// `nan`, `inf`, `True` and `False` are ordinary names, as they may be your own variables. Replace them with `f32::NAN`,
+/// `f32::INFINITY`, `true` and `false`, or define them before the literal: `let nan = f32::NAN;`.
+///
+/// `print(x)` leaves out the commas. That is a compile error, except where a row is also valid arithmetic:
+/// **`tensor![1 -2]` has the one element -1**.
+///
 /// # Compile errors
 ///
 /// A ragged row, a mix of kinds (`[true, 2]`), a number that the dtype cannot hold, or a rank above 6 is
@@ -123,6 +139,25 @@ where
     (): Holds<X, T>,
 {
     build(all.into_iter().map(<()>::element), repeats)
+}
+
+/// Builds a literal that has many constants, and `values` among them at `positions`, which are little-endian `u64`s.
+#[must_use]
+#[inline]
+#[track_caller]
+pub fn from_both<X, S: Shape, T: Element, const N: usize>(
+    values: [X; N],
+    positions: &[u8],
+    table: impl Table<T>,
+    repeats: &[Repeat],
+) -> Tensor<T, S>
+where
+    (): Holds<X, T>,
+{
+    let mut positions = positions.as_chunks().0.iter().copied().map(u64::from_le_bytes).peekable();
+    let (mut values, mut constants) = (values.into_iter().map(<()>::element), table.elements());
+    let next = |at| if positions.next_if_eq(&at).is_some() { values.next() } else { constants.next() };
+    build((0..).map_while(next), repeats)
 }
 
 #[inline]
@@ -182,10 +217,4 @@ pub fn string(text: &str) -> String {
 #[inline]
 pub fn complex<F>([re, im]: [F; 2]) -> Complex<F> {
     Complex::new(re, im)
-}
-
-/// Whether `T` is made of `f32`.
-#[must_use]
-pub const fn is_single<T: Element>() -> bool {
-    matches!(T::DTYPE, DType::F32 | DType::C64)
 }

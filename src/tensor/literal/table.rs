@@ -3,7 +3,7 @@
 use num_complex::Complex;
 use num_traits::FromBytes;
 
-use crate::dtype::{Inexact, Number, Scalar};
+use crate::dtype::{DType, Element, Inexact, Number, Scalar};
 
 /// Constants that can be elements of type `T`.
 #[diagnostic::on_unimplemented(
@@ -28,26 +28,59 @@ impl<T: FromBytes<Bytes = [u8; SIZE]>, const SIZE: usize> Table<T> for Packed<SI
 }
 
 macro_rules! tables {
-    ($($name:ident($item:ty) for [$($generics:tt)*] $dtype:ty: $convert:expr;)+) => {$(
-        /// Constants of one kind, for a dtype that has no literals or that the macro cannot see.
-        pub struct $name(pub &'static [$item]);
+    ($($name:ident for [$($generics:tt)*] $dtype:ty: $convert:expr;)+) => {$(
+        /// Constants of one kind, as little-endian bytes, for a dtype that has no literals or that the macro cannot see.
+        pub struct $name(pub &'static [u8]);
 
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Table<$dtype> for $name {
             #[inline]
             fn elements(self) -> impl Iterator<Item = $dtype> {
-                self.0.iter().copied().map($convert)
+                self.0.as_chunks().0.iter().copied().map($convert)
             }
         }
     )+};
 }
 
 tables! {
-    Bools(bool) for [] bool: std::convert::identity;
-    Strings(&'static str) for [] String: str::to_owned;
-    Integers(i128) for [T: Number] T: from_integer;
-    Floats(u64) for [T: Inexact] T: from_bits;
-    Complexes([u64; 2]) for [F: Inexact] Complex<F>: |parts: [u64; 2]| super::complex(parts.map(from_bits));
+    Bools for [] bool: |[byte]: [u8; 1]| byte != 0;
+    Integers for [T: Number] T: |bytes| from_integer(i128::from_le_bytes(bytes));
+    Floats for [T: Inexact] T: |bytes| from_bits(u64::from_le_bytes(bytes));
+    Complexes for [F: Inexact] Complex<F>: |bytes| {
+        let parts = u128::from_le_bytes(bytes);
+        Complex::new(from_bits(parts as u64), from_bits((parts >> 64) as u64))
+    };
+}
+
+/// String constants.
+pub struct Strings(pub &'static [&'static str]);
+
+#[diagnostic::do_not_recommend]
+impl Table<String> for Strings {
+    #[inline]
+    fn elements(self) -> impl Iterator<Item = String> {
+        self.0.iter().copied().map(str::to_owned)
+    }
+}
+
+/// The same constants twice, where narrowing an `f64` would miss the `f32` that the text gives.
+pub struct ByPrecision<X> {
+    /// For a dtype that is made of `f32`.
+    pub singles: X,
+    /// For any other.
+    pub doubles: X,
+}
+
+#[diagnostic::do_not_recommend]
+impl<T: Element, X: Table<T>> Table<T> for ByPrecision<X> {
+    #[inline]
+    fn elements(self) -> impl Iterator<Item = T> {
+        if is_single::<T>() { self.singles } else { self.doubles }.elements()
+    }
+}
+
+const fn is_single<T: Element>() -> bool {
+    matches!(T::DTYPE, DType::F32 | DType::C64)
 }
 
 #[inline]
@@ -61,7 +94,7 @@ fn from_integer<T: Number>(x: i128) -> T {
     T::from_scalar(match (i64::try_from(x), u64::try_from(x)) {
         (Ok(x), _) => Scalar::Signed(x),
         (_, Ok(x)) => Scalar::Unsigned(x),
-        _ if super::is_single::<T>() => Scalar::Float((x as f32).into()),
+        _ if is_single::<T>() => Scalar::Float((x as f32).into()),
         _ => Scalar::Float(x as f64),
     })
 }
