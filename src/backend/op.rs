@@ -8,7 +8,7 @@ use crate::error::{Error, Result, error};
 pub enum ReduceOp {
     /// For floats, pairwise or better along every axis. Zero if there is no element.
     Sum,
-    /// One if there is no element.
+    /// One if there is no element. For floats, only the result can overflow or underflow.
     Prod,
     /// NaN wins. There is at least one element.
     Max,

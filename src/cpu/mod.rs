@@ -94,7 +94,8 @@ impl Primitives for Cpu {
         if matches!(op, ReduceOp::Max | ReduceOp::Min) {
             strings::check_one_of_each_lane(x, axes)?;
         }
-        reduce::reduce(op, x, axes)
+        let reduced = reduce::reduce(op, x, axes)?;
+        if op == ReduceOp::Prod { reduce::product::mend(reduced, x, axes) } else { Ok(reduced) }
     }
 
     fn scan(op: ScanOp, x: &Array<Self>, axis: usize) -> Result<Array<Self>> {

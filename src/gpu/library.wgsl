@@ -45,6 +45,20 @@ fn round_to_half(x: f32) -> f32 {
 fn significand(size: u32) -> u32 { return (size & 0x7fffffu) | select(0u, 0x800000u, size >= 0x800000u); }
 fn exponent(size: u32) -> u32 { return max(size >> 23u, 1u); }
 
+// A normal number as `near_one * 2^nearest_exponent`, with the first from 0.75 to 1.5 in size. Any other stays as it is.
+fn nearest_exponent(x: f32) -> i32 {
+    let size = size_bits(x);
+    return select(0, i32((size + 0x400000u) >> 23u) - 127, size >= 0x800000u && size < INFINITY);
+}
+fn near_one(x: f32) -> f32 { return bitcast<f32>(bitcast<i32>(x) - (nearest_exponent(x) << 23u)); }
+
+// `x * 2^power`, in two steps so that each factor is within range.
+fn scaled(x: f32, power: f32) -> f32 {
+    let total = i32(clamp(power + f32(nearest_exponent(x)), -250.0, 250.0));
+    let half = total / 2;
+    return keep(near_one(x) * bitcast<f32>((half + 127) << 23u)) * bitcast<f32>((total - half + 127) << 23u);
+}
+
 // Exact, by long division of the significands, eight bits at a time.
 fn remainder(a: f32, b: f32) -> f32 {
     let top = size_bits(a);

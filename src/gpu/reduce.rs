@@ -2,13 +2,14 @@
 //! loop is long enough for a driver to cut it off.
 
 use super::device::Gpu;
-use super::shader::{Shader, working_type};
+use super::elementwise;
+use super::shader::{GROUP, Shader, working_type};
 use super::team::{Teams, declare_fold};
 use crate::backend::{Array, ReduceOp};
 use crate::dtype::{BinaryOp, Comparison, DType, Scalar};
 use crate::error::Result;
+use crate::storage::AxisSet;
 use crate::storage::nest::{Axis, Nest};
-use crate::storage::{AxisSet, Dims};
 
 /// The most terms that one invocation folds.
 const RUN: usize = 32;
@@ -19,6 +20,7 @@ type Term<'a> = &'a dyn Fn(&mut Shader<'_>, &[String]) -> String;
 
 pub(super) fn reduce(op: ReduceOp, x: &Array<Gpu>, axes: AxisSet) -> Result<Array<Gpu>> {
     let combine = match op {
+        ReduceOp::Prod if x.dtype.is_float() => return product(x, axes),
         ReduceOp::Sum => BinaryOp::Add,
         ReduceOp::Prod => BinaryOp::Mul,
         ReduceOp::Max | ReduceOp::ArgMax | ReduceOp::Any => BinaryOp::Maximum,
@@ -39,6 +41,27 @@ pub(super) fn reduce(op: ReduceOp, x: &Array<Gpu>, axes: AxisSet) -> Result<Arra
     fold(BinaryOp::Minimum, &[x, &folded.broadcast(x.dims())?], axes, DType::U32, &hit)?.cast(DType::I64)
 }
 
+/// Multiplies the significands and adds up the exponents, so that only a result can overflow or underflow.
+fn product(x: &Array<Gpu>, axes: AxisSet) -> Result<Array<Gpu>> {
+    /// A team of two multiplies at most 64 significands, which stays within range.
+    const TEAM: usize = 2;
+    let significand: Term<'_> = &|_, values| format!("near_one({})", values[0]);
+    let exponent: Term<'_> = &|_, values| format!("f32(nearest_exponent({}))", values[0]);
+    let (dims, mut factors, mut axes) = (axes.collapse(x.dims()), x.clone(), axes);
+    let mut exponents = x.constant(Array::from_element(0f32))?.broadcast(&dims)?;
+    loop {
+        let more = fold(BinaryOp::Add, &[&factors], axes, DType::F32, exponent)?;
+        exponents = exponents.binary(BinaryOp::Add, more.reshape(&dims)?)?;
+        factors = pass(BinaryOp::Mul, &[&factors], axes, DType::F32, significand, TEAM)?;
+        axes = AxisSet::one(0);
+        if factors.dims()[0] == 1 {
+            return elementwise::map(&[&factors.reshape(&dims)?, &exponents], DType::F32, &|_, values| {
+                format!("scaled({}, {})", values[0], values[1])
+            });
+        }
+    }
+}
+
 /// Folds the terms of inputs of one shape, which is not empty, and leaves `axes` at length 1.
 pub(super) fn fold(
     op: BinaryOp,
@@ -46,6 +69,22 @@ pub(super) fn fold(
     axes: AxisSet,
     dtype: DType,
     term: Term<'_>,
+) -> Result<Array<Gpu>> {
+    let mut partials = pass(op, inputs, axes, dtype, term, GROUP)?;
+    while partials.dims()[0] > 1 {
+        partials = pass(op, &[&partials], AxisSet::one(0), dtype, &|_, values| values[0].clone(), GROUP)?;
+    }
+    partials.reshape(&axes.collapse(inputs[0].dims()))
+}
+
+/// Gives a matrix with a column of partial results for each result. A team has at most `most_members`.
+fn pass(
+    op: BinaryOp,
+    inputs: &[&Array<Gpu>],
+    axes: AxisSet,
+    dtype: DType,
+    term: Term<'_>,
+    most_members: usize,
 ) -> Result<Array<Gpu>> {
     let (gpu, dims) = (inputs[0].backend(), inputs[0].dims());
     let layouts: Vec<_> = inputs.iter().map(|x| &x.layout).collect();
@@ -58,10 +97,11 @@ pub(super) fn fold(
     let gap = |axis: Option<&Axis>| {
         axis.and_then(|axis| axis.strides.iter().map(|stride| stride.unsigned_abs()).max())
     };
-    let teams = match (gap(kept.axes.last()), gap(reduced.axes.last())) {
+    let mut teams = match (gap(kept.axes.last()), gap(reduced.axes.last())) {
         (Some(across), Some(along)) if across < along => Teams::down_columns(len, count),
         _ => Teams::along_rows(len),
     };
+    teams.size = teams.size.min(most_members);
     let parts = len.div_ceil(teams.size * RUN);
     let partials = gpu.blank(dtype, &[parts, count])?;
 
@@ -100,11 +140,5 @@ pub(super) fn fold(
         total = fold(total, thread);
         if team == unit && member_of(thread) == 0u {{ write(unit, total); }}"
     );
-    shader.run(teams.groups(parts * count), &body)?;
-
-    let dims: Dims = axes.collapse(dims);
-    if parts == 1 {
-        return partials.reshape(&dims);
-    }
-    fold(op, &[&partials], AxisSet::one(0), dtype, &|_, values| values[0].clone())?.reshape(&dims)
+    shader.run(teams.groups(parts * count), &body).map(|()| partials)
 }

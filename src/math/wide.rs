@@ -97,6 +97,12 @@ impl<S: Significand> Wide<S> {
         self.significand.scaled(self.exponent)
     }
 
+    /// The product of some factors, which is 1 if there are none.
+    #[inline]
+    pub(crate) fn product(factors: impl Iterator<Item = S>) -> S {
+        factors.map(Self::new).reduce(Mul::mul).map_or(S::from(1.0), Self::value)
+    }
+
     /// The product of the chain rule, which is zero if either factor is, whatever the other.
     #[inline]
     pub(crate) fn times(self, other: Self) -> Self {

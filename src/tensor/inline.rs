@@ -3,10 +3,13 @@
 //! Every length and position here is a constant, so the loops unroll to what one would write by hand. The
 //! constants are also evaluated for tensors that are not inline, so they give zeros there and never panic.
 
+use num_complex::Complex;
+
 use super::Tensor;
 use super::repr::INLINE_LEN;
 use crate::backend::Backend;
 use crate::dtype::{BinaryOp, Comparison, DType, Element, Scalar, convert};
+use crate::math::Wide;
 use crate::shape::Shape;
 
 /// For each row-major position in `target`, the position that it reads in a `source` broadcast to it.
@@ -49,7 +52,7 @@ pub fn transpose<T: Element, S: Shape, O: Shape, B: Backend>(x: &Tensor<T, S, B>
     )
 }
 
-/// The product of inline operands of shapes `L` and `R`, accumulated in `U`'s working dtype.
+/// The product of inline operands of shapes `L` and `R`, accumulated in `U`'s working dtype. No partial product of floats leaves the range.
 #[inline(always)]
 pub fn matmul<L: Shape, R: Shape, U: Element, O: Shape, B: Backend>(
     a: &[impl Element],
@@ -115,7 +118,11 @@ fn pairwise<W: Element>(op: BinaryOp, identity: W, mut len: usize, value: impl F
 #[inline(always)]
 pub fn total<T: Element, U: Element>(op: BinaryOp, elements: &[T]) -> U {
     let identity = op == BinaryOp::Mul;
-    if const { U::DTYPE.is_half() } {
+    if op == BinaryOp::Mul && const { U::DTYPE.is_float() } {
+        convert(&Wide::<f64>::product(elements.iter().map(convert)))
+    } else if op == BinaryOp::Mul && const { U::DTYPE.is_complex() } {
+        convert(&Wide::<Complex<f64>>::product(elements.iter().map(convert)))
+    } else if const { U::DTYPE.is_half() } {
         convert(&pairwise::<f32>(op, convert(&identity), elements.len(), |k| convert(&elements[k])))
     } else {
         pairwise(op, convert(&identity), elements.len(), |k| convert(&elements[k]))

@@ -1,9 +1,11 @@
 //! The inner loops of the reductions.
 
+use num_complex::Complex;
+
 use super::horizontal::{self, Itself};
 use crate::cpu::machine::isa::{dispatch, vectorized};
 use crate::cpu::machine::threads::Cost;
-use crate::dtype::{BinaryOp, DType, Element, with_dtype};
+use crate::dtype::{BinaryOp, DType, Element, convert, with_dtype};
 use crate::math::Lane;
 use crate::storage::{Output, Slice};
 
@@ -53,7 +55,26 @@ macro_rules! ops {
         }
     )+};
 }
-ops!(Sum = Add, Product = Mul, Greatest = Maximum, Least = Minimum);
+ops!(Sum = Add, Greatest = Maximum, Least = Minimum);
+
+/// A product of floats that underflows becomes NaN, so that it is as plain to see as one that overflows.
+struct Product;
+
+impl Op for Product {
+    const OP: BinaryOp = BinaryOp::Mul;
+
+    #[inline(always)]
+    fn of<T: Element>(a: &T, b: &T) -> T {
+        let product = T::binary(Self::OP, a, b);
+        let least = match T::DTYPE {
+            DType::F32 | DType::C64 => f32::MIN_POSITIVE.into(),
+            DType::F64 | DType::C128 => f64::MIN_POSITIVE,
+            _ => return product,
+        };
+        let Complex::<f64> { re, im } = convert(&product);
+        if (re.abs() < least) & (im.abs() < least) { convert(&f64::NAN) } else { product }
+    }
+}
 
 /// The two kernels of `$Op` for `$dtype`, one of `$class`. If `$wide`, each register width has its own.
 macro_rules! kernels {

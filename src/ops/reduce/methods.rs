@@ -110,7 +110,8 @@ reductions! {
     "assert_eq!(tensor![u8: 200, 100].sum().item(), 300i64);"
     "assert_eq!(tensor![[1, 2], [3, 4]].sum_axis(Axis::<0>), tensor![4, 6]);"
 
-    /// Returns the product of all elements, in the dtype of [`Self::sum`].
+    /// Returns the product of all elements, in the dtype of [`Self::sum`]. A product of floats overflows or
+    /// underflows only if its result does.
     prod, prod_axis()<U> where [T: ToTotal<Output = U>, U: Number] -> U = Primitive(ReduceOp::Prod);
     "assert_eq!(tensor![2, 3, 4].prod().item(), 24);"
     "assert_eq!(tensor![[1, 2], [3, 4]].prod_axis(Axis::<1>), tensor![2, 12]);"

@@ -13,6 +13,7 @@ on_each_backend!(
     the_gradient_of_a_determinant_is_its_cofactors_at_any_rank,
     a_singular_determinant_has_its_second_derivative,
     whole_powers_have_every_derivative_at_zero,
+    a_product_overflows_only_if_its_result_does,
     products_with_zeros_beside_huge_factors,
     an_unused_element_gets_zero_from_every_elementwise_op,
     an_unused_row_gets_zeros,
@@ -160,6 +161,38 @@ fn whole_powers_have_every_derivative_at_zero(on: &impl Backend) {
         value_and_grad(&tensor![2.0].to(b.backend()), |a| a.pow(b.to(a.backend())).sum()).1
     });
     assert_close(&by_base, &tensor![0.5], 1e-6, "mixed");
+}
+
+fn a_product_overflows_only_if_its_result_does(on: &impl Backend) {
+    let (huge, tiny) = (2f32.powi(100), 2f32.powi(-100));
+    // The first two factors of the third row give a subnormal number.
+    let rows = [
+        ([huge, huge, tiny, -3.0], -3.0 * huge),
+        ([tiny, tiny, huge, 3.0], 3.0 * tiny),
+        ([tiny, 2f32.powi(-48) * 1.25, huge, 1.0], 2f32.powi(-48) * 1.25),
+        ([huge, huge, huge, 0.0], 0.0),
+        ([tiny, tiny, tiny, INF], INF),
+        ([huge, -huge, 1.0, 1.0], -INF),
+        ([tiny, tiny, 1.0, 1.0], 0.0),
+        ([INF, 1.0, 0.0, 1.0], f32::NAN),
+        ([1.5, 2.0, 3.0, 4.0], 36.0),
+    ];
+    for (row, product) in rows {
+        let inline = Tensor::from_fn(shape![4], |[k]| row[k]).to(on);
+        assert_same(&inline.prod().to_cpu(), &Tensor::scalar(product), format_args!("{row:?}"));
+    }
+    let (all, expected) =
+        (Tensor::from_fn([9, 4], |[i, k]| rows[i].0[k]), Tensor::from_fn([9], |[i]| rows[i].1));
+    assert_same(&all.to(on).prod_axis(1).to_cpu(), &expected, "rows");
+    let columns = all.transpose().tile(&[1, 10]).contiguous().to(on);
+    assert_same(&columns.prod_axis(0).to_cpu(), &expected.tile(&[10]), "columns");
+    let long = Tensor::from_fn([20_001], |[k]| if k <= 10_000 { 2.0f32 } else { 0.5 });
+    assert_eq!(long.to(on).prod().to_cpu().item(), 2.0);
+    let turned =
+        tensor![Complex::new(0.0, 1e200f64), Complex::new(0.0, 1e200), Complex::new(1e-300, 0.0)].to(on);
+    for found in [turned.prod(), turned.into_dyn().prod()] {
+        assert_close(&found.to_cpu(), &Tensor::scalar(Complex::new(-1e100f64, 0.0)), 1e-15, "complex");
+    }
 }
 
 fn products_with_zeros_beside_huge_factors(on: &impl Backend) {

@@ -116,15 +116,27 @@ fn narrower_floats_follow_f64() {
 
 #[test]
 fn backward_kernels_agree_with_their_formulas_on_long_rows() {
-    // Beneath a second `Grad` there are no such kernels, and the rules are composed.
-    fn slope<B: Backend>(x: &X<f64, B>, weights: &X<f64, Cpu>) -> X<f64, B> {
-        let row = weights.slice(s![0]);
-        value_and_grad(x, |x| ((x.gelu() + x.softmax(-1) + x.layer_norm(&row, &row, 1e-5)) * weights).sum()).1
+    fn slopes(inputs: &Pair, op: impl Fn(&X<f64, Grad>, &X<f64, Grad>) -> X<f64, Grad>) -> X<f64, Cpu> {
+        let weights = inputs.0.flip(1).cos();
+        let (_, (by_x, by_rows)) = value_and_grad(inputs, |(x, rows)| (op(x, rows) * weights).sum());
+        by_x.concat(0, &by_rows)
     }
     let mut rng = fastrand::Rng::with_seed(5);
-    for len in [1, 15, 16, 17, 255, 1000, 5003] {
-        let [x, weights] = [(); 2].map(|()| Tensor::from_fn(vec![3, len], |_| rng.f64() * 8.0 - 4.0));
-        let ((_, composed), _) = value_and_grad_with(&x, |x| (x.sum(), slope(x, &weights).to_cpu()));
-        assert_close(&slope(&x, &weights), &composed, 1e-11, len);
+    for [count, len] in [[3, 1], [3, 15], [3, 16], [70, 17], [3, 255], [3, 1000], [3, 5003]] {
+        let [x, rows] = [count, 2].map(|count| Tensor::from_fn(vec![count, len], |_| rng.f64() * 12.0 - 6.0));
+        let inputs = (x, rows);
+        let kernels = slopes(&inputs, |x, rows| {
+            let normalized = x.layer_norm(&rows.slice(s![0]), &rows.slice(s![1]), 1e-5);
+            x.gelu() + x.sigmoid() + x.tanh() + x.softmax(-1) + x.log_softmax(-1) + normalized
+        });
+        let formulas = slopes(&inputs, |x, rows| {
+            let gelu = x * ((x / std::f64::consts::SQRT_2).erf() + 1.0) * 0.5;
+            let weights = x.exp() / x.exp().sum_axis(Keep(1));
+            let centred = x - x.mean_axis(Keep(1));
+            let units = &centred * (centred.square().mean_axis(Keep(1)) + 1e-5).rsqrt();
+            let normalized = units * rows.slice(s![0]) + rows.slice(s![1]);
+            gelu + ((-x).exp() + 1.0).recip() + x.sinh() / x.cosh() + weights.ln() + weights + normalized
+        });
+        assert_close(&kernels, &formulas, 1e-11, len);
     }
 }
