@@ -13,7 +13,7 @@ use super::total::Total;
 use crate::backend::{Array, Backend, Lookup};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::storage::{AxisSet, Dims, Layout, View};
+use crate::storage::{AxisSet, Dims, Layout, Span, View};
 
 /// Turns the gradients of an op's results into those of its operands, in one call. It holds just what it needs for
 /// that: operands, results, or by-products of the forward pass.
@@ -181,6 +181,18 @@ impl<B: Backend> Step<'_, B> {
     /// As [`Self::add`], computing the gradient only if it is wanted.
     pub fn add_with(&mut self, operand: usize, g: impl FnOnce() -> Result<Array<B>>) -> Result<()> {
         if self.wants(operand) { self.add(operand, g()?) } else { Ok(()) }
+    }
+
+    /// Adds to a slice of the gradient of an operand that is a view.
+    pub fn add_to_slice(&mut self, operand: usize, spans: &[Span], g: Array<B>) -> Result<()> {
+        let Some((total, region)) = self.total(operand) else { return Ok(()) };
+        total.add_to_region(&region.expect("the operand is a view").view(View::Slice(spans)), g)
+    }
+
+    /// The elements of the result that an operand is, or is a view of.
+    pub fn underlying_len(&self, operand: usize) -> usize {
+        let len = |origin: &Origin<B>| origin.node.results[origin.result].1.iter().product();
+        self.operands[operand].as_ref().map_or(0, len)
     }
 
     /// Adds to the positions of an operand's gradient that `lookup` gives.

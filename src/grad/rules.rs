@@ -83,22 +83,48 @@ pub fn select<B: Backend>(mask: Array<B>) -> Box<dyn Rule<B>> {
     })
 }
 
+/// The rule of a reduction of `x` to `y`, from the formula that turns `[g, x, y]` into the gradient by `x`.
+///
+/// Sliding windows and broadcasts show far more elements than they hold. They go through the formula a block of
+/// lanes at a time, so that its temporaries are smaller than what they hold.
+pub fn reduction<B: Backend>(
+    x: Array<B>,
+    axes: AxisSet,
+    y: &Array<B>,
+    formula: impl Fn([&Array<B>; 3]) -> Result<Array<B>> + Send + Sync + 'static,
+) -> Box<dyn Rule<B>> {
+    // A smaller block would not repay starting its kernels.
+    let least_block = if B::HOST.is_some() { 1 << 14 } else { 1 << 24 };
+    let y = y.clone();
+    Box::new(move |step: &mut Step<'_, B>| {
+        let (g, held) = (step.gradient(), step.underlying_len(0));
+        let longest = (0..x.rank()).filter(|&axis| !axes.contains(axis)).max_by_key(|&axis| x.dims()[axis]);
+        let Some(axis) = longest.filter(|_| x.len() > held.max(least_block)) else {
+            return step.add(0, formula([&g, &x, &y])?);
+        };
+        let len = x.dims()[axis];
+        let block = (least_block.max(held / 8) / (x.len() / len)).max(1);
+        (0..len).step_by(block).try_for_each(|start| {
+            let span = Span::new(start, block.min(len - start));
+            let parts = [&g, &x, &y].map(|whole| whole.clone().slice_axis(axis, span));
+            step.add_to_slice(0, &span.along(axis, x.dims()), formula(parts.each_ref())?)
+        })
+    })
+}
+
 pub fn reduce<B: Backend>(op: ReduceOp, x: Array<B>, axes: AxisSet, y: &Array<B>) -> Box<dyn Rule<B>> {
     match op {
         ReduceOp::Sum => {
             let dims = x.layout.dims;
             single(move |g| g.broadcast(&dims))
         }
-        ReduceOp::Prod => single(move |g| products::prod_backward(g, &x, axes)),
+        ReduceOp::Prod => reduction(x, axes, y, move |[g, x, _]| products::prod_backward(g.clone(), x, axes)),
         // Equal extremes share the gradient evenly, as with PyTorch's `amax`.
-        ReduceOp::Max | ReduceOp::Min => {
-            let y = y.clone();
-            single(move |g| {
-                let won = (Term::of(&x).equal(Term::of(&y)) | Term::of(&x).unary(UnaryOp::IsNan)).0?;
-                let winners = won.reduce(ReduceOp::Sum, axes)?.cast(g.dtype)?;
-                (Term::new(g) / Term::new(winners)).if_else(Term::new(won), 0.0).0
-            })
-        }
+        ReduceOp::Max | ReduceOp::Min => reduction(x, axes, y, move |[g, x, y]| {
+            let won = (Term::of(x).equal(Term::of(y)) | Term::of(x).unary(UnaryOp::IsNan)).0?;
+            let winners = won.reduce(ReduceOp::Sum, axes)?.cast(g.dtype)?;
+            (Term::of(g) / Term::new(winners)).if_else(Term::new(won), 0.0).0
+        }),
         ReduceOp::ArgMax | ReduceOp::ArgMin | ReduceOp::Any | ReduceOp::All => {
             unreachable!("only floats are traced")
         }

@@ -108,3 +108,23 @@ fn the_gradient_of_sliding_means_never_holds_the_windows() {
     // The first mean's result is nine times the image.
     assert!(plane.peak_bytes <= 2 * (1 + 9) * BYTES, "{plane:?}");
 }
+
+#[test]
+fn the_gradient_of_sliding_extremes_and_products_never_holds_the_windows() {
+    let x = Tensor::from_fn(vec![10 * LEN], |at| (at[0] as f32).sin());
+    let reductions: [fn(Traced<f32>) -> Traced<f32>; 2] = [|x| x.max_axis(1), |x| x.prod_axis(1)];
+    for reduce in reductions {
+        let (_, tally) = tally(|| value_and_grad(&x, |x| reduce(x.windows(0, 20, 1)).sum()));
+        assert!(tally.peak_bytes <= 4 * 10 * BYTES, "{tally:?}");
+    }
+}
+
+#[test]
+fn a_second_derivative_through_a_loop_over_rows_is_linear() {
+    assert_linear::<f32>(|x| {
+        let cubes = |x: &Tensor<f32, DynShape, Grad<Grad>>| {
+            x.unstack(0).iter().map(|row| row.pow(3).sum()).reduce(|a, b| a + b).unwrap()
+        };
+        vec![value_and_grad(x, cubes).1]
+    });
+}
