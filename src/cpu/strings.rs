@@ -12,14 +12,15 @@ use crate::storage::{AxisSet, Span};
 const SMALL_BYTES: u128 = 16 << 20;
 
 /// What a copy of a string takes on the heap, with an allocator's rounding and header.
-fn heap_bytes(text: &String) -> u128 {
+fn heap_bytes(text: &str) -> u128 {
     if text.is_empty() { 0 } else { (text.len() as u128 + 8).next_multiple_of(16).max(32) }
 }
 
 /// The heap bytes of a copy of `x`, reading the elements of a broadcast once.
 fn text_bytes(x: &Array<Cpu>) -> u128 {
     let once = x.distinct();
-    once.elements().map(heap_bytes).sum::<u128>() * (x.len() / once.len().max(1)) as u128
+    once.elements::<String>().map(|text| heap_bytes(text)).sum::<u128>()
+        * (x.len() / once.len().max(1)) as u128
 }
 
 /// Checks that there is room for `len` strings. Their `text` is measured only if there is room for empty ones.
@@ -75,7 +76,7 @@ pub(super) fn check_select(mask: &Array<Cpu>, a: &Array<Cpu>, b: &Array<Cpu>) ->
     if a.dtype != DType::String {
         return Ok(());
     }
-    let chosen = |(&first, (a, b))| heap_bytes(if first { a } else { b });
+    let chosen = |(&first, (a, b)): (&bool, (&String, &String))| heap_bytes(if first { a } else { b });
     check(a.len(), || mask.elements().zip(a.elements().zip(b.elements())).map(chosen).sum())
 }
 
