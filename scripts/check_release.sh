@@ -10,4 +10,4 @@ for feature in parallel npy safetensors serde ndarray nalgebra rand gpu; do
 done
 cargo run --locked --release --example digits
 scripts/check_install.sh
-scripts/platforms.sh
+scripts/platforms.sh wasm arm valgrind

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # Tests what an x86-64 Debian or Ubuntu machine can of the other platforms:
 #
-#     scripts/platforms.sh [oldest] [wasm] [arm] [valgrind]        all four by default
+#     scripts/platforms.sh [check] [wasm] [arm] [valgrind]        all four by default
 #
-# All but `valgrind` use the oldest supported Rust, which micromamba fetches from conda-forge with the matching
-# standard libraries. `wasm` needs Node.
+# `check` only compiles, for this platform and the other two. All but `valgrind` use the oldest supported Rust,
+# which micromamba fetches from conda-forge with the matching standard libraries. `wasm` needs Node.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -21,9 +21,12 @@ use_oldest_rust() {
     "$RUSTC" --version
 }
 
-oldest() {
+check() {
     use_oldest_rust
     cargo check --locked --package tenshape --all-features
+    for target in aarch64-unknown-linux-gnu wasm32-unknown-unknown; do
+        cargo check --locked --package tenshape --target "$target" --features rand,npy,safetensors,serde
+    done
 }
 
 wasm() {
@@ -52,10 +55,10 @@ valgrind() {
         --skip recorded_f64_are_within_bounds --skip results_are_near_the_correctly_rounded_ones
 }
 
-[ $# != 0 ] || set -- oldest wasm arm valgrind
+[ $# != 0 ] || set -- check wasm arm valgrind
 for platform in "$@"; do
     case "$platform" in
-        oldest | wasm | arm | valgrind) ("$platform") ;;
-        *) echo "unknown platform: $platform; expected oldest, wasm, arm or valgrind" >&2 && exit 2 ;;
+        check | wasm | arm | valgrind) ("$platform") ;;
+        *) echo "unknown platform: $platform; expected check, wasm, arm or valgrind" >&2 && exit 2 ;;
     esac
 done

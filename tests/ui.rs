@@ -2,6 +2,9 @@
 //!
 //! `TRYBUILD=overwrite cargo test --test ui` rewrites the `.stderr` files; read them as prose afterwards.
 
+// trybuild checks the cases in a debug build of its own, so a release build would only repeat that.
+#![cfg(debug_assertions)]
+
 use std::fs;
 use std::path::PathBuf;
 

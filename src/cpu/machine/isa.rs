@@ -114,3 +114,33 @@ pub(crate) fn with_level<R>(level: Level, test: impl FnOnce() -> R) -> R {
 pub(crate) fn for_each_level(mut test: impl FnMut(Level)) {
     offered(0).for_each(|level| with_level(level, || test(level)));
 }
+
+#[cfg(all(test, target_arch = "x86_64"))]
+mod tests {
+    use std::io::Write;
+
+    use super::*;
+
+    fn rank(level: Level) -> usize {
+        match level {
+            Level::Avx512(_) => 0,
+            Level::Avx2(_) => 1,
+            Level::Sse2(_) => 2,
+        }
+    }
+
+    /// Also names the instruction sets of this run, past the harness's capture, so that a log shows what was tested.
+    #[test]
+    fn the_best_level_under_the_cap_is_chosen() {
+        let cap = std::env::var(VARIABLE).unwrap_or_default().to_ascii_lowercase();
+        let cap = NAMES.iter().position(|&name| name == cap).unwrap_or(0);
+        let all: Vec<usize> = offered(0).map(rank).collect();
+        assert_eq!(Some(&rank(level())), all.iter().find(|&&rank| rank >= cap));
+        let (chosen, all) = (NAMES[rank(level())], all.iter().map(|&rank| NAMES[rank]).collect::<Vec<_>>());
+        writeln!(
+            std::io::stderr(),
+            "Instruction sets: ops ran on {chosen}, and the kernels' own tests on {all:?}"
+        )
+        .unwrap();
+    }
+}
