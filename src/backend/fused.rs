@@ -3,7 +3,9 @@
 use smallvec::SmallVec;
 
 use super::Array;
+use crate::dtype::DType;
 use crate::math::{self, Vector};
+use crate::storage::AxisSet;
 
 /// The results of a primitive that may have several.
 pub type Outputs<B> = SmallVec<[Array<B>; 1]>;
@@ -37,6 +39,24 @@ pub enum FusedOp {
     Det,
     /// `[a]` gives the cofactors of each matrix, which are the gradient of its determinant at any rank.
     Cofactors,
+    /// `[x]`, of any real dtype, gives a statistic over the axes, which are left at length 1, in the dtype
+    /// [`Statistic::output`]. A mean's operand may be complex. Nothing overflows or underflows on the way.
+    Statistic(Statistic, AxisSet),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Statistic {
+    Mean,
+    Var { ddof: usize },
+    Std { ddof: usize },
+    Norm,
+    LogSumExp,
+}
+
+impl Statistic {
+    pub(crate) const fn output(input: DType) -> DType {
+        if matches!(input, DType::F64 | DType::C64 | DType::C128) { input } else { DType::F32 }
+    }
 }
 
 /// The unary kernels whose slope is a kernel too. It is found from the operand, since the result saturates.

@@ -8,13 +8,15 @@ mod join;
 mod op;
 mod primitives;
 mod program;
+mod sharing;
+pub(crate) mod statistics;
 mod term;
 mod unary;
 
 pub(crate) use array::Array;
-pub(crate) use fused::{Activation, FusedOp, Outputs};
+pub(crate) use fused::{Activation, FusedOp, Outputs, Statistic};
 pub use join::{JoinBackend, WritesInto};
-pub(crate) use op::{Lookup, ReduceOp, ScanOp, SortOrder, resolve_index};
+pub(crate) use op::{Lookup, ReduceOp, Scaling, ScanOp, SortOrder, resolve_index};
 pub(crate) use primitives::Primitives;
 #[cfg(feature = "gpu")]
 pub(crate) use program::UnaryKind;

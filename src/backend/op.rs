@@ -1,7 +1,7 @@
 //! The arguments of the reducing, scanning, sorting and indexing primitives.
 
 use super::{Array, Primitives};
-use crate::dtype::DType;
+use crate::dtype::{Arithmetic, BinaryOp, DType};
 use crate::error::{Error, Result, error};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -43,6 +43,35 @@ pub enum ScanOp {
 pub enum SortOrder {
     Ascending,
     Descending,
+}
+
+/// A product or a quotient of half precision and a plain number, which is not rounded to half precision first.
+#[derive(Clone, Copy, Debug)]
+pub struct Scaling {
+    pub(crate) op: BinaryOp,
+    pub(crate) number: f32,
+    pub(crate) number_is_first: bool,
+}
+
+impl Scaling {
+    /// Describes `op` if it is a product or a quotient, and one of its operands is a number.
+    #[inline(always)]
+    pub(crate) fn of(op: BinaryOp, [first, second]: [Option<f32>; 2]) -> Option<Self> {
+        let number = first.or(second).filter(|_| matches!(op, BinaryOp::Mul | BinaryOp::Div))?;
+        Some(Self { op, number, number_is_first: first.is_some() })
+    }
+
+    /// The operands of the op, in order.
+    #[inline(always)]
+    pub(crate) fn operands<X>(self, x: X, number: X) -> [X; 2] {
+        if self.number_is_first { [number, x] } else { [x, number] }
+    }
+
+    #[inline(always)]
+    pub(crate) fn apply(self, x: f32) -> f32 {
+        let [a, b] = self.operands(x, self.number);
+        f32::binary(self.op, &a, &b)
+    }
 }
 
 /// Positions along an axis, as `gather` takes them.

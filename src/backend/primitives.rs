@@ -3,10 +3,12 @@
 use std::any::Any;
 use std::fmt::Debug;
 
-use super::{Array, Cpu, FusedOp, Lookup, Outputs, Program, ReduceOp, ScanOp, SortOrder, UnaryOp};
+use super::{
+    Array, Cpu, FusedOp, Lookup, Outputs, Program, ReduceOp, Scaling, ScanOp, SortOrder, UnaryOp, statistics,
+};
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
-use crate::storage::{AxisSet, Layout, Span, View};
+use crate::storage::{AxisSet, Footprint, Layout, Span, View};
 
 /// A backend's primitives. Users cannot name this trait, so it seals `Backend`.
 ///
@@ -25,6 +27,9 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
 
     #[doc(hidden)]
     fn owner(buffer: &Self::Buffer) -> &Self;
+
+    #[doc(hidden)]
+    fn footprint(buffer: &Self::Buffer, dtype: DType) -> Footprint<'_>;
 
     #[doc(hidden)]
     fn upload(backend: &Self, x: Array<Cpu>) -> Result<Array<Self>>;
@@ -103,6 +108,15 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
         Ok(())
     }
 
+    /// Scales half precision in `f32`, and rounds once. A failure leaves `x` as it was.
+    #[doc(hidden)]
+    fn scale(scaling: Scaling, x: &mut Array<Self>) -> Result<()> {
+        let number = x.constant(Array::from_element(scaling.number))?;
+        let [a, b] = scaling.operands(x.clone().cast(DType::F32)?, number);
+        *x = a.binary(scaling.op, b)?.cast(x.dtype)?;
+        Ok(())
+    }
+
     /// The operands have one dtype and one shape.
     #[doc(hidden)]
     fn compare(op: Comparison, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>>;
@@ -151,6 +165,19 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
     /// The first `keep` of the `i64` positions that put each lane along `axis` in order.
     #[doc(hidden)]
     fn argsort(x: &Array<Self>, axis: usize, order: SortOrder, keep: usize) -> Result<Array<Self>>;
+
+    /// The elements at the positions that `argsort` gives.
+    #[doc(hidden)]
+    fn sort(x: &Array<Self>, axis: usize, order: SortOrder) -> Result<Array<Self>> {
+        Self::gather(x, axis, &Self::argsort(x, axis, order, x.dims()[axis])?)
+    }
+
+    /// The quantile `q` of each lane along the last axis, which is left at length 1, in the dtype
+    /// `Statistic::output(x.dtype)`. `x` is not empty.
+    #[doc(hidden)]
+    fn quantile(x: &Array<Self>, q: f64) -> Result<Array<Self>> {
+        statistics::quantile(x, q)
+    }
 
     /// `[.., m, k]` times `[.., k, n]`, of one dtype and with the same leading axes, which may be broadcast.
     /// Half precision accumulates in `f32`; integers wrap.

@@ -2,37 +2,37 @@
 
 use std::ops::{Add, BitAnd, BitOr, Div, Mul, Neg, Sub};
 
-use super::{Array, Backend, ReduceOp, UnaryOp};
+use super::{Array, Primitives, ReduceOp, UnaryOp};
 use crate::dtype::{BinaryOp, Comparison, Scalar};
 use crate::error::Result;
 use crate::storage::AxisSet;
 
-pub struct Term<B: Backend>(pub Result<Array<B>>);
+pub struct Term<B: Primitives>(pub Result<Array<B>>);
 
 /// A term, or a number that takes the dtype and backend of the array that it meets.
-pub trait Beside<B: Backend> {
+pub trait Beside<B: Primitives> {
     fn beside(self, other: &Array<B>) -> Result<Array<B>>;
 }
 
-impl<B: Backend> Beside<B> for Term<B> {
+impl<B: Primitives> Beside<B> for Term<B> {
     fn beside(self, _: &Array<B>) -> Result<Array<B>> {
         self.0
     }
 }
 
-impl<B: Backend> Beside<B> for Scalar {
+impl<B: Primitives> Beside<B> for Scalar {
     fn beside(self, other: &Array<B>) -> Result<Array<B>> {
         other.scalar(self)
     }
 }
 
-impl<B: Backend> Beside<B> for f64 {
+impl<B: Primitives> Beside<B> for f64 {
     fn beside(self, other: &Array<B>) -> Result<Array<B>> {
         other.scalar(Scalar::Float(self))
     }
 }
 
-impl<B: Backend> Term<B> {
+impl<B: Primitives> Term<B> {
     /// Takes an array, in its working dtype. Its buffer may be reused.
     pub fn new(x: Array<B>) -> Self {
         let working = x.dtype.working();
@@ -105,7 +105,7 @@ impl<B: Backend> Term<B> {
     }
 }
 
-impl<B: Backend> Neg for Term<B> {
+impl<B: Primitives> Neg for Term<B> {
     type Output = Self;
 
     fn neg(self) -> Self {
@@ -115,7 +115,7 @@ impl<B: Backend> Neg for Term<B> {
 
 macro_rules! operators {
     ($($Trait:ident $method:ident $op:ident),+) => {$(
-        impl<B: Backend, R: Beside<B>> $Trait<R> for Term<B> {
+        impl<B: Primitives, R: Beside<B>> $Trait<R> for Term<B> {
             type Output = Self;
 
             fn $method(self, other: R) -> Self {
@@ -127,7 +127,7 @@ macro_rules! operators {
 
 operators!(Add add Add, Sub sub Sub, Mul mul Mul, Div div Div, BitAnd bitand And, BitOr bitor Or);
 
-impl<B: Backend> Term<B> {
+impl<B: Primitives> Term<B> {
     /// `number - self`. An operator on `f64` would be listed in users' compile errors.
     pub fn taken_from(self, number: f64) -> Self {
         self.with(number, |x, number| number.binary(BinaryOp::Sub, x))

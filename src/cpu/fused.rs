@@ -5,7 +5,7 @@ use smallvec::smallvec;
 use super::linalg::det;
 use super::nn::softmax::Form;
 use super::nn::{activation, layer_norm, softmax};
-use super::reduce::product;
+use super::reduce::{product, statistics};
 use crate::backend::fused::operands;
 use crate::backend::{Array, Cpu, FusedOp, Outputs};
 use crate::error::Result;
@@ -20,6 +20,7 @@ pub(super) fn run(op: FusedOp, inputs: &[&Array<Cpu>]) -> Result<Outputs<Cpu>> {
         FusedOp::LayerNormBackward { eps } => return layer_norm::backward(eps, operands(inputs)),
         FusedOp::ActivationBackward(of) => activation::backward(of, operands(inputs)),
         FusedOp::CumprodBackward => product::cumprod_backward(operands(inputs)),
+        FusedOp::Statistic(of, axes) => statistics::statistic(of, axes, operands(inputs)),
         FusedOp::Det => det::det(operands(inputs)),
         FusedOp::Cofactors => det::cofactors(operands(inputs)),
     };

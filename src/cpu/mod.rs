@@ -14,7 +14,7 @@ pub(crate) mod elementwise;
 mod arrange;
 mod strings;
 
-mod indexing;
+pub(crate) mod indexing;
 mod linalg;
 mod order;
 mod reduce;
@@ -27,11 +27,11 @@ mod fused;
 mod tests;
 
 use crate::backend::{
-    Array, Backend, Cpu, FusedOp, Lookup, Outputs, Primitives, ReduceOp, ScanOp, SortOrder, UnaryOp,
+    Array, Backend, Cpu, FusedOp, Lookup, Outputs, Primitives, ReduceOp, Scaling, ScanOp, SortOrder, UnaryOp,
 };
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
-use crate::storage::{AxisSet, Buffer, Layout, Span};
+use crate::storage::{AxisSet, Buffer, Footprint, Layout, Span};
 
 impl Backend for Cpu {}
 
@@ -43,6 +43,11 @@ impl Primitives for Cpu {
     #[inline]
     fn owner(_: &Buffer) -> &Self {
         &Self
+    }
+
+    #[inline]
+    fn footprint(buffer: &Buffer, _: DType) -> Footprint<'_> {
+        buffer.footprint()
     }
 
     #[inline]
@@ -79,6 +84,10 @@ impl Primitives for Cpu {
 
     fn binary_assign(op: BinaryOp, a: &mut Array<Self>, b: Array<Self>) -> Result<()> {
         elementwise::binary::binary_assign(op, a, &b)
+    }
+
+    fn scale(scaling: Scaling, x: &mut Array<Self>) -> Result<()> {
+        elementwise::binary::scale(scaling, x)
     }
 
     fn compare(op: Comparison, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
@@ -118,7 +127,18 @@ impl Primitives for Cpu {
 
     fn argsort(x: &Array<Self>, axis: usize, order: SortOrder, keep: usize) -> Result<Array<Self>> {
         strings::check_lane(x, axis)?;
-        order::sort::argsort(x, axis, order, keep)
+        order::argsort::argsort(x, axis, order, keep)
+    }
+
+    fn sort(x: &Array<Self>, axis: usize, order: SortOrder) -> Result<Array<Self>> {
+        if x.dtype == DType::String {
+            return Self::gather(x, axis, &Self::argsort(x, axis, order, x.dims()[axis])?);
+        }
+        order::sort::sort(x, axis, order)
+    }
+
+    fn quantile(x: &Array<Self>, q: f64) -> Result<Array<Self>> {
+        order::quantile::quantile(x, q)
     }
 
     fn matmul(a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {

@@ -43,6 +43,10 @@ impl Primitives for Shelf {
         &Self
     }
 
+    fn footprint(buffer: &Buffer, _: DType) -> crate::storage::Footprint<'_> {
+        buffer.footprint()
+    }
+
     fn upload(_: &Self, Array { buffer, dtype, layout }: Array<Cpu>) -> Result<Held> {
         Ok(Array { buffer, dtype, layout })
     }

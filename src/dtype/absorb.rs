@@ -22,6 +22,10 @@ pub trait Absorb<V>: Convert {
     /// Converts the value, or fails if it is an integer outside this dtype's range.
     #[doc(hidden)]
     fn absorb(value: V) -> Result<Self>;
+
+    /// The value, if it is a number, as the factor or the divisor of half precision.
+    #[doc(hidden)]
+    fn factor(value: &V) -> Option<f32>;
 }
 
 /// A plain value that can stand for an element of `T`: [`Absorb`] seen from the value's side.
@@ -68,6 +72,11 @@ macro_rules! integers {
                 }
                 Ok(element)
             }
+
+            #[inline(always)]
+            fn factor(value: &$value) -> Option<f32> {
+                Some(*value as f32)
+            }
         }
     )+};
 }
@@ -75,7 +84,7 @@ macro_rules! integers {
 integers!(i8, i16, i32, i64, isize, u8, u16, u32, u64, usize);
 
 macro_rules! infallible {
-    ($([$($generics:tt)*] $dtype:ty: $value:ty => $convert:expr;)+) => {$(
+    ($([$($generics:tt)*] $dtype:ty: $value:ty => $convert:expr, $factor:expr;)+) => {$(
         #[diagnostic::do_not_recommend]
         impl<$($generics)*> Absorb<$value> for $dtype {
             const SEAL: Seal = Seal;
@@ -83,6 +92,11 @@ macro_rules! infallible {
             #[inline(always)]
             fn absorb(value: $value) -> Result<Self> {
                 Ok($convert(value))
+            }
+
+            #[inline(always)]
+            fn factor(value: &$value) -> Option<f32> {
+                $factor(value)
             }
         }
     )+};
@@ -93,16 +107,21 @@ fn cast<V: Element, T: Element>(value: V) -> T {
     convert(&value)
 }
 
+#[inline(always)]
+fn real<V: Element>(value: &V) -> Option<f32> {
+    Some(convert(value))
+}
+
 infallible! {
-    [T: Inexact] T: f16 => cast;
-    [T: Inexact] T: bf16 => cast;
-    [T: Inexact] T: f32 => cast;
-    [T: Inexact] T: f64 => cast;
-    [] Complex<f32>: Complex<f32> => cast;
-    [] Complex<f32>: Complex<f64> => cast;
-    [] Complex<f64>: Complex<f32> => cast;
-    [] Complex<f64>: Complex<f64> => cast;
-    [] bool: bool => Self::from;
-    [] String: String => Self::from;
-    [] String: &str => Self::from;
+    [T: Inexact] T: f16 => cast, real;
+    [T: Inexact] T: bf16 => cast, real;
+    [T: Inexact] T: f32 => cast, real;
+    [T: Inexact] T: f64 => cast, real;
+    [] Complex<f32>: Complex<f32> => cast, |_| None;
+    [] Complex<f32>: Complex<f64> => cast, |_| None;
+    [] Complex<f64>: Complex<f32> => cast, |_| None;
+    [] Complex<f64>: Complex<f64> => cast, |_| None;
+    [] bool: bool => Self::from, |_| None;
+    [] String: String => Self::from, |_| None;
+    [] String: &str => Self::from, |_| None;
 }

@@ -77,6 +77,15 @@ impl DType {
         }
     }
 
+    /// A float or complex dtype that holds this one's values exactly, or as nearly as any does.
+    pub(crate) const fn widened(self) -> Self {
+        match self {
+            Self::Bool | Self::I8 | Self::I16 | Self::U8 | Self::U16 => Self::F32,
+            Self::I32 | Self::I64 | Self::U32 | Self::U64 => Self::F64,
+            other => other.working(),
+        }
+    }
+
     /// The dtype in which sums and products of this one accumulate.
     pub(crate) const fn accumulator(self) -> Self {
         match self {

@@ -9,7 +9,7 @@ use crate::backend::{
 };
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
-use crate::storage::{AxisSet, Dims, Layout, Span};
+use crate::storage::{AxisSet, Dims, Footprint, Layout, Span};
 
 impl Backend for Gpu {}
 
@@ -59,6 +59,10 @@ impl Primitives for Gpu {
 
     fn owner(buffer: &Stored) -> &Self {
         &buffer.gpu
+    }
+
+    fn footprint(buffer: &Stored, dtype: DType) -> Footprint<'_> {
+        buffer.footprint(dtype)
     }
 
     fn upload(backend: &Self, x: Array<Cpu>) -> Result<Array<Self>> {

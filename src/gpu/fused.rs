@@ -6,13 +6,14 @@ use super::device::Gpu;
 use super::shader::Helper;
 use super::{elementwise, layer_norm, softmax};
 use crate::backend::fused::operands;
-use crate::backend::{Activation, Array, FusedOp, Outputs};
+use crate::backend::{Activation, Array, FusedOp, Outputs, statistics};
 use crate::dtype::DType;
 use crate::error::Result;
 
 /// Gives `None` for what the CPU's kernel must do, on host copies.
 pub(super) fn run(op: FusedOp, inputs: &[&Array<Gpu>]) -> Option<Result<Outputs<Gpu>>> {
-    if inputs.iter().any(|x| x.dtype != DType::F32 || x.len() == 0) {
+    // Only a statistic takes narrower dtypes.
+    if inputs.iter().any(|x| x.dtype.widened() != DType::F32 || x.len() == 0) {
         return None;
     }
     let only = match op {
@@ -23,6 +24,7 @@ pub(super) fn run(op: FusedOp, inputs: &[&Array<Gpu>]) -> Option<Result<Outputs<
         FusedOp::LayerNorm { eps } => layer_norm::forward(eps, operands(inputs)),
         FusedOp::LayerNormBackward { eps } => return Some(layer_norm::backward(eps, operands(inputs))),
         FusedOp::ActivationBackward(of) => activation_backward(of, operands(inputs)),
+        FusedOp::Statistic(of, axes) => statistics::compose(of, axes, inputs[0]),
         FusedOp::CumprodBackward | FusedOp::Det | FusedOp::Cofactors => return None,
     };
     Some(only.map(|y| smallvec![y]))

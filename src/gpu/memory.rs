@@ -38,7 +38,7 @@ impl Gpu {
         };
         pool.held_bytes += size;
         pool.most_held_bytes = pool.most_held_bytes.max(pool.held_bytes);
-        Ok(Allocation { buffer, records: Mutex::default(), pool: self.0.pool.clone() })
+        Ok(Allocation { buffer, records: Mutex::default(), copy_credit: 0.into(), pool: self.0.pool.clone() })
     }
 
     pub(super) fn create(&self, size: u64, usage: BufferUsages) -> Result<wgpu::Buffer> {

@@ -1,6 +1,7 @@
 //! Device buffers that are kept for reuse, by size.
 
 use std::collections::HashMap;
+use std::sync::atomic::AtomicUsize;
 use std::sync::{Arc, Mutex};
 
 use super::fault::Records;
@@ -29,6 +30,7 @@ pub(super) struct Allocation {
     pub(super) buffer: wgpu::Buffer,
     /// Of the faults that its contents may depend on.
     pub(super) records: Mutex<Records>,
+    pub(super) copy_credit: AtomicUsize,
     pub(super) pool: Arc<Mutex<Pool>>,
 }
 

@@ -7,7 +7,7 @@ use super::pool::Allocation;
 use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
 use crate::error::{Result, ensure};
-use crate::storage::{Buffer, Layout, count};
+use crate::storage::{Buffer, Footprint, Layout, count};
 
 /// The most elements that a kernel walks. Shaders count in 32 bits, with room to step past the end.
 const MOST_ELEMENTS: usize = i32::MAX as usize;
@@ -28,6 +28,18 @@ pub(super) enum Place {
 /// The bytes of an element on the device. A `bool` takes a word, the least that a shader can write alone.
 pub(super) fn element_bytes(dtype: DType) -> u64 {
     if dtype == DType::Bool { 4 } else { dtype.element_size() as u64 }
+}
+
+impl Stored {
+    pub(super) fn footprint(&self, dtype: DType) -> Footprint<'_> {
+        match &self.place {
+            Place::Device(memory) => Footprint {
+                len: (memory.buffer.size() / element_bytes(dtype)) as usize,
+                copy_credit: &memory.copy_credit,
+            },
+            Place::Host(buffer) => buffer.footprint(),
+        }
+    }
 }
 
 impl Gpu {

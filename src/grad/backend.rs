@@ -13,7 +13,7 @@ use crate::backend::{
 };
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::{Result, ensure};
-use crate::storage::{AxisSet, Layout, Span, View};
+use crate::storage::{AxisSet, Footprint, Layout, Span, View};
 
 impl<B: Backend> Backend for Grad<B> {}
 
@@ -41,6 +41,10 @@ impl<B: Backend> Primitives for Grad<B> {
 
     fn owner(buffer: &Traced<B>) -> &Self {
         &buffer.backend
+    }
+
+    fn footprint(buffer: &Traced<B>, dtype: DType) -> Footprint<'_> {
+        B::footprint(&buffer.buffer, dtype)
     }
 
     fn upload(backend: &Self, x: Array<Cpu>) -> Result<Array<Self>> {

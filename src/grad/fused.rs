@@ -3,10 +3,10 @@
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use super::graph::{Rule, Step};
-use super::products;
-use super::rules::single;
+use super::rules::{reduction, single};
+use super::{products, statistics};
 use crate::backend::composed::{standardized, standardized_backward};
-use crate::backend::{Activation, Array, Backend, FusedOp, Term, UnaryOp};
+use crate::backend::{Activation, Array, Backend, FusedOp, Statistic, Term, UnaryOp};
 use crate::dtype::Comparison;
 use crate::error::Result;
 use crate::storage::AxisSet;
@@ -51,6 +51,13 @@ pub fn rule<B: Backend>(op: FusedOp, inputs: &[&Array<B>], outputs: &[Array<B>])
         FusedOp::CumprodBackward => {
             saving!(g = inputs[0], x = inputs[1] => |step| products::cumprod_second_order(step, &g, &x))
         }
+        FusedOp::Statistic(Statistic::Mean, axes) => {
+            let dims = inputs[0].layout.dims.clone();
+            single(move |g| statistics::mean_backward(Term::new(g), &dims, axes))
+        }
+        FusedOp::Statistic(of, axes) => reduction(inputs[0].clone(), axes, &outputs[0], move |arrays| {
+            statistics::backward(of, axes, arrays)
+        }),
         FusedOp::Det => {
             let a = inputs[0].clone();
             single(move |g| Term(Array::fused(FusedOp::Cofactors, &[&a])).times(Term::new(g)).0)

@@ -11,6 +11,7 @@ mod graph;
 mod backward;
 
 mod products;
+mod statistics;
 
 mod rules;
 

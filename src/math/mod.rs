@@ -26,6 +26,7 @@ mod isa;
 mod log;
 mod registers;
 mod special;
+pub(crate) mod statistics;
 mod tables;
 mod trig;
 mod vector;

@@ -15,10 +15,6 @@ pub fn in_working_dtype<B: Backend>(
 
 /// Converts to a float or complex dtype that holds the elements exactly, or as nearly as any does.
 pub fn widened<B: Backend>(x: Array<B>) -> Result<Array<B>> {
-    let dtype = match x.dtype {
-        DType::Bool | DType::I8 | DType::I16 | DType::U8 | DType::U16 => DType::F32,
-        DType::I32 | DType::I64 | DType::U32 | DType::U64 => DType::F64,
-        other => other.working(),
-    };
+    let dtype = x.dtype.widened();
     x.cast(dtype)
 }

@@ -6,9 +6,9 @@ use std::ops::Range;
 use std::panic::{RefUnwindSafe, UnwindSafe};
 use std::ptr::NonNull;
 use std::sync::Arc;
-use std::sync::atomic::{Ordering, fence};
+use std::sync::atomic::{AtomicUsize, Ordering, fence};
 
-use super::{Output, Slice};
+use super::{Footprint, Output, Slice};
 use crate::dtype::{DType, Element, with_dtype};
 use crate::error::Result;
 
@@ -23,6 +23,7 @@ struct Block {
     len: usize,
     dtype: DType,
     owner: Owner,
+    copy_credit: AtomicUsize,
 }
 
 enum Owner {
@@ -41,10 +42,16 @@ impl UnwindSafe for Block {}
 impl RefUnwindSafe for Block {}
 
 impl Buffer {
+    /// The caller upholds the invariant of `Block`.
+    #[inline]
+    fn new(start: NonNull<u8>, len: usize, dtype: DType, owner: Owner) -> Self {
+        Self(Arc::new(Block { start, len, dtype, owner, copy_credit: AtomicUsize::new(0) }))
+    }
+
     pub fn from_vec<T: Element>(elements: Vec<T>) -> Self {
         let (start, len, capacity) = elements.into_raw_parts();
         let start = NonNull::new(start).expect("a Vec's pointer is never null").cast();
-        Self(Arc::new(Block { start, len, dtype: T::DTYPE, owner: Owner::Vec { capacity } }))
+        Self::new(start, len, T::DTYPE, Owner::Vec { capacity })
     }
 
     /// # Safety
@@ -57,7 +64,7 @@ impl Buffer {
         capacity: usize,
         dtype: DType,
     ) -> Self {
-        Self(Arc::new(Block { start, len, dtype, owner: Owner::Vec { capacity } }))
+        Self::new(start, len, dtype, Owner::Vec { capacity })
     }
 
     /// # Safety
@@ -74,12 +81,18 @@ impl Buffer {
         let owner = Arc::new(owner);
         let elements = NonNull::from((*owner).as_ref());
         let owner = Owner::Foreign { _keep_alive: owner };
-        Self(Arc::new(Block { start: elements.cast(), len: elements.len(), dtype: T::DTYPE, owner }))
+        Self::new(elements.cast(), elements.len(), T::DTYPE, owner)
     }
 
     #[inline]
     pub fn len(&self) -> usize {
         self.0.len
+    }
+
+    #[inline]
+    pub fn footprint(&self) -> Footprint<'_> {
+        let len = if matches!(self.0.owner, Owner::Vec { .. }) { self.0.len } else { 0 };
+        Footprint { len, copy_credit: &self.0.copy_credit }
     }
 
     /// Whether this is the only handle, to memory that is ours.

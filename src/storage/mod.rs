@@ -3,6 +3,7 @@
 mod allocate;
 mod buffer;
 mod carrier;
+mod footprint;
 mod layout;
 pub(crate) mod nest;
 mod output;
@@ -12,6 +13,7 @@ mod view;
 
 pub(crate) use buffer::Buffer;
 pub(crate) use carrier::with_carrier;
+pub(crate) use footprint::Footprint;
 pub(crate) use layout::{AxisSet, Dims, Layout, Offsets, Strides, count, index_at};
 pub(crate) use output::{Output, Writer, infallible};
 pub(crate) use scratch::Scratch;

@@ -122,6 +122,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     }
 
     /// Returns the same elements side by side in row-major order, copying them unless they already are.
+    /// A small part of a large buffer is copied too, so that the result does not keep the rest alive.
     ///
     /// # Examples
     ///
@@ -137,8 +138,26 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         if Self::INLINE {
             self.clone()
         } else {
-            Self::finish("contiguous", self.array().contiguous()).or_panic()
+            Self::finish("contiguous", self.array().contiguous().and_then(Array::compact)).or_panic()
         }
+    }
+
+    /// Returns a contiguous copy in a buffer of its own, as NumPy's `copy` and PyTorch's `clone` do. A tensor's
+    /// `clone` shares the buffer, and so keeps all of it alive. Gradients flow through the copy.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let big = Tensor::from_fn([1000, 100], |[i, j]| (i + j) as f32);
+    /// let row = big.slice(s![2]).copy();
+    /// drop(big); // This frees the 1,000 rows.
+    /// assert_eq!(row[[3]], 5.0);
+    /// ```
+    #[must_use]
+    #[track_caller]
+    pub fn copy(&self) -> Self {
+        if Self::INLINE { self.clone() } else { Self::finish("copy", B::copy(&self.array())).or_panic() }
     }
 }
 
@@ -246,7 +265,12 @@ impl<T: Element, S: Shape> Tensor<T, S> {
 
     #[cold]
     fn unshare(&mut self) -> Result<()> {
-        *self = Self::from_array(Cpu::copy(&self.array())?);
+        let shared = self.array();
+        let copy = Cpu::copy(&shared)?;
+        if shared.layout.is_contiguous() {
+            copy.grant_copy_credit();
+        }
+        *self = Self::from_array(copy);
         Ok(())
     }
 

@@ -8,7 +8,7 @@ use num_complex::Complex;
 use super::Tensor;
 use super::repr::INLINE_LEN;
 use crate::backend::Backend;
-use crate::dtype::{BinaryOp, Comparison, DType, Element, Scalar, convert};
+use crate::dtype::{BinaryOp, Comparison, Element, convert};
 use crate::math::Wide;
 use crate::shape::Shape;
 
@@ -100,7 +100,12 @@ fn products<L: Shape, R: Shape, O: Shape, U: Element, W: Element>(
 
 /// Combines up to 16 values pairwise.
 #[inline(always)]
-fn pairwise<W: Element>(op: BinaryOp, identity: W, mut len: usize, value: impl Fn(usize) -> W) -> W {
+pub(super) fn pairwise<W: Element>(
+    op: BinaryOp,
+    identity: W,
+    mut len: usize,
+    value: impl Fn(usize) -> W,
+) -> W {
     let mut values: [W; INLINE_LEN] =
         std::array::from_fn(|k| if k < len { value(k) } else { identity.clone() });
     // Four halvings, as a counted loop so that it unrolls.
@@ -138,60 +143,4 @@ pub fn extreme<T: Element>(greatest: bool, elements: &[T]) -> usize {
         let (low, high) = if greatest { (new, held) } else { (held, new) };
         if is_nan(held) || T::compare(Comparison::LessEqual, low, high) { best } else { position }
     })
-}
-
-/// The real and imaginary parts of a number. The statistics below work in `f64` and round once.
-#[inline(always)]
-fn parts<T: Element>(x: &T) -> [f64; 2] {
-    if let Scalar::Complex(re, im) = T::to_scalar(x) { [re, im] } else { [convert(x), 0.0] }
-}
-
-#[inline(always)]
-fn sum_of<T>(elements: &[T], term: impl Fn(&T) -> f64) -> f64 {
-    pairwise(BinaryOp::Add, 0.0, elements.len(), |k| term(&elements[k]))
-}
-
-#[inline(always)]
-pub fn mean<T: Element>(elements: &[T]) -> Scalar {
-    let part = |part: usize| sum_of(elements, |x| parts(x)[part]) / elements.len() as f64;
-    if const { T::DTYPE.is_complex() } { Scalar::Complex(part(0), part(1)) } else { Scalar::Float(part(0)) }
-}
-
-#[inline(always)]
-pub fn variance<T: Element>(elements: &[T], ddof: usize) -> f64 {
-    let mean = sum_of(elements, convert) / elements.len() as f64;
-    sum_of(elements, |x| (convert::<T, f64>(x) - mean).powi(2)) / elements.len().saturating_sub(ddof) as f64
-}
-
-#[inline(always)]
-pub fn norm<T: Element>(elements: &[T]) -> f64 {
-    let squares = sum_of(elements, |x| {
-        let [re, im] = parts(x);
-        if const { T::DTYPE.is_complex() } { re * re + im * im } else { re * re }
-    });
-    // Only the squares of `f64` parts can leave its range.
-    let narrow = const { !matches!(T::DTYPE, DType::F64 | DType::C128) };
-    if narrow || (f64::MIN_POSITIVE / f64::EPSILON..f64::MAX).contains(&squares) || squares.is_nan() {
-        squares.sqrt()
-    } else {
-        elements.iter().flat_map(parts).fold(0.0, f64::hypot)
-    }
-}
-
-pub fn quantile<T: Element>(elements: &[T], q: f64) -> f64 {
-    let sorted = &mut [0.0f64; INLINE_LEN][..elements.len()];
-    sorted.iter_mut().zip(elements).for_each(|(slot, x)| *slot = convert(x));
-    if sorted.is_empty() || sorted.iter().any(|x| x.is_nan()) {
-        return f64::NAN;
-    }
-    sorted.sort_unstable_by(f64::total_cmp);
-    let place = q * (sorted.len() - 1) as f64;
-    let (low, high) = (sorted[place as usize], sorted[place.ceil() as usize]);
-    if low == high { low } else { low * (1.0 - place.fract()) + high * place.fract() }
-}
-
-pub fn logsumexp<T: Element>(elements: &[T]) -> f64 {
-    let top = elements.iter().map(convert::<T, f64>).fold(f64::NEG_INFINITY, f64::max);
-    let shift = if top.is_finite() { top } else { 0.0 };
-    sum_of(elements, |x| (convert::<T, f64>(x) - shift).exp()).ln() + shift
 }

@@ -10,6 +10,7 @@ mod nested;
 mod ranges;
 mod repr;
 mod retype;
+pub(crate) mod statistics;
 
 pub use access::Iter;
 pub(crate) use build::checked_dims;

@@ -16,10 +16,10 @@ pub(crate) const INLINE_LEN: usize = 16;
 /// An array of elements of dtype `T`, with the shape `S`, on the backend `B`.
 ///
 /// A tensor is a value: there are no view types and no lifetimes. Clones, slices, transposes and broadcasts
-/// cost O(1), share the buffer and keep all of it alive. A write first copies the visible elements unless
-/// the tensor has them to itself, so writing to a slice never changes its source; [`assign`](Self::assign)
-/// does that. Methods borrow. Operators take either side by value or by reference, and reuse the buffer of
-/// one passed by value.
+/// cost O(1), share the buffer and keep all of it alive; [`copy`](Self::copy) lets go of it. A write first
+/// copies the visible elements unless the tensor has them to itself, so writing to a slice never changes its
+/// source; [`assign`](Self::assign) does that. Methods borrow. Operators take either side by value or by
+/// reference, and reuse the buffer of one passed by value.
 ///
 /// On the CPU, a static shape of up to 16 elements (not `String`) lives inline, and is copied where others
 /// are shared. Building, indexing, operators, unary ops, `transpose`, `matmul`, `dot` and whole reductions

@@ -110,9 +110,10 @@ fn the_gradient_of_sliding_means_never_holds_the_windows() {
 }
 
 #[test]
-fn the_gradient_of_sliding_extremes_and_products_never_holds_the_windows() {
+fn the_gradient_of_sliding_reductions_never_holds_the_windows() {
     let x = Tensor::from_fn(vec![10 * LEN], |at| (at[0] as f32).sin());
-    let reductions: [fn(Traced<f32>) -> Traced<f32>; 2] = [|x| x.max_axis(1), |x| x.prod_axis(1)];
+    let reductions: [fn(Traced<f32>) -> Traced<f32>; 3] =
+        [|x| x.max_axis(1), |x| x.prod_axis(1), |x| x.std_axis(1, 0)];
     for reduce in reductions {
         let (_, tally) = tally(|| value_and_grad(&x, |x| reduce(x.windows(0, 20, 1)).sum()));
         assert!(tally.peak_bytes <= 4 * 10 * BYTES, "{tally:?}");

@@ -10,4 +10,6 @@ mod inline;
 mod lazy;
 mod literal;
 mod refusals;
+mod sharing;
+mod temporaries;
 mod unary;

@@ -37,6 +37,8 @@ mod ops_rearrange;
 mod pitfalls;
 #[cfg(feature = "rand")]
 mod random;
+mod scaling;
+mod statistics;
 #[cfg(all(feature = "parallel", panic = "unwind", not(target_family = "wasm")))]
 mod threads;
 mod typing;

@@ -1,11 +1,11 @@
 //! The elementwise kernels of two and three operands.
 
-use crate::backend::{Array, Cpu};
+use crate::backend::{Array, Cpu, Scaling};
 use crate::cpu::machine::isa::vectorized;
 use crate::cpu::machine::threads::Cost;
 use crate::cpu::traversal::convert;
 use crate::cpu::traversal::driver;
-use crate::cpu::traversal::kernel::KernelFn;
+use crate::cpu::traversal::kernel::{BLOCK, Kernel, KernelFn};
 use crate::dtype::{Arithmetic, BinaryOp, Comparison, DType, Element, with_dtype};
 use crate::error::Result;
 use crate::storage::{Output, Slice};
@@ -43,6 +43,20 @@ fn update(op: BinaryOp, target: &mut Array<Cpu>, position: usize, other: &Array<
     driver::update(target, &[other], cost, &|other, output| {
         driver::on_old_values(&kernel, position, other, output)
     })
+}
+
+pub(crate) fn scale(scaling: Scaling, x: &mut Array<Cpu>) -> Result<()> {
+    let (numbers, arithmetic) = ([scaling.number; BLOCK], arithmetic_kernel(scaling.op, DType::F32));
+    let in_f32: &Kernel<'_> =
+        &|x, output| arithmetic(&scaling.operands(x[0], Slice::new(&numbers[..x[0].len()])), output);
+    let kernel: &Kernel<'_> = &|x, output| convert::through(DType::F32, DType::F32, in_f32, x, output);
+    if driver::is_reusable(x) {
+        return driver::update(x, &[], Cost::MEDIUM, &|_, output| {
+            driver::on_old_values(kernel, 0, &[], output)
+        });
+    }
+    *x = driver::map(&[x], x.dtype, Cost::MEDIUM, kernel)?;
+    Ok(())
 }
 
 pub(crate) fn compare(op: Comparison, a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {

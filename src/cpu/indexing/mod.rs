@@ -1,3 +1,4 @@
 //! Kernels that read or write at positions that other arrays give.
 
+pub(crate) mod filter;
 pub(crate) mod gather;

@@ -1,3 +1,15 @@
-//! Kernels that put elements in order.
+//! Sorting and selecting.
 
-pub(crate) mod sort;
+pub(super) mod argsort;
+mod keys;
+pub(super) mod quantile;
+pub(super) mod sort;
+
+use crate::error::{Result, error};
+
+/// An empty list with room for `len` keys.
+fn scratch<K>(len: usize) -> Result<Vec<K>> {
+    let mut keys = Vec::new();
+    keys.try_reserve_exact(len).map_err(|_| error!(Memory, "not enough memory to sort {len} elements"))?;
+    Ok(keys)
+}

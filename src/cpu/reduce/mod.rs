@@ -7,20 +7,21 @@
 mod columns;
 pub(super) mod horizontal;
 mod kernels;
+mod layout;
 mod position;
 pub(super) mod product;
 mod rows;
 pub(super) mod scan;
-
-use std::cmp::Reverse;
+pub(super) mod statistics;
 
 use self::kernels::Fold;
+use self::layout::{followed_by, gap, in_memory_order};
 use crate::backend::{Array, Cpu, ReduceOp};
 use crate::cpu::traversal::reader::Reader;
 use crate::dtype::{BinaryOp, Scalar};
 use crate::error::Result;
-use crate::storage::nest::{Axis, Nest};
-use crate::storage::{AxisSet, Dims, Output};
+use crate::storage::nest::Nest;
+use crate::storage::{AxisSet, Output};
 
 /// With fewer elements than this behind a row of results, gathering each result's own elements is faster.
 const SMALL_SLAB: usize = 128;
@@ -41,39 +42,20 @@ pub(super) fn reduce(op: ReduceOp, x: &Array<Cpu>, axes: AxisSet) -> Result<Arra
         let times = Scalar::Unsigned(x.dims()[axis] as u64);
         return if op == ReduceOp::Sum { once.binary_scalar(BinaryOp::Mul, times) } else { Ok(once) };
     }
-    // Results are found in the order in which their elements lie in memory.
-    let mut order: Dims = (0..x.rank()).collect();
-    order.sort_by_key(|&axis| Reverse(gap(x.layout.strides[axis])));
-    let kept = order.iter().copied().filter(|&axis| dims[axis] > 1);
-    if !kept.clone().is_sorted() {
-        let axes = (0..x.rank()).filter(|&axis| axes.contains(order[axis])).collect();
-        let mut inverse = order.clone();
-        order.iter().enumerate().for_each(|(place, &axis)| inverse[axis] = place);
-        return reduce(op, &x.clone().permute(&order), axes)?.permute(&inverse).contiguous();
-    }
-    let kept = Reader::new(x, kept);
-    let reduced = Nest::new(&[&x.layout], order.iter().copied().filter(|&axis| axes.contains(axis)));
     let fold = match op {
         ReduceOp::Sum => Fold::new(BinaryOp::Add, dtype),
         ReduceOp::Prod => Fold::new(BinaryOp::Mul, dtype),
         ReduceOp::Max | ReduceOp::ArgMax | ReduceOp::Any => Fold::new(BinaryOp::Maximum, x.dtype.working()),
         ReduceOp::Min | ReduceOp::ArgMin | ReduceOp::All => Fold::new(BinaryOp::Minimum, x.dtype.working()),
     };
-    if matches!(op, ReduceOp::ArgMax | ReduceOp::ArgMin) {
-        let lanes = followed_by(kept, &reduced.axes);
-        return Array::build(dtype, &dims, |output| position::find(&fold, &lanes, reduced.len(), output));
-    }
-    Array::build(fold.dtype, &dims, |output| fold_axes(&fold, kept, &reduced, output))?.cast(dtype)
-}
-
-/// How far apart an axis's elements are. A broadcast axis is best walked last, so it counts as the widest.
-fn gap(stride: isize) -> usize {
-    stride.unsigned_abs().wrapping_sub(1)
-}
-
-fn followed_by<'a>(mut reader: Reader<'a>, axes: &[Axis]) -> Reader<'a> {
-    axes.iter().for_each(|&axis| reader.nest.push(axis));
-    reader
+    in_memory_order(x, axes, &|x, axes, kept, reduced| {
+        let dims = axes.collapse(x.dims());
+        if matches!(op, ReduceOp::ArgMax | ReduceOp::ArgMin) {
+            let lanes = followed_by(kept, &reduced.axes);
+            return Array::build(dtype, &dims, |output| position::find(&fold, &lanes, reduced.len(), output));
+        }
+        Array::build(fold.dtype, &dims, |output| fold_axes(&fold, kept, reduced, output))?.cast(dtype)
+    })
 }
 
 /// Runs the vector loop along whichever axis is densest: across results, or within each.

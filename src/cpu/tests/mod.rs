@@ -5,7 +5,9 @@ mod elementwise;
 mod lanes;
 mod matmul;
 mod moves;
+mod order;
 mod reduce;
+mod statistics;
 #[cfg(all(feature = "parallel", not(target_family = "wasm")))]
 mod threads;
 

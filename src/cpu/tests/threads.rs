@@ -1,7 +1,7 @@
 //! Work that is large enough to be shared gives the same bits in pools of any size.
 
 use super::*;
-use crate::backend::{FusedOp, ReduceOp, ScanOp, UnaryOp};
+use crate::backend::{FusedOp, ReduceOp, ScanOp, Statistic, UnaryOp};
 use crate::dtype::BinaryOp;
 use crate::error::Result;
 use crate::storage::AxisSet;
@@ -52,6 +52,8 @@ fn reductions() {
         for (columns, axis) in [(x.len(), 1), (1000, 0), (1000, 1), (3, 0), (30_000, 0)] {
             let x = x.clone().reshape(&[x.len() / columns, columns]).unwrap();
             assert_same_bits(|| x.reduce(ReduceOp::Sum, AxisSet::one(axis)));
+            let variance = FusedOp::Statistic(Statistic::Var { ddof: 0 }, AxisSet::one(axis));
+            assert_same_bits(|| Host::fused(variance, &[&x]));
         }
         assert_same_bits(|| x.reduce(ReduceOp::ArgMax, AxisSet::one(0)));
     }

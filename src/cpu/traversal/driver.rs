@@ -38,10 +38,10 @@ pub(crate) fn map_owned(
     Ok(x)
 }
 
-/// Whether results can replace the elements of `x`.
+/// Whether results can replace the elements of `x`, and would not keep a much larger buffer alive.
 #[inline]
 pub(crate) fn is_reusable(x: &Array<Cpu>) -> bool {
-    x.dtype != DType::String && x.buffer.is_writable() && x.layout.is_contiguous()
+    x.dtype != DType::String && x.buffer.is_writable() && x.layout.is_contiguous() && !x.is_small_part()
 }
 
 /// Replaces the elements of `target`, which [`is_reusable`]. The kernel finds the old ones in its output;

@@ -18,6 +18,7 @@ const GROUP_BYTES: usize = 64 << 10;
 pub(crate) type RowKernel<'a> = dyn Fn(Slice<'_>, &mut Output<'_>) -> Result<()> + Sync + 'a;
 
 /// The elements of one operand along a nest, counted in row-major order.
+#[derive(Clone)]
 pub(crate) struct Reader<'a> {
     pub(crate) values: Slice<'a>,
     pub(crate) nest: Nest,
@@ -76,13 +77,25 @@ impl<'a> Reader<'a> {
         kernel: &RowKernel<'_>,
         output: &mut Output<'_>,
     ) -> Result<()> {
+        self.for_each_rows(rows, len, dtype, &mut |_, elements| kernel(elements, output))
+    }
+
+    /// As [`Self::read_rows`], and tells `visit` which rows it is shown.
+    pub(crate) fn for_each_rows(
+        &self,
+        rows: Range<usize>,
+        len: usize,
+        dtype: DType,
+        visit: &mut dyn FnMut(Range<usize>, Slice<'_>) -> Result<()>,
+    ) -> Result<()> {
         if let Some(elements) = self.borrow(rows.start * len..rows.end * len, dtype) {
-            return kernel(elements, output);
+            return visit(rows, elements);
         }
         let in_place = len >= tiles::LONG_ROW && self.borrow(0..len, dtype).is_some();
         let group = if in_place { 1 } else { (GROUP_BYTES / dtype.element_size() / len).max(1) };
         rows.clone().step_by(group).try_for_each(|first| {
-            self.read(first * len..rows.end.min(first + group) * len, dtype, &mut |rows| kernel(rows, output))
+            let end = rows.end.min(first + group);
+            self.read(first * len..end * len, dtype, &mut |elements| visit(first..end, elements))
         })
     }
 }

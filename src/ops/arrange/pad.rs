@@ -53,7 +53,7 @@ fn pad<B: Backend>(x: Array<B>, widths: &[(usize, usize)], fill: Pad<Array<B>>) 
     let dims: Dims =
         own().map(|(len, &(before, after))| len.saturating_add(before).saturating_add(after)).collect();
     if &dims[..] == x.dims() {
-        return Ok(x);
+        return x.compact();
     }
     let (background, grown_axes) = match &fill {
         Pad::Constant(value) => (value.clone(), 0..0),

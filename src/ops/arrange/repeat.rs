@@ -20,7 +20,7 @@ fn stretch<B: Backend>(x: Array<B>, times: &[usize], in_a_row: bool) -> Result<A
     let ordered = |len, times| if in_a_row { [len, times] } else { [times, len] };
     let spaced: Dims = pairs().flat_map(|(len, _)| ordered(len, 1)).collect();
     let stretched: Dims = pairs().flat_map(|(len, times)| ordered(len, times)).collect();
-    x.reshape(&spaced)?.broadcast(&stretched)?.reshape(&merged)
+    x.reshape(&spaced)?.broadcast(&stretched)?.reshape(&merged)?.compact()
 }
 
 fn tile<B: Backend>(x: Array<B>, reps: &[usize], may_add_axes: bool) -> Result<Array<B>> {
@@ -36,7 +36,7 @@ fn tile<B: Backend>(x: Array<B>, reps: &[usize], may_add_axes: bool) -> Result<A
 fn roll<B: Backend>(x: Array<B>, axis: usize, shift: i128) -> Result<Array<B>> {
     let len = x.dims()[axis];
     match shift.checked_rem_euclid(len as i128).unwrap_or(0) as usize {
-        0 => Ok(x),
+        0 => x.compact(),
         moved => concat(&[x.clone().narrow(axis, len - moved, moved), x.narrow(axis, 0, len - moved)], axis),
     }
 }

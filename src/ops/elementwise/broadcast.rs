@@ -1,8 +1,9 @@
 //! What all elementwise ops on two operands share: broadcasting, upcasting and joining backends.
 
 use super::operand::Side;
-use crate::backend::{Array, Backend, JoinBackend};
-use crate::dtype::{BinaryOp, Comparison, DType, Element};
+use super::scale::scaled;
+use crate::backend::{Array, Backend, JoinBackend, Scaling};
+use crate::dtype::{BinaryOp, Comparison, DType, Element, convert};
 use crate::error::Result;
 use crate::shape::{Pattern, Shape, Structure, broadcast_dims, check_broadcast_to};
 use crate::tensor::Tensor;
@@ -66,6 +67,11 @@ where
     A: Side<T, Backend: JoinBackend<Z::Backend, Output = C>>,
     Z: Side<T>,
 {
+    if const { U::DTYPE.is_half() }
+        && let Some(scaling) = Scaling::of(op, [a.factor()?, b.factor()?])
+    {
+        return if scaling.number_is_first { scaled(scaling, b) } else { scaled(scaling, a) };
+    }
     zip(
         a,
         b,
@@ -113,6 +119,15 @@ pub fn binary_assign<T: Element, S: Shape, B: Backend, Z: Side<T>>(
     a: &mut Tensor<T, S, B>,
     b: Z,
 ) -> Result<()> {
+    if const { T::DTYPE.is_half() }
+        && let Some(scaling) = Scaling::of(op, [None, b.factor()?])
+    {
+        if const { !Tensor::<T, S, B>::INLINE } {
+            return a.update(|a| B::scale(scaling, a));
+        }
+        a.inline_elements_mut().iter_mut().for_each(|x| *x = convert(&scaling.apply(convert(x))));
+        return Ok(());
+    }
     if const { Tensor::<T, S, B>::INLINE && Z::INLINE } {
         let in_b = const { broadcast_positions(Z::Shape::DIMS, S::DIMS) };
         *a = Tensor::try_inline_from_fn(

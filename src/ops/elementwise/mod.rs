@@ -7,4 +7,5 @@ pub(super) mod lazy;
 pub(super) mod map;
 pub(super) mod operand;
 mod operators;
+mod scale;
 mod unary;

@@ -125,6 +125,12 @@ pub trait Side<T>: Sized {
     fn into_value(self) -> Result<T> {
         unreachable!("a tensor is not a plain value")
     }
+
+    /// A plain number that meets half precision, unrounded. It fails where `into_value` does.
+    #[inline(always)]
+    fn factor(&self) -> Result<Option<f32>> {
+        Ok(None)
+    }
 }
 
 impl<T: Element + Absorb<V>, V: Clone> Side<T> for Value<V> {
@@ -145,6 +151,14 @@ impl<T: Element + Absorb<V>, V: Clone> Side<T> for Value<V> {
     #[inline(always)]
     fn into_value(self) -> Result<T> {
         <T as Absorb<V>>::absorb(self.0)
+    }
+
+    #[inline(always)]
+    fn factor(&self) -> Result<Option<f32>> {
+        if const { !T::DTYPE.is_half() } {
+            return Ok(None);
+        }
+        <T as Absorb<V>>::absorb(self.0.clone()).map(|_| <T as Absorb<V>>::factor(&self.0))
     }
 }
 

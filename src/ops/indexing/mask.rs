@@ -2,6 +2,7 @@
 
 use super::gather::take;
 use crate::backend::{Array, Backend, Cpu, JoinBackend};
+use crate::cpu::indexing::filter::{filter, true_positions};
 use crate::dtype::{DType, Element, Logical, NumberOrBool};
 use crate::error::{Report, Result, ensure, fallible};
 use crate::ops::elementwise::broadcast::meet;
@@ -10,24 +11,25 @@ use crate::shape::{AxisOf, Broadcast, Dyn, Pattern, SameShape, Shape, broadcast_
 use crate::storage::index_at;
 use crate::tensor::Tensor;
 
-/// The row-major positions of the true elements. Their number is a shape, so it is found on the host.
-fn true_positions(mask: Array<Cpu>) -> Result<Array<Cpu>> {
-    let mask = mask.contiguous()?;
-    let mask: &[bool] = mask.as_slice().unwrap_or_default();
-    let positions = mask.iter().enumerate().filter(|(_, set)| **set).map(|(position, _)| position as i64);
-    Array::from_iter(&[mask.iter().filter(|&&set| set).count()], positions)
-}
-
-/// Keeps the positions along `axis` at which a mask of that length is true.
-pub fn compress<B: Backend, M: Backend>(x: &Array<B>, axis: usize, mask: &Array<M>) -> Result<Array<B>> {
-    take(x, axis, x.constant(true_positions(mask.to_cpu()?)?)?)
+/// Keeps the positions along `axis` at which a mask of that length is true. Their number is a shape, so it is
+/// found on the host.
+fn compress<B: Backend, M: Backend>(x: &Array<B>, axis: usize, mask: &Array<M>) -> Result<Array<B>> {
+    let mask = mask.to_cpu()?;
+    match x.clone().downcast::<Cpu>() {
+        Some(vector) if x.rank() == 1 && x.dtype != DType::String => x.constant(filter(vector, mask)?),
+        _ => take(x, axis, x.constant(true_positions(mask)?)?),
+    }
 }
 
 fn coordinates(mask: Array<Cpu>) -> Result<Array<Cpu>> {
     let positions = true_positions(mask.clone())?;
+    let dims = [positions.len(), mask.rank()];
+    if mask.rank() == 1 {
+        return positions.reshape(&dims);
+    }
     let coordinates =
         positions.elements().flat_map(|&position: &i64| index_at(position as usize, mask.dims()));
-    Array::from_iter(&[positions.len(), mask.rank()], coordinates.map(|at| at as i64))
+    Array::from_iter(&dims, coordinates.map(|at| at as i64))
 }
 
 fn select<B: Backend>([mask, a, b]: [Array<B>; 3], patterns: [Pattern; 4]) -> Result<Array<B>> {

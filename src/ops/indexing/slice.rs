@@ -1,4 +1,4 @@
-//! Reading and writing regions, and cutting a tensor into parts. No read copies.
+//! Reading and writing regions, and cutting a tensor into parts.
 
 use crate::backend::{Array, Backend, WritesInto};
 use crate::dtype::{Element, Stays};
@@ -14,19 +14,29 @@ use crate::tensor::{Tensor, checked_dims};
 
 fn slice<B: Backend>(x: Array<B>, cuts: &[Cut]) -> Result<Array<B>> {
     let Region { spans, dropped } = Region::new(cuts, x.dims())?;
-    let part = x.slice(&spans);
+    let part = x.slice(&spans).spend_copy_credit()?;
     Ok(if dropped == AxisSet::EMPTY { part } else { part.squeeze(dropped) })
 }
 
 fn assign<B: Backend, R: Backend>(
     target: &mut Array<B>,
     cuts: &[Cut],
-    value: (Array<R>, Pattern),
+    (mut value, pattern): (Array<R>, Pattern),
 ) -> Result<()> {
     let Region { spans, dropped } = Region::new(cuts, target.dims())?;
     let dims: Dims = spans.iter().map(|span| span.len).collect();
-    let value = fitted(target, &dropped.remove(&dims), value)?.reshape(&dims)?;
-    B::assign(target, &spans, &value)
+    let before = target.buffer_id();
+    if value.buffer_id() == before && value.is_small_part() {
+        // While the value shares the target's buffer, the write would copy the whole target.
+        value = R::copy(&value)?;
+    }
+    let fitted = fitted(target, &dropped.remove(&dims), (value, pattern))?.reshape(&dims)?;
+    let was_contiguous = target.layout.is_contiguous();
+    B::assign(target, &spans, &fitted)?;
+    if was_contiguous && target.buffer_id() != before {
+        target.grant_copy_credit();
+    }
+    Ok(())
 }
 
 /// The lengths of the parts of [`Tensor::split`]: an array, which gives an array of tensors, or a `&[usize]`
@@ -91,8 +101,12 @@ impl PartLengths for Vec<usize> {
 }
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
-    /// Returns the region that [`s![..]`](crate::s) describes. It shares the buffer, but writing to it never
-    /// changes this tensor; [`Self::assign`] does that.
+    /// Returns the region that [`s![..]`](crate::s) describes. Writing to it never changes this tensor;
+    /// [`Self::assign`] does that.
+    ///
+    /// The slice shares this tensor's buffer and keeps it alive, which [`Self::copy`] ends. Only after a write has
+    /// had to copy this tensor are small slices of it copies themselves, so that a loop which reads one row and
+    /// writes the next does not copy the whole tensor each time.
     ///
     /// # Panics
     ///
@@ -135,7 +149,8 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         step: impl Position,
     ) -> Result<Tensor<T, O, B>> {
         let axis = axis.resolve(self.dims())?;
-        Tensor::typed(self.array().slice_axis(axis, range.by(step.widen()).resolve(axis, self.dims())?))
+        let span = range.by(step.widen()).resolve(axis, self.dims())?;
+        Tensor::typed(self.array().slice_axis(axis, span).spend_copy_credit()?)
     }
 
     /// Writes a tensor or a plain value, broadcast, into the region that [`s![..]`](crate::s) describes.

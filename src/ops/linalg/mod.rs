@@ -1,4 +1,4 @@
 //! Linear algebra.
 
-mod product;
+pub(super) mod product;
 mod solve;

@@ -1,7 +1,7 @@
 //! Products of vectors and matrices.
 
 use crate::backend::{Array, Backend, JoinBackend};
-use crate::dtype::{BinaryOp, Element, Number, Upcast, convert};
+use crate::dtype::{BinaryOp, DType, Element, Number, Upcast, convert};
 use crate::error::{Result, ensure, error, fallible};
 use crate::ops::elementwise::broadcast::{align, meet};
 use crate::shape::{
@@ -13,6 +13,18 @@ use crate::tensor::{Tensor, inline};
 
 fn with_matrix(batch: &[usize], rows: usize, columns: usize) -> Dims {
     batch.iter().copied().chain([rows, columns]).collect()
+}
+
+/// Converts the operands of a product to `dtype`. The CPU's kernel widens half precision a panel at a time, so there
+/// the larger operand may stay as it is.
+pub fn factors<B: Backend>([a, b]: [Array<B>; 2], dtype: DType) -> Result<[Array<B>; 2]> {
+    let may_stay =
+        |x: &Array<B>| B::HOST.is_some() && x.dtype.is_half() && matches!(dtype, DType::F32 | DType::F64);
+    Ok(match (may_stay(&a), may_stay(&b)) {
+        (true, other) if !other || a.len() >= b.len() => [a, b.cast(dtype)?],
+        (_, true) => [a.cast(dtype)?, b],
+        _ => [a.cast(dtype)?, b.cast(dtype)?],
+    })
 }
 
 pub fn matmul<B: Backend>([a, b]: [Array<B>; 2], [of_a, of_b]: [Pattern; 2]) -> Result<Array<B>> {
@@ -64,7 +76,8 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         if const { Self::INLINE && Tensor::<V, Z, D>::INLINE && Tensor::<U, O, C>::INLINE } {
             return Ok(inline::matmul::<S, Z, U, O, C>(self.inline_elements(), other.inline_elements()));
         }
-        Tensor::typed(matmul(meet(self.array(), other.array(), U::DTYPE)?, [S::PATTERN, Z::PATTERN])?)
+        let operands = factors(<B as JoinBackend<D>>::join(self.array(), other.array())?, U::DTYPE)?;
+        Tensor::typed(matmul(operands, [S::PATTERN, Z::PATTERN])?)
     }
 
     /// Returns the matrix product, in the common dtype, by NumPy's rules: a vector is a row on the left and a

@@ -3,9 +3,10 @@
 use smallvec::SmallVec;
 
 use crate::backend::{Array, Backend, ReduceOp};
-use crate::dtype::BinaryOp;
+use crate::dtype::{BinaryOp, DType};
 use crate::error::Result;
 use crate::ops::arrange::diagonal::diagonal;
+use crate::ops::linalg::product::factors;
 use crate::storage::{AxisSet, Dims};
 
 /// An axis of a sum. Those with the same `id` have the same length.
@@ -73,39 +74,38 @@ impl<B: Backend> Term<B> {
     }
 
     /// Sums over the labels that are not `needed`.
-    fn summed(self, needed: &[Label]) -> Result<Self> {
+    fn summed(self, needed: &[Label], dtype: DType) -> Result<Self> {
         let axes: AxisSet =
             (0..self.labels.len()).filter(|&axis| !needed.contains(&self.labels[axis])).collect();
         if axes == AxisSet::EMPTY {
             return Ok(self);
         }
-        let working = self.array.dtype.working();
-        let array = self.array.reduce(ReduceOp::Sum, axes)?.squeeze(axes).cast(working)?;
+        let array = if self.array.dtype.working() == dtype { self.array } else { self.array.cast(dtype)? };
+        let array = array.reduce(ReduceOp::Sum, axes)?.squeeze(axes).cast(dtype)?;
         Ok(Self { array, labels: those(&self.labels, |label| needed.contains(label)) })
     }
 
     /// Multiplies, and sums over the shared labels that are not `needed`.
-    fn times(self, other: Self, needed: &[Label]) -> Result<Self> {
+    fn times(self, other: Self, needed: &[Label], dtype: DType) -> Result<Self> {
         let (a, b) = (&self.labels, &other.labels);
         let batch = those(a, |label| b.contains(label) && needed.contains(label));
         let inner = those(a, |label| !needed.contains(label));
         let (rows, columns) = (those(a, |label| !b.contains(label)), those(b, |label| !a.contains(label)));
-        let dtype = self.array.dtype.working();
-        let widened = |term: Self| term.array.cast(dtype).map(|array| Self { array, labels: term.labels });
 
         // With no sum, or a batch of products that are one number each, `matmul` would be all overhead.
         if inner.is_empty() || (rows.is_empty() && columns.is_empty() && !batch.is_empty()) {
             let labels = if a.len() >= b.len() { union(a, b) } else { union(b, a) };
-            let (a, b) = (widened(self)?.aligned(&labels)?, widened(other)?.aligned(&labels)?);
-            return Self { array: a.binary(BinaryOp::Mul, b)?, labels }.summed(needed);
+            let (a, b) = (self.aligned(&labels)?.cast(dtype)?, other.aligned(&labels)?.cast(dtype)?);
+            return Self { array: a.binary(BinaryOp::Mul, b)?, labels }.summed(needed, dtype);
         }
         // The batch axes stay apart, since merging them could need a copy.
         let matrices = |term: Self, rows: &[Label], columns: &[Label]| {
             let mut dims = lengths(&batch);
             dims.extend([size(rows), size(columns)]);
-            widened(term)?.ordered(&[&batch, rows, columns].concat()).reshape(&dims)
+            term.ordered(&[&batch, rows, columns].concat()).reshape(&dims)
         };
-        let product = B::matmul(&matrices(self, &rows, &inner)?, &matrices(other, &inner, &columns)?)?;
+        let [a, b] = factors([matrices(self, &rows, &inner)?, matrices(other, &inner, &columns)?], dtype)?;
+        let product = B::matmul(&a, &b)?;
         let labels: Labels = [batch, rows, columns].into_iter().flatten().collect();
         Ok(Self { array: product.reshape(&lengths(&labels))?, labels })
     }
@@ -128,18 +128,18 @@ fn cheapest_pair<B: Backend>(terms: &[Term<B>], output: &[Label]) -> Option<[usi
     })
 }
 
-/// Sums the product of one or more terms, none of them empty, over every label that is not in `output`. Half
-/// precision comes back as `f32` if there was any arithmetic.
-pub fn contract<B: Backend>(terms: Vec<Term<B>>, output: &[Label]) -> Result<Array<B>> {
+/// Sums the product of one or more terms, none of them empty, over every label that is not in `output`. Any
+/// arithmetic is in `dtype`, which the terms have unless they are in half precision.
+pub fn contract<B: Backend>(terms: Vec<Term<B>>, output: &[Label], dtype: DType) -> Result<Array<B>> {
     let mut terms: Vec<_> = terms.into_iter().map(Term::distinct).collect::<Result<_>>()?;
     for position in 0..terms.len() {
         let needed = needed(&terms, &[position], output);
-        let term = terms.remove(position).summed(&needed)?;
+        let term = terms.remove(position).summed(&needed, dtype)?;
         terms.insert(position, term);
     }
     while let Some([first, second]) = cheapest_pair(&terms, output) {
         let (b, a) = (terms.remove(second), terms.remove(first));
-        let product = a.times(b, &needed(&terms, &[], output))?;
+        let product = a.times(b, &needed(&terms, &[], output), dtype)?;
         terms.insert(first, product);
     }
     Ok(terms.swap_remove(0).ordered(output))

@@ -172,9 +172,11 @@ fn evaluate<B: Backend>(
     output.retain(|label| label.len != 1);
     let terms = operands.iter().zip(inputs).map(|((x, _), mut labels)| {
         labels.retain(|label| label.len != 1);
-        Ok(Term { array: x.clone().cast(dtype)?.reshape(&lengths(&labels))?, labels })
+        // Half precision is widened where it is used.
+        let x = if x.dtype.is_half() && dtype.is_float() { x.clone() } else { x.clone().cast(dtype)? };
+        Ok(Term { array: x.reshape(&lengths(&labels))?, labels })
     });
-    contract(terms.collect::<Result<_>>()?, &output)?.cast(dtype)?.reshape(&dims)
+    contract(terms.collect::<Result<_>>()?, &output, dtype.working())?.cast(dtype)?.reshape(&dims)
 }
 
 fn einsum<B: Backend>(

@@ -1,12 +1,12 @@
 //! Ops on sorted values: the distinct ones, and where others would go among them.
 
-use super::sort::sorted;
+use std::iter::once;
+
 use crate::backend::{Array, Backend, Cpu, JoinBackend, SortOrder};
 use crate::dtype::{BinaryOp, Element, Ordered, with_dtype};
 use crate::error::{Report, Result, fallible};
 use crate::ops::elementwise::broadcast::meet;
 use crate::ops::elementwise::operand::{Operand, Side};
-use crate::ops::indexing::mask::compress;
 use crate::shape::{Dyn, Shape, Vector, check_vector};
 use crate::tensor::Tensor;
 
@@ -30,26 +30,31 @@ fn search<B: Backend>(among: &Array<B>, values: &Array<B>, after_equals: bool) -
     among.constant(search_host(&among.to_cpu()?, &values.to_cpu()?, after_equals)?)
 }
 
-/// Whether each of some sorted values differs from the one before it.
-fn starts_of_runs(values: &Array<Cpu>) -> Result<Array<Cpu>> {
+/// The positions at which some sorted values differ from the one before, and last the number of values.
+fn bounds_of_runs(values: Array<Cpu>) -> Result<Array<Cpu>> {
+    let values = values.contiguous()?;
     with_dtype!(values.dtype, T in ordered => {
-        let mut last: Option<&T> = None;
-        let starts = values.elements().map(|x| last.replace(x).is_none_or(|last| precedes(last, x)));
-        Array::from_iter(values.dims(), starts)
+        let values: &[T] = values.as_slice().unwrap_or_default();
+        let steps = (1..).zip(values.iter().zip(values.iter().skip(1))).filter(|(_, (a, b))| precedes(*a, *b));
+        let runs = steps.clone().count() + usize::from(!values.is_empty());
+        let bounds = once(0).chain(steps.map(|(position, _)| position)).chain([values.len() as i64]);
+        Array::from_iter(&[runs + 1], bounds)
     })
 }
 
-/// All the elements in order, and the distinct ones.
-fn sorted_and_distinct<B: Backend>(x: Array<B>) -> Result<[Array<B>; 2]> {
+/// The distinct elements in order, and the bounds of each one's run among all the sorted elements.
+fn distinct_and_bounds<B: Backend>(x: Array<B>) -> Result<(Array<B>, Array<Cpu>)> {
     let len = x.len();
-    let all = sorted(&x.reshape(&[len])?, 0, SortOrder::Ascending)?;
-    let distinct = compress(&all, 0, &starts_of_runs(&all.to_cpu()?)?)?;
-    Ok([all, distinct])
+    let all = B::sort(&x.reshape(&[len])?, 0, SortOrder::Ascending)?;
+    let bounds = bounds_of_runs(all.to_cpu()?)?;
+    let starts = all.constant(bounds.clone().narrow(0, 0, bounds.len() - 1))?;
+    Ok((B::gather(&all, 0, &starts)?, bounds))
 }
 
 fn distinct_and_counts<B: Backend>(x: Array<B>) -> Result<[Array<B>; 2]> {
-    let [all, distinct] = sorted_and_distinct(x)?;
-    let counts = search(&all, &distinct, true)?.binary(BinaryOp::Sub, search(&all, &distinct, false)?)?;
+    let (distinct, bounds) = distinct_and_bounds(x)?;
+    let [starts, ends] = [0, 1].map(|first| bounds.clone().narrow(0, first, distinct.len()));
+    let counts = distinct.constant(ends.binary(BinaryOp::Sub, starts)?)?;
     Ok([distinct, counts])
 }
 
@@ -106,7 +111,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         T: Ordered,
     {
-        Tensor::finish("unique", sorted_and_distinct(self.array()).map(|[_, distinct]| distinct)).or_panic()
+        Tensor::finish("unique", distinct_and_bounds(self.array()).map(|(distinct, _)| distinct)).or_panic()
     }
 
     /// Returns [`Self::unique`], and how often each value occurs. For NumPy's `return_inverse`, use

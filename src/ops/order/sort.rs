@@ -7,16 +7,12 @@ use crate::error::{Result, ensure, fallible};
 use crate::shape::{AxisOf, IntoLength, Shape};
 use crate::tensor::{Tensor, checked_dims};
 
-pub fn positions<B: Backend>(x: &Array<B>, axis: usize, order: SortOrder) -> Result<Array<B>> {
+fn positions<B: Backend>(x: &Array<B>, axis: usize, order: SortOrder) -> Result<Array<B>> {
     B::argsort(x, axis, order, x.dims()[axis])
 }
 
-pub fn sorted<B: Backend>(x: &Array<B>, axis: usize, order: SortOrder) -> Result<Array<B>> {
-    B::gather(x, axis, &positions(x, axis, order)?)
-}
-
 macro_rules! sorts {
-    ($($(#[$doc:meta])+ $example:literal $name:ident -> $dtype:ty = $run:ident($order:ident);)+) => {$(
+    ($($(#[$doc:meta])+ $example:literal $name:ident -> $dtype:ty = $run:path[$order:ident];)+) => {$(
         $(#[$doc])+
         ///
         /// # Panics
@@ -43,20 +39,20 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     sorts! {
         /// Sorts along an axis, from least to greatest. NaN comes last.
         "assert_eq!(tensor![3, 1, 2].sort(Axis::<0>), tensor![1, 2, 3]);"
-        sort -> T = sorted(Ascending);
+        sort -> T = B::sort[Ascending];
 
         /// Sorts along an axis, from greatest to least. NaN comes first, as in PyTorch.
         "assert_eq!(tensor![3, 1, 2].sort_descending(Axis::<0>), tensor![3, 2, 1]);"
-        sort_descending -> T = sorted(Descending);
+        sort_descending -> T = B::sort[Descending];
 
         /// Returns the positions that [`Self::sort`] takes its elements from. Equal ones keep their order.
         "assert_eq!(tensor![3, 1, 3].argsort(Axis::<0>), tensor![i64: 1, 0, 2]);"
-        argsort -> i64 = positions(Ascending);
+        argsort -> i64 = positions[Ascending];
 
         /// Returns the positions that [`Self::sort_descending`] takes its elements from. Equal ones keep
         /// their order.
         "assert_eq!(tensor![3, 1, 3].argsort_descending(Axis::<0>), tensor![i64: 0, 2, 1]);"
-        argsort_descending -> i64 = positions(Descending);
+        argsort_descending -> i64 = positions[Descending];
     }
 
     /// Returns the `k` greatest elements along an axis, greatest first, and their positions: the start of

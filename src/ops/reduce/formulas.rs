@@ -1,21 +1,16 @@
 //! What each reduction computes, on arrays and on inline elements.
 
-use crate::backend::{Array, Backend, ReduceOp, SortOrder, UnaryOp};
-use crate::dtype::BinaryOp::{Add, Div, Mul, Sub};
-use crate::dtype::{Comparison, DType, Element, Scalar, convert};
+use crate::backend::{Array, Backend, FusedOp, ReduceOp, Statistic, UnaryOp};
+use crate::dtype::BinaryOp::{Add, Mul};
+use crate::dtype::{DType, Element, Scalar, convert};
 use crate::error::{Result, ensure};
-use crate::ops::precision::widened;
 use crate::storage::{AxisSet, Dims};
-use crate::tensor::inline;
+use crate::tensor::{inline, statistics};
 
 #[derive(Clone, Copy)]
 pub enum Reduction {
     Primitive(ReduceOp),
-    Mean,
-    Var { ddof: usize },
-    Std { ddof: usize },
-    LogSumExp,
-    Norm,
+    Fused(Statistic),
     Quantile(f64),
 }
 
@@ -39,15 +34,28 @@ impl Reduction {
         let kept = match self {
             Self::Primitive(op @ (ReduceOp::ArgMax | ReduceOp::ArgMin)) => position_of(op, x, axes),
             Self::Primitive(op) => x.reduce(op, axes),
-            Self::Mean => mean(x, axes),
-            Self::Var { ddof } => variance(widened(x)?, axes, ddof),
-            Self::Std { ddof } => root(variance(widened(x)?, axes, ddof)?),
-            Self::LogSumExp => logsumexp(widened(x)?, axes),
-            Self::Norm => norm(widened(x)?, axes),
-            Self::Quantile(q) => quantile(widened(x)?, axes, q),
+            Self::Fused(_) | Self::Quantile(_) if x.len() == 0 => self.of_nothing(&x, axes, dtype),
+            Self::Fused(of @ Statistic::Norm) if x.dtype.is_complex() => {
+                Array::fused(FusedOp::Statistic(of, axes), &[&x.unary(UnaryOp::Abs)?])
+            }
+            Self::Fused(of) => Array::fused(FusedOp::Statistic(of, axes), &[&x]),
+            Self::Quantile(q) => {
+                let kept = axes.collapse(x.dims());
+                B::quantile(&merged(x, axes)?, q)?.reshape(&kept)
+            }
         }?
         .cast(dtype)?;
         Ok(if keep { kept } else { kept.squeeze(axes) })
+    }
+
+    /// The statistic of no elements, for each of the results, if there are any.
+    fn of_nothing<B: Backend>(self, x: &Array<B>, axes: AxisSet, dtype: DType) -> Result<Array<B>> {
+        let value = match self {
+            Self::Fused(Statistic::Norm) => Scalar::Float(0.0),
+            Self::Fused(Statistic::LogSumExp) => Scalar::Float(f64::NEG_INFINITY),
+            _ => Scalar::Complex(f64::NAN, f64::NAN),
+        };
+        x.constant(Array::from_scalar(value, dtype))?.broadcast(&axes.collapse(x.dims()))?.contiguous()
     }
 
     /// Reduces all the elements of an inline tensor that has passed `check`.
@@ -59,12 +67,16 @@ impl Reduction {
             Self::Primitive(ReduceOp::Prod | ReduceOp::All) => inline::total(Mul, elements),
             Self::Primitive(op @ (ReduceOp::Max | ReduceOp::Min)) => convert(&elements[extreme(op)]),
             Self::Primitive(op @ (ReduceOp::ArgMax | ReduceOp::ArgMin)) => convert(&extreme(op)),
-            Self::Mean => U::from_scalar(inline::mean(elements)),
-            Self::Var { ddof } => convert(&inline::variance(elements, ddof)),
-            Self::Std { ddof } => convert(&inline::variance(elements, ddof).sqrt()),
-            Self::LogSumExp => convert(&inline::logsumexp(elements)),
-            Self::Norm => convert(&inline::norm(elements)),
-            Self::Quantile(q) => convert(&inline::quantile(elements, q)),
+            Self::Fused(Statistic::Mean) => U::from_scalar(statistics::mean(elements)),
+            Self::Fused(Statistic::Var { ddof }) => {
+                convert(&statistics::spread(elements).variance(elements.len(), ddof))
+            }
+            Self::Fused(Statistic::Std { ddof }) => {
+                convert(&statistics::spread(elements).deviation(elements.len(), ddof))
+            }
+            Self::Fused(Statistic::LogSumExp) => convert(&statistics::logsumexp(elements)),
+            Self::Fused(Statistic::Norm) => convert(&statistics::norm(elements)),
+            Self::Quantile(q) => convert(&statistics::quantile(elements, q)),
         }
     }
 }
@@ -84,71 +96,4 @@ fn merged<B: Backend>(x: Array<B>, axes: AxisSet) -> Result<Array<B>> {
     dims.push(axes.len_in(x.dims()));
     let order: Dims = (0..x.rank()).filter(|&axis| !axes.contains(axis)).chain(axes.iter()).collect();
     x.permute(&order).reshape(&dims)
-}
-
-fn quantile<B: Backend>(x: Array<B>, axes: AxisSet, q: f64) -> Result<Array<B>> {
-    let (kept, len) = (axes.collapse(x.dims()), axes.len_in(x.dims()));
-    if len == 0 {
-        return x.mean(axes);
-    }
-    let lanes = merged(x, axes)?;
-    let (last, place) = (lanes.rank() - 1, q * (len - 1) as f64);
-    let order = B::argsort(&lanes, last, SortOrder::Ascending, len)?;
-    let ranked = |rank: usize| B::gather(&lanes, last, &order.clone().narrow(last, rank.min(len - 1), 1));
-    let (low, high, top) = (ranked(place as usize)?, ranked(place.ceil() as usize)?, ranked(len)?);
-    let share = |x: &Array<B>, share: f64| x.clone().binary_scalar(Mul, Scalar::Float(share));
-    let between = share(&low, 1.0 - place.fract())?.binary(Add, share(&high, place.fract())?)?;
-    let found = low.clone().compare(Comparison::Equal, high)?.select(low, between)?;
-    // NaN sorts last.
-    top.clone().unary(UnaryOp::IsNan)?.select(top, found)?.reshape(&kept)
-}
-
-fn mean<B: Backend>(x: Array<B>, axes: AxisSet) -> Result<Array<B>> {
-    match (x.dtype.is_integer(), x.dtype.accumulator() == x.dtype) {
-        (false, _) => x.mean(axes),
-        // A sum in the dtype itself could wrap.
-        (true, true) => widened(x)?.mean(axes),
-        (true, false) => {
-            let count = Scalar::Unsigned(axes.len_in(x.dims()) as u64);
-            widened(x.reduce(ReduceOp::Sum, axes)?)?.binary_scalar(Div, count)
-        }
-    }
-}
-
-/// Centres first: the mean of the squares less the square of the mean cancels badly.
-fn variance<B: Backend>(x: Array<B>, axes: AxisSet, ddof: usize) -> Result<Array<B>> {
-    let divisor = Scalar::Unsigned(axes.len_in(x.dims()).saturating_sub(ddof) as u64);
-    let mean = x.mean(axes)?;
-    x.binary(Sub, mean)?.unary(UnaryOp::Square)?.reduce(ReduceOp::Sum, axes)?.binary_scalar(Div, divisor)
-}
-
-/// The square root of a sum of squares. Where that is zero, so is the gradient, which would otherwise be NaN.
-fn root<B: Backend>(squares: Array<B>) -> Result<Array<B>> {
-    let zero = squares.zeros(&[])?;
-    squares.clone().compare(Comparison::Equal, zero.clone())?.select(zero, squares)?.unary(UnaryOp::Sqrt)
-}
-
-/// The greatest element along `axes`, or zero if there is none, as a constant.
-fn top<B: Backend>(x: &Array<B>, axes: AxisSet) -> Result<Array<B>> {
-    if x.len() == 0 { x.zeros(&[]) } else { B::detach(x.clone()).reduce(ReduceOp::Max, axes) }
-}
-
-fn logsumexp<B: Backend>(x: Array<B>, axes: AxisSet) -> Result<Array<B>> {
-    let top = top(&x, axes)?;
-    // Shifting by an infinity would turn it into NaN.
-    let shift = top.clone().unary(UnaryOp::IsFinite)?.select(top, x.zeros(&[])?)?;
-    let total = x.binary(Sub, shift.clone())?.unary(UnaryOp::Exp)?.reduce(ReduceOp::Sum, axes)?;
-    total.unary(UnaryOp::Ln)?.binary(Add, shift)
-}
-
-/// Scales very large and very small lanes by a power of two, which is exact, so that their squares fit.
-fn norm<B: Backend>(x: Array<B>, axes: AxisSet) -> Result<Array<B>> {
-    let sizes = x.unary(UnaryOp::Abs)?;
-    let (limit, shift) = if sizes.dtype == DType::F32 { (40, 90) } else { (400, 700) };
-    let top = top(&sizes, axes)?;
-    let power = |exponent| top.scalar(Scalar::Float(2f64.powi(exponent)));
-    let if_small = top.clone().compare(Comparison::Less, power(-limit)?)?.select(power(shift)?, power(0)?)?;
-    let scale = power(limit)?.compare(Comparison::Less, top.clone())?.select(power(-shift)?, if_small)?;
-    let squares = sizes.binary(Mul, scale.clone())?.unary(UnaryOp::Square)?;
-    root(squares.reduce(ReduceOp::Sum, axes)?)?.binary(Div, scale)
 }

@@ -3,7 +3,7 @@
 use tenshape_macros::bounds_at;
 
 use super::Lazy;
-use super::node::{Binary, Given};
+use super::node::{Binary, Constant, Given};
 use crate::backend::{Backend, Cpu, JoinBackend};
 use crate::cpu::elementwise::fused;
 use crate::dtype::{BinaryOp, Element, Ordered};
@@ -62,6 +62,11 @@ fn convert<T, V: Operand<T>>(value: V) -> Result<T> {
     value.into_side().into_value()
 }
 
+#[inline(always)]
+fn factor<T, V: Operand<T>>(value: V) -> Result<Option<f32>> {
+    value.into_side().factor()
+}
+
 macro_rules! terms {
     ($([$($generics:tt)+] $term:ty as $eager:ty => $lazy:ty = $make:expr;)+) => {$(
         impl<$($generics)+> Sealed for $term {}
@@ -83,7 +88,8 @@ macro_rules! terms {
 }
 
 terms! {
-    [V: IsValue] V as V => Lazy<T, (), Cpu, Given<V, T>> = |value| Lazy::new(Given(value, convert::<T, V>));
+    [V: IsValue] V as V => Lazy<T, (), Cpu, Constant<V, T>> =
+        |value| Lazy::new(Constant(Given(value, convert::<T, V>), factor::<T, V>));
     [U: Element, S: Shape, B: Backend] Tensor<U, S, B> as Self => Lazy<U, S, B, Self> = Lazy::new;
     [U: Element, S: Shape, B: Backend] &Tensor<U, S, B> as Self => Lazy<U, S, B, Self> = Lazy::new;
     [U: Element, S: Shape, B: Backend, E] Lazy<U, S, B, E> as Tensor<U, S, B> => Self = Self::from;

@@ -13,12 +13,13 @@ use super::binary::Operation;
 use super::record::{Recorder, common_dims};
 use super::{Expression, Lazy};
 use crate::backend::builtin::{Attributes, Builtin};
-use crate::backend::{Backend, Cpu, JoinBackend, Step};
+use crate::backend::{Backend, Cpu, JoinBackend, Scaling, Step};
 use crate::cpu::elementwise::fused::{self, Formula, Operands, Size};
 use crate::dtype::{DType, Element, Upcast};
 use crate::error::{Report, Result};
 use crate::math::Vector;
 use crate::ops::elementwise::broadcast::binary;
+use crate::ops::elementwise::scale::scaled;
 use crate::shape::Shape;
 use crate::storage::Dims;
 use crate::tensor::Tensor;
@@ -35,6 +36,12 @@ pub(crate) trait Node<T: Element, S: Shape, B: Backend>: Formula {
 
     /// Appends this node's steps after the checks that `eager` makes, and returns the result's lengths.
     fn record<'a, C: Backend>(&'a self, recorder: &mut Recorder<'a, C>, user: &str) -> Result<Dims>;
+
+    /// A plain number that meets half precision, unrounded.
+    #[inline(always)]
+    fn factor(&self, _user: &str) -> Result<Option<f32>> {
+        Ok(None)
+    }
 }
 
 const fn same(a: DType, b: DType) -> bool {
@@ -82,7 +89,11 @@ impl<X: Clone, T> Given<X, T> {
     }
 }
 
-impl<X, T> Formula for Given<X, T> {
+/// A plain operand, and its conversion to the factor of half precision.
+#[derive(Clone, Copy)]
+pub struct Constant<X, T>(pub(super) Given<X, T>, pub(super) fn(X) -> Result<Option<f32>>);
+
+impl<X, T> Formula for Constant<X, T> {
     const SIZE: Size = Size::CONSTANT;
 
     #[inline(always)]
@@ -91,18 +102,23 @@ impl<X, T> Formula for Given<X, T> {
     }
 }
 
-impl<T: Element, X: Clone> Node<T, (), Cpu> for Given<X, T> {
+impl<T: Element, X: Clone> Node<T, (), Cpu> for Constant<X, T> {
     const UNIFORM: bool = true;
     const INLINE: bool = Tensor::<T, ()>::INLINE;
 
     #[inline]
     fn eager(&self, user: &str) -> Result<Tensor<T, ()>> {
-        self.get(user).map(Tensor::scalar)
+        self.0.get(user).map(Tensor::scalar)
     }
 
     fn record<'a, C: Backend>(&'a self, recorder: &mut Recorder<'a, C>, user: &str) -> Result<Dims> {
-        recorder.value::<T>(self.get(user)?);
+        recorder.value::<T>(self.0.get(user)?);
         Ok(Dims::new())
+    }
+
+    #[inline(always)]
+    fn factor(&self, user: &str) -> Result<Option<f32>> {
+        self.1(self.0.0.clone()).in_op(user)
     }
 }
 
@@ -206,12 +222,35 @@ where
     #[inline]
     fn eager(&self, _: &str) -> Result<Tensor<T, S, B>> {
         let name = const { O::OP.name() };
+        if const { T::DTYPE.is_half() }
+            && let Some(scaling) = Scaling::of(O::OP, [self.1.factor(name)?, self.2.0.factor(name)?])
+        {
+            return match scaling.number_is_first {
+                true => scaled::<T1, _, _, _, _>(scaling, Lazy::evaluate(&self.2.0, name)?),
+                false => scaled::<T1, _, _, _, _>(scaling, Lazy::evaluate(&self.1, name)?),
+            }
+            .in_op(name);
+        }
         let (left, right) = (Lazy::evaluate(&self.1, name)?, Lazy::evaluate(&self.2.0, name)?);
         binary::<T1, _, _, T, S, B>(O::OP, left, right).in_op(name)
     }
 
     fn record<'a, C: Backend>(&'a self, recorder: &mut Recorder<'a, C>, _: &str) -> Result<Dims> {
         let name = const { O::OP.name() };
+        if const { T::DTYPE.is_half() }
+            && let Some(scaling) = Scaling::of(O::OP, [self.1.factor(name)?, self.2.0.factor(name)?])
+        {
+            let dims = if scaling.number_is_first {
+                recorder.value(scaling.number);
+                Lazy::record(&self.2.0, recorder, DType::F32, name)?
+            } else {
+                let dims = Lazy::record(&self.1, recorder, DType::F32, name)?;
+                recorder.value(scaling.number);
+                dims
+            };
+            recorder.program.steps.extend([Step::Binary(O::OP), Step::Cast(T::DTYPE)]);
+            return Ok(dims);
+        }
         let left = Lazy::record(&self.1, recorder, T::DTYPE, name)?;
         let right = Lazy::record(&self.2.0, recorder, T::DTYPE, name)?;
         recorder.program.steps.push(Step::Binary(O::OP));

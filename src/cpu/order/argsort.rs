@@ -1,0 +1,133 @@
+//! The positions that put each lane in order.
+//!
+//! A number's key and its position are packed into one unsigned integer that sorts as the pair should. No two are
+//! equal, so an unstable sort gives the stable order.
+
+use std::cmp::Reverse;
+
+use super::keys::{Bits, Keys};
+use super::scratch;
+use crate::backend::{Array, Cpu, SortOrder};
+use crate::cpu::machine::isa::vectorized;
+use crate::cpu::machine::threads::Cost;
+use crate::cpu::traversal::reader::Lanes;
+use crate::dtype::{DType, convert, with_dtype};
+use crate::error::Result;
+use crate::storage::Output;
+
+/// So many elements are tested together for any that could be among the best.
+const SPAN: usize = 64;
+
+pub(crate) fn argsort(x: &Array<Cpu>, axis: usize, order: SortOrder, keep: usize) -> Result<Array<Cpu>> {
+    let len = x.dims()[axis];
+    let operand = match x.dtype {
+        DType::Bool => DType::U8,
+        // The position needs more than half of 64 bits.
+        DType::U32 | DType::I32 if u32::try_from(len).is_err() => DType::I64,
+        DType::F32 if u32::try_from(len).is_err() => DType::F64,
+        other => other,
+    };
+    let sorter = Sorter { len, keep: keep.min(len) };
+    let cost = if sorter.keep > len / 16 { Cost(64) } else { Cost(2) };
+    Lanes { operand, result: DType::I64, result_len: sorter.keep, cost }.map(x, axis, &|lanes, output| {
+        match operand.carrier() {
+            DType::String => sorter.strings(lanes.get(), order, output),
+            DType::U64 => sorter.wide(lanes.get(), Keys::new(operand, order), output),
+            carrier => with_dtype!(carrier, K in [U8 U16 U32] => {
+                sorter.narrow(lanes.get(), Keys::<K>::new(operand, order), output)
+            }),
+        }
+    })
+}
+
+struct Sorter {
+    len: usize,
+    keep: usize,
+}
+
+/// Whether any of some numbers has a key below `bound`.
+fn any_below<K: Bits>(span: &[K], keys: Keys<K>, bound: K) -> bool {
+    vectorized::<true, _>(
+        #[inline(always)]
+        || span.iter().fold(false, |any, &bits| any | (keys.key(bits) < bound)),
+    )
+}
+
+impl Sorter {
+    fn narrow<K: Bits>(&self, lanes: &[K], keys: Keys<K>, output: &mut Output<'_>) -> Result<()> {
+        let shift = 64 - 8 * size_of::<K>();
+        let pack = |position, &bits: &K| convert::<K, u64>(&keys.key(bits)) << shift | position as u64;
+        let position = |packed: u64| packed & !(u64::MAX << shift);
+        if self.keep < self.len {
+            let may_beat = |span: &[K], bound: u64| any_below(span, keys, convert(&(bound >> shift)));
+            return self.select(lanes, output, pack, may_beat, position);
+        }
+        for lane in lanes.chunks_exact(self.len) {
+            let mut writer = output.writer();
+            writer.extend(lane.iter().enumerate().map(|(position, bits)| pack(position, bits)));
+            writer.written().sort_unstable();
+            writer.written().iter_mut().for_each(|packed| *packed = position(*packed));
+        }
+        Ok(())
+    }
+
+    fn wide(&self, lanes: &[u64], keys: Keys<u64>, output: &mut Output<'_>) -> Result<()> {
+        let pack = |position, &bits: &u64| u128::from(keys.key(bits)) << 64 | position as u128;
+        let may_beat = |span: &[u64], bound: u128| any_below(span, keys, (bound >> 64) as u64);
+        self.select(lanes, output, pack, may_beat, |packed| packed as u64)
+    }
+
+    /// Descending order is ascending order with the roles of the two sides exchanged.
+    fn strings(&self, lanes: &[String], order: SortOrder, output: &mut Output<'_>) -> Result<()> {
+        let sides =
+            |x| if order == SortOrder::Descending { (None, Some(Reverse(x))) } else { (Some(x), None) };
+        self.select(
+            lanes,
+            output,
+            |position, x| (sides(x), position),
+            |_, _| true,
+            |(_, position)| position as u64,
+        )
+    }
+
+    /// Keeps a short list of candidates, so that most of a long lane is dismissed a span at a time.
+    fn select<'a, T, P: Ord + Copy>(
+        &self,
+        lanes: &'a [T],
+        output: &mut Output<'_>,
+        pack: impl Fn(usize, &'a T) -> P,
+        may_beat: impl Fn(&[T], P) -> bool,
+        position: impl Fn(P) -> u64,
+    ) -> Result<()> {
+        let Self { len, keep } = *self;
+        let room = (keep + (keep / 2).max(SPAN)).min(len);
+        let mut candidates = scratch::<P>((room + SPAN).min(len))?;
+        // Leaves the best `keep`, and returns the worst of those.
+        let shorten = |candidates: &mut Vec<P>| {
+            let bound = *candidates.select_nth_unstable(keep - 1).1;
+            candidates.truncate(keep);
+            bound
+        };
+        for lane in lanes.chunks_exact(len) {
+            let packed =
+                |start: usize, span: &'a [T]| (start..).zip(span).map(|(position, x)| pack(position, x));
+            candidates.clear();
+            candidates.extend(packed(0, &lane[..room]));
+            if keep < len {
+                let mut bound = shorten(&mut candidates);
+                for (start, span) in (room..).step_by(SPAN).zip(lane[room..].chunks(SPAN)) {
+                    if may_beat(span, bound) {
+                        candidates.extend(packed(start, span).filter(|&packed| packed < bound));
+                        if candidates.len() >= room {
+                            bound = shorten(&mut candidates);
+                        }
+                    }
+                }
+                shorten(&mut candidates);
+            }
+            candidates.sort_unstable();
+            output.writer().extend(candidates.iter().map(|&packed| position(packed)));
+        }
+        Ok(())
+    }
+}

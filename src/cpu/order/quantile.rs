@@ -1,0 +1,49 @@
+//! A quantile of each lane, found by selection and not by sorting.
+
+use super::keys::{Bits, Keys};
+use super::scratch;
+use crate::backend::{Array, Cpu, SortOrder, Statistic};
+use crate::cpu::machine::threads::Cost;
+use crate::cpu::traversal::convert;
+use crate::cpu::traversal::reader::Lanes;
+use crate::dtype::{DType, with_dtype};
+use crate::error::Result;
+use crate::math::statistics::interpolate;
+use crate::storage::{Output, Scratch, Slice};
+
+/// So many lanes' results are converted together.
+const BATCH: usize = 128;
+
+pub(crate) fn quantile(x: &Array<Cpu>, q: f64) -> Result<Array<Cpu>> {
+    let (last, operand) = (x.rank() - 1, if x.dtype == DType::Bool { DType::U8 } else { x.dtype });
+    let (len, result) = (x.dims()[last], Statistic::output(x.dtype));
+    Lanes { operand, result, result_len: 1, cost: Cost(8) }.map(x, last, &|lanes, output| {
+        with_dtype!(operand.carrier(), K in [U8 U16 U32 U64] => of_lanes::<K>(lanes, len, q, output))
+    })
+}
+
+fn of_lanes<K: Bits>(lanes: Slice<'_>, len: usize, q: f64, output: &mut Output<'_>) -> Result<()> {
+    let (keys, place) = (Keys::<K>::new(lanes.dtype(), SortOrder::Ascending), q * (len - 1) as f64);
+    let (mut copy, mut neighbours) = (scratch(len)?, Scratch::new(lanes.dtype()));
+    for batch in lanes.get::<K>().chunks(BATCH.saturating_mul(len)) {
+        let count = batch.len() / len;
+        let neighbours = neighbours.refill(2 * count, |neighbours| {
+            for lane in batch.chunks_exact(len) {
+                copy.clear();
+                copy.extend(lane.iter().map(|&bits| keys.key(bits)));
+                let (_, &mut low, above) = copy.select_nth_unstable(place as usize);
+                let high = above.iter().copied().min().unwrap_or(low);
+                let top = keys.bits(above.iter().copied().max().unwrap_or(low));
+                let pair = if keys.is_nan(top) { [top; 2] } else { [keys.bits(low), keys.bits(high)] };
+                neighbours.writer().extend_from_slice(&pair);
+            }
+        });
+        let (pairs, results) = (&mut [0.0; 2 * BATCH][..2 * count], &mut [0.0; BATCH][..count]);
+        Output::overwrite(pairs, |pairs| convert::append(neighbours, pairs));
+        for (result, &[low, high]) in results.iter_mut().zip(pairs.as_chunks().0) {
+            *result = interpolate(low, high, place.fract());
+        }
+        convert::append(Slice::new(results), output);
+    }
+    Ok(())
+}

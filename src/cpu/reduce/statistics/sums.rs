@@ -1,0 +1,219 @@
+//! The inner loops of the statistics. Each adds up two terms of every element, measured from its result's centre.
+
+use crate::cpu::machine::isa::dispatch;
+use crate::cpu::reduce::kernels::Rows;
+use crate::dtype::DType;
+use crate::math::{self, Isa, Lane, Native, Register, Vector};
+use crate::storage::Slice;
+
+/// No register has more lanes.
+const LANES: usize = 16;
+
+/// What to add up.
+#[derive(Clone, Copy)]
+pub(super) enum Terms {
+    /// `x * scale`, and nothing else.
+    Values,
+    /// `x * scale - centre`, and its square.
+    Deviations,
+    /// One if `x` is the centre, which is the greatest element; and `exp(x - centre)` if it is not.
+    Exponentials,
+}
+
+/// A centre for each result, and one scale for all.
+#[derive(Clone, Copy)]
+pub(super) struct Frame<'a> {
+    pub(super) centres: &'a [f64],
+    pub(super) scale: f64,
+}
+
+/// The running totals of the two terms, each with an entry for every centre.
+pub(super) type Totals<'a> = [&'a mut [f64]; 2];
+
+/// The kernels for some terms of one dtype. Both add to the totals.
+pub(super) struct Sums {
+    /// Takes one row for each centre, end to end.
+    pub(super) rows: fn(Slice<'_>, Frame<'_>, Totals<'_>),
+    /// Takes a column for each of the first centres.
+    pub(super) columns: fn(Rows<'_>, Frame<'_>, Totals<'_>),
+}
+
+impl Sums {
+    /// `f32` elements are added up in `f64`, in which their squares can neither overflow nor underflow.
+    pub(super) fn new(terms: Terms, dtype: DType) -> Self {
+        fn of<T: Lane, W: Lane, F: Formula>() -> Sums {
+            Sums { rows: rows::<T, W, F>, columns: columns::<T, W, F> }
+        }
+        match (terms, dtype) {
+            (Terms::Values, DType::F32) => of::<f32, f64, Values>(),
+            (Terms::Values, _) => of::<f64, f64, Values>(),
+            (Terms::Deviations, DType::F32) => of::<f32, f64, Deviations>(),
+            (Terms::Deviations, _) => of::<f64, f64, Deviations>(),
+            (Terms::Exponentials, DType::F32) => of::<f32, f32, Exponentials>(),
+            (Terms::Exponentials, _) => of::<f64, f64, Exponentials>(),
+        }
+    }
+}
+
+/// A variant of [`Terms`] as a type.
+trait Formula {
+    /// How many of the two terms are used.
+    const TERMS: usize = 2;
+
+    fn terms<V: Vector>(x: V, centre: V, scale: V) -> [V; 2];
+}
+
+struct Values;
+struct Deviations;
+struct Exponentials;
+
+impl Formula for Values {
+    const TERMS: usize = 1;
+
+    #[inline(always)]
+    fn terms<V: Vector>(x: V, _: V, scale: V) -> [V; 2] {
+        [x * scale, x]
+    }
+}
+
+impl Formula for Deviations {
+    #[inline(always)]
+    fn terms<V: Vector>(x: V, centre: V, scale: V) -> [V; 2] {
+        let deviation = x.mul_add(scale, -centre);
+        [deviation, deviation * deviation]
+    }
+}
+
+impl Formula for Exponentials {
+    #[inline(always)]
+    fn terms<V: Vector>(x: V, centre: V, _: V) -> [V; 2] {
+        let is_less = x.lt(centre);
+        [x.constant(1.0).only(!is_less), math::exp(x - centre).only(is_less)]
+    }
+}
+
+/// Converts up to a register's worth of elements. The other lanes are zero.
+#[inline(always)]
+fn load<T: Lane, W: Lane, I: Isa>(isa: I, elements: &[T]) -> Native<W, I> {
+    let lanes = &mut [W::default(); LANES][..Native::<W, I>::LEN];
+    for (lane, x) in lanes.iter_mut().zip(elements) {
+        *lane = W::narrow(x.widen());
+    }
+    Vector::load(isa, lanes)
+}
+
+#[inline(always)]
+fn add<V: Vector>([a, b]: [V; 2], [c, d]: [V; 2]) -> [V; 2] {
+    [a + c, b + d]
+}
+
+fn rows<T: Lane, W: Lane, F: Formula>(x: Slice<'_>, frame: Frame<'_>, mut totals: Totals<'_>) {
+    let rows = x.get::<T>().chunks_exact(x.len() / frame.centres.len());
+    dispatch!(isa => {
+        for (index, (row, &centre)) in rows.zip(frame.centres).enumerate() {
+            let sums = row_sums::<T, W, F, _>(isa, row, centre, frame.scale);
+            for term in 0..F::TERMS {
+                totals[term][index] += sums[term].total().widen();
+            }
+        }
+    });
+}
+
+#[inline(always)]
+fn row_sums<T: Lane, W: Lane, F: Formula, I: Isa>(
+    isa: I,
+    row: &[T],
+    centre: f64,
+    scale: f64,
+) -> [Native<W, I>; 2] {
+    const POSITIONS: [f32; LANES] = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
+
+    let lanes = Native::<W, I>::LEN;
+    // Adding `-0.0` changes nothing, not even a zero's sign.
+    let zero = Native::<W, I>::filled(isa, W::narrow(-0.0));
+    let (centre, scale) = (zero.constant(centre), zero.constant(scale));
+    let (body, tail) = row.split_at(row.len() / lanes * lanes);
+    let mut sums = [zero; 2];
+    if !tail.is_empty() {
+        let is_element = load::<f32, W, I>(isa, &POSITIONS[..lanes]).below(tail.len() as f64);
+        let [first, second] = F::terms(load::<T, W, I>(isa, tail), centre, scale);
+        sums = [first.when(is_element, zero), second.when(is_element, zero)];
+    }
+    for run in body.chunks(64 * lanes) {
+        let [mut even, mut odd] = [[zero; 2]; 2];
+        let blocks = run.chunks_exact(2 * lanes);
+        if let last @ [_, ..] = blocks.remainder() {
+            odd = F::terms(load::<T, W, I>(isa, &last[..lanes]), centre, scale);
+        }
+        for block in blocks {
+            even = add(even, F::terms(load::<T, W, I>(isa, &block[..lanes]), centre, scale));
+            odd = add(odd, F::terms(load::<T, W, I>(isa, &block[lanes..]), centre, scale));
+        }
+        sums = add(sums, add(even, odd));
+    }
+    sums
+}
+
+fn columns<T: Lane, W: Lane, F: Formula>(x: Rows<'_>, frame: Frame<'_>, mut totals: Totals<'_>) {
+    /// So many rows are read side by side: few enough for the processor to prefetch each.
+    const BAND: usize = 8;
+
+    #[inline(always)]
+    fn on<T: Lane, W: Lane, F: Formula, I: Isa>(
+        isa: I,
+        x: Rows<'_>,
+        frame: Frame<'_>,
+        totals: &mut Totals<'_>,
+    ) {
+        let lanes = Native::<W, I>::LEN;
+        let whole = x.width / lanes * lanes;
+        for first in (0..x.count).step_by(BAND) {
+            let band = Band {
+                values: &x.values.get::<T>()[first * x.stride..],
+                count: BAND.min(x.count - first),
+                x,
+            };
+            for column in (0..whole).step_by(lanes) {
+                band.add::<W, F, I>(isa, column, lanes, frame, totals);
+            }
+            if whole < x.width {
+                band.add::<W, F, I>(isa, whole, x.width - whole, frame, totals);
+            }
+        }
+    }
+    dispatch!(isa => on::<T, W, F, _>(isa, x, frame, &mut totals));
+}
+
+/// The `count` rows of `x` from the one at which `values` starts.
+struct Band<'a, T> {
+    values: &'a [T],
+    count: usize,
+    x: Rows<'a>,
+}
+
+impl<T: Lane> Band<'_, T> {
+    /// Adds `width` columns, which fit one register, to their totals.
+    #[inline(always)]
+    fn add<W: Lane, F: Formula, I: Isa>(
+        &self,
+        isa: I,
+        column: usize,
+        width: usize,
+        frame: Frame<'_>,
+        totals: &mut Totals<'_>,
+    ) {
+        let centre = load::<f64, W, I>(isa, &frame.centres[column..][..width]);
+        let (scale, mut sums) = (centre.constant(frame.scale), [centre.constant(-0.0); 2]);
+        for row in 0..self.count {
+            let elements = &self.values[row * self.x.stride + column..][..width];
+            sums = add(sums, F::terms(load::<T, W, I>(isa, elements), centre, scale));
+        }
+        for term in 0..F::TERMS {
+            let lanes = &mut [W::default(); LANES][..Native::<W, I>::LEN];
+            sums[term].store(lanes);
+            for (total, lane) in totals[term][column..][..width].iter_mut().zip(lanes) {
+                *total += lane.widen();
+            }
+        }
+    }
+}
