@@ -1,5 +1,7 @@
 //! What static shapes cost to compile: generated programs in which every op has a shape of its own.
 
+mod macros;
+
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
@@ -78,16 +80,36 @@ impl Package {
     }
 
     /// Writes the program afresh, so that cargo cannot skip it, and compiles it.
-    fn cargo(&self, arguments: &[&str], ops: usize) -> Result<Usage> {
-        fs::write(self.0.join("src/main.rs"), program(ops))?;
+    fn cargo(&self, arguments: &[&str], source: &str) -> Result<Usage> {
+        fs::write(self.0.join("src/main.rs"), source)?;
         let mut cargo = Command::new(env::var_os("CARGO").unwrap_or_else(|| "cargo".into()));
         cargo.args(arguments).args(["--quiet", "--target-dir", "target"]).env("CARGO_INCREMENTAL", "0");
         usage(cargo.current_dir(&self.0))
     }
 
+    /// The best time of `cargo check` on each program, and its peak memory.
+    fn check_all(&self, sources: &[String], settings: &Settings) -> Result<Vec<Usage>> {
+        eprintln!("checking");
+        self.cargo(&["check"], &program(0))?;
+        let mut peaks = vec![0; sources.len()];
+        let turns = sources.iter().zip(&mut peaks).map(|(source, peak)| {
+            Box::new(move |_| {
+                let usage = self.cargo(&["check"], source)?;
+                *peak = usage.peak_bytes;
+                Ok(usage.seconds)
+            }) as _
+        });
+        let seconds = race(&mut turns.collect::<Vec<_>>(), settings)?;
+        Ok(seconds
+            .into_iter()
+            .zip(peaks)
+            .map(|(seconds, peak_bytes)| Usage { seconds, peak_bytes })
+            .collect())
+    }
+
     fn release(&self, ops: usize) -> Result<Binary> {
         eprintln!("building {ops} ops");
-        let seconds = self.cargo(&["build", "--release"], ops)?.seconds;
+        let seconds = self.cargo(&["build", "--release"], &program(ops))?.seconds;
         let path = self.0.join("target/release/generated").with_extension(env::consts::EXE_EXTENSION);
         usage(&mut Command::new(&path))?;
         let bytes = fs::read(&path)?;
@@ -119,24 +141,15 @@ fn check_times(
     settings: &Settings,
     targets: &mut Targets,
 ) -> Result<()> {
-    eprintln!("checking");
-    package.cargo(&["check"], 0)?;
     let all = [&[0], counts].concat();
-    let mut peaks = vec![0; all.len()];
-    let turns = all.iter().zip(&mut peaks).map(|(&ops, peak)| {
-        Box::new(move |_| {
-            let usage = package.cargo(&["check"], ops)?;
-            *peak = usage.peak_bytes;
-            Ok(usage.seconds)
-        }) as _
-    });
-    let seconds = race(&mut turns.collect::<Vec<_>>(), settings)?;
+    let usages = package.check_all(&all.iter().map(|&ops| program(ops)).collect::<Vec<_>>(), settings)?;
 
-    let net = |row: usize| seconds[row] - seconds[0];
+    let net = |row: usize| usages[row].seconds - usages[0].seconds;
     let mut table = Table::new(["ops", "`cargo check`, s", "ms for each op", "peak MB"]);
     for (row, &ops) in all.iter().enumerate() {
         let each = (ops > 0).then(|| 1e3 * net(row) / ops as f64);
-        table.row([ops.to_string(), figure(seconds[row]), figure(each), figure(peaks[row] as f64 / 1e6)]);
+        let Usage { seconds, peak_bytes } = usages[row];
+        table.row([ops.to_string(), figure(seconds), figure(each), figure(peak_bytes as f64 / 1e6)]);
     }
     println!("{table}");
     let last = counts.len();
@@ -146,7 +159,7 @@ fn check_times(
 }
 
 fn binary_sizes(package: &Package, counts: &[usize], targets: &mut Targets) -> Result<()> {
-    package.cargo(&["build", "--release"], 0)?;
+    package.cargo(&["build", "--release"], &program(0))?;
     let binaries: Vec<Binary> = counts.iter().map(|&ops| package.release(ops)).collect::<Result<_>>()?;
     let mut table = Table::new([
         "ops",
@@ -186,6 +199,8 @@ pub fn run(options: &Options, settings: &Settings) -> Result<()> {
     if !options.check_only {
         binary_sizes(&package, counts, &mut targets)?;
     }
+    println!("## Compiling large inputs to the macros\n");
+    macros::check_times(&package, settings, &mut targets)?;
     targets.print();
     Ok(())
 }
