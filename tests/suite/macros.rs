@@ -158,6 +158,7 @@ mod beside_the_users_names {
     blanket!(
         check enter push push_all finish reaches less taken_from keep then beside compare with factors product divide
         refine equal after same broadcast extend split_first split_last and einsum rearrange visit rebuild child
+        with_rank with_least_rank without_remainder
     );
 
     const cursor: () = ();
