@@ -23,6 +23,8 @@ AUTO_TRAITS = re.compile(r" (Send|Sync|Unpin|UnwindSafe|RefUnwindSafe) for ")
 FOREIGN = {"f16", "bf16", "Complex", "Result"}
 # A trait's impls for other crates' types. Those with associated types can be folded.
 FOREIGN_IMPLS = "#main-content > section.impl h3, #main-content > details.implementors-toggle > summary h3"
+# rustdoc shows the aliases `Unary` and `Binary` in a method's signature, but spells them out in an impl's types.
+LAZY_NODE = re.compile(r"(Unary|Binary)Node<(\w+), <(.+?) as Parts>::Node, <\3 as Parts>::Types, ")
 
 
 def one_line(code: Tag) -> str:
@@ -30,7 +32,7 @@ def one_line(code: Tag) -> str:
         block.insert_before(" ")
     for control in code.select("summary, .tooltip"):
         control.decompose()
-    text = " ".join(code.get_text().split())
+    text = LAZY_NODE.sub(r"\1<\2, \3, ", " ".join(code.get_text().split()))
     return text.replace("( ", "(").replace(", )", ")").rstrip(",")
 
 
