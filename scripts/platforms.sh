@@ -27,6 +27,9 @@ check() {
     for target in aarch64-unknown-linux-gnu wasm32-unknown-unknown; do
         cargo check --locked --package tenshape --target "$target" --features rand,npy,safetensors,serde
     done
+    # The one error that the feature `gpu` gives there must say why.
+    { cargo check --locked --package tenshape --target wasm32-unknown-unknown --features gpu 2>&1 || true; } |
+        grep 'does not work on WebAssembly'
 }
 
 wasm() {

@@ -32,11 +32,13 @@ use crate::tensor::Tensor;
 /// assert_eq!(format!("{logs:.2}"), "epoch: 3, loss: 0.38");
 /// ```
 #[derive(Default)]
-pub struct Logs {
-    entries: Vec<(String, Entry)>,
-    /// Of each name in `entries`.
-    positions: HashMap<String, usize>,
-}
+pub struct Logs(Entries<Entry>, Positions);
+
+/// Names and their values, in the order first inserted.
+type Entries<V> = Vec<(String, V)>;
+
+/// Where each name stands in its [`Entries`].
+type Positions = HashMap<String, usize>;
 
 pub enum Entry {
     Read(Reading),
@@ -189,11 +191,11 @@ impl Logs {
     ) -> Result<()> {
         let name = name.into();
         let entry = value.to_entry().map_err(|error| error.argument(&name, "insert"))?;
-        if let Some(&position) = self.positions.get(&name) {
-            self.entries[position].1 = entry;
+        if let Some(&position) = self.1.get(&name) {
+            self.0[position].1 = entry;
         } else {
-            self.positions.insert(name.clone(), self.entries.len());
-            self.entries.push((name, entry));
+            self.1.insert(name.clone(), self.0.len());
+            self.0.push((name, entry));
         }
         Ok(())
     }
@@ -201,13 +203,13 @@ impl Logs {
     /// Returns the number of names.
     #[must_use]
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.0.len()
     }
 
     /// Returns whether nothing has been inserted.
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.0.is_empty()
     }
 
     /// Reads all the tensors with one wait for each device, frees them, and returns the numbers.
@@ -226,16 +228,16 @@ impl Logs {
     /// ```
     #[fallible]
     pub fn resolve(self) -> Result<ResolvedLogs> {
-        let unread = self.entries.iter().filter_map(|(_, entry)| match entry {
+        let unread = self.0.iter().filter_map(|(_, entry)| match entry {
             Entry::Read(_) => None,
             Entry::Unread(tensor) => Some(&**tensor),
         });
         let mut read = read_all(unread)?.into_iter().map(Reading::of_array);
-        let resolved = self.entries.into_iter().map(|(name, entry)| match entry {
+        let resolved = self.0.into_iter().map(|(name, entry)| match entry {
             Entry::Read(reading) => (name, reading),
             Entry::Unread(_) => (name, read.next().expect("each tensor was read")),
         });
-        Ok(ResolvedLogs { entries: resolved.collect(), positions: self.positions })
+        Ok(ResolvedLogs(resolved.collect(), self.1))
     }
 }
 
@@ -243,7 +245,7 @@ impl Logs {
 impl fmt::Debug for Logs {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let mut map = f.debug_map();
-        for (name, entry) in &self.entries {
+        for (name, entry) in &self.0 {
             match entry {
                 Entry::Read(reading) => map.entry(name, &format_args!("{reading}")),
                 Entry::Unread(_) => map.entry(name, &format_args!("<unread>")),
@@ -272,15 +274,11 @@ impl fmt::Debug for Logs {
 /// assert_eq!((logs["step"], logs.get("loss"), logs.len()), (10.0, None, 2));
 /// ```
 #[derive(Clone, Default, PartialEq)]
-pub struct ResolvedLogs {
-    entries: Vec<(String, Reading)>,
-    /// Of each name in `entries`.
-    positions: HashMap<String, usize>,
-}
+pub struct ResolvedLogs(Entries<Reading>, Positions);
 
 impl ResolvedLogs {
     fn find(&self, name: &str) -> Option<&f64> {
-        self.positions.get(name).map(|&position| &self.entries[position].1.value)
+        self.1.get(name).map(|&position| &self.0[position].1.value)
     }
 
     /// Returns the value of a name, if it is there.
@@ -291,19 +289,19 @@ impl ResolvedLogs {
 
     /// Iterates over the names and values, in the order first inserted.
     pub fn iter(&self) -> LogsIter<'_> {
-        LogsIter(self.entries.iter())
+        LogsIter(self.0.iter())
     }
 
     /// Returns the number of names.
     #[must_use]
     pub fn len(&self) -> usize {
-        self.entries.len()
+        self.0.len()
     }
 
     /// Returns whether there are no names.
     #[must_use]
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty()
+        self.0.is_empty()
     }
 }
 
@@ -340,7 +338,7 @@ impl IntoIterator for ResolvedLogs {
     type IntoIter = std::vec::IntoIter<(String, f64)>;
 
     fn into_iter(self) -> Self::IntoIter {
-        Vec::from_iter(self.entries.into_iter().map(|(name, reading)| (name, reading.value))).into_iter()
+        Vec::from_iter(self.0.into_iter().map(|(name, reading)| (name, reading.value))).into_iter()
     }
 }
 
@@ -361,7 +359,7 @@ impl Index<&str> for ResolvedLogs {
 
 impl fmt::Display for ResolvedLogs {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        for (position, (name, reading)) in self.entries.iter().enumerate() {
+        for (position, (name, reading)) in self.0.iter().enumerate() {
             write!(f, "{}{name}: ", if position == 0 { "" } else { ", " })?;
             reading.fmt(f)?;
         }
