@@ -62,6 +62,8 @@ impl Statistic {
 /// The unary kernels whose slope is a kernel too. It is found from the operand, since the result saturates.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Activation {
+    /// Its result serves as well as its operand.
+    Relu,
     Sigmoid,
     Tanh,
     Gelu,
@@ -71,6 +73,7 @@ impl Activation {
     #[inline(always)]
     pub(crate) fn slope<V: Vector>(self, x: V) -> V {
         match self {
+            Self::Relu => x.constant(1.0).only(!x.le(x.constant(0.0))),
             Self::Sigmoid => math::sigmoid_slope(x),
             Self::Tanh => math::tanh_slope(x),
             Self::Gelu => math::gelu_slope(x),

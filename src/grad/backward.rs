@@ -4,24 +4,48 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use smallvec::{SmallVec, smallvec};
+use smallvec::smallvec;
 
-use super::graph::{Call, Kind, Node, Pending, Source, Step, pass_on};
+use super::graph::{Call, Kind, Node, Source, Step, Totals, pass_on};
 use crate::backend::{Array, Backend};
 use crate::error::{Result, ensure};
 
-fn count_uses<B: Backend>(loss: &Node<B>) -> HashMap<usize, Pending<B>> {
-    let (mut pending, mut unseen) = (HashMap::new(), vec![loss]);
-    while let Some(node) = unseen.pop() {
-        for operand in node.operands.iter().flatten() {
-            let entry = pending.entry(operand.node.key()).or_insert_with(|| {
-                unseen.push(&operand.node);
-                Pending { totals: None, awaited: 0 }
-            });
-            entry.awaited += 1;
+/// The nodes that a loss depends on, numbered from its own, which is 0.
+struct Plan {
+    /// For each node, the uses of its results whose rules have yet to run.
+    awaited: Vec<usize>,
+    /// The numbers of every node's operands, end to end. That of a constant is never read.
+    operands: Vec<usize>,
+    /// Where each node's operands start.
+    starts: Vec<usize>,
+}
+
+impl Plan {
+    fn new<B: Backend>(loss: &Node<B>) -> Self {
+        let (mut nodes, mut numbers) = (vec![loss], HashMap::new());
+        let mut plan = Self { awaited: vec![0], operands: Vec::new(), starts: Vec::new() };
+        while let Some(&node) = nodes.get(plan.starts.len()) {
+            plan.starts.push(plan.operands.len());
+            for operand in &node.operands {
+                let Some(operand) = operand else {
+                    plan.operands.push(0);
+                    continue;
+                };
+                let mut add = || {
+                    nodes.push(&operand.node);
+                    plan.awaited.push(0);
+                    nodes.len() - 1
+                };
+                // A node with one owner is met only once.
+                let is_shared = Arc::strong_count(&operand.node) > 1;
+                let number =
+                    if is_shared { *numbers.entry(operand.node.key()).or_insert_with(add) } else { add() };
+                plan.awaited[number] += 1;
+                plan.operands.push(number);
+            }
         }
+        plan
     }
-    pending
 }
 
 /// The gradients that a backward pass found. The caller keeps its parameters' nodes alive.
@@ -31,13 +55,21 @@ impl<B: Backend> Gradients<B> {
     /// Walks back from `loss`, whose own gradient is `seed`, and frees each node as it leaves it.
     pub fn of(loss: Source<B>, seed: Array<B>, call: &Arc<Call>) -> Result<Self> {
         let mut found = HashMap::new();
-        let root = Node::op(std::slice::from_ref(&seed), smallvec![loss], || Box::new(pass_on));
-        let mut pending = root.as_deref().map(count_uses).unwrap_or_default();
-        let mut ready = Vec::from_iter(root.map(|root| (root, smallvec![Some(seed)])));
-        while let Some((node, gradients)) = ready.pop() {
-            let mut step = Step { gradients, operands: &node.operands, pending: &mut pending };
+        let Some(root) = Node::op(std::slice::from_ref(&seed), smallvec![loss], || Box::new(pass_on)) else {
+            return Ok(Self(found));
+        };
+        let mut plan = Plan::new(&root);
+        let mut totals: Vec<Totals<B>> = plan.starts.iter().map(|_| Totals::default()).collect();
+        totals[0] = root.empty_totals();
+        totals[0][0].add(seed)?;
+        let mut ready = vec![(root, 0)];
+        while let Some((node, number)) = ready.pop() {
+            let mut own = std::mem::take(&mut totals[number]);
+            own.iter_mut().try_for_each(|total| total.settle())?;
+            let numbers = &plan.operands[plan.starts[number]..][..node.operands.len()];
+            let mut step = Step { own, operands: &node.operands, numbers, totals: &mut totals };
             match &node.kind {
-                _ if step.gradients.iter().all(Option::is_none) => {}
+                _ if step.own.iter().all(|total| total.is_empty()) => {}
                 Kind::Op(rule) => rule(&mut step)?,
                 Kind::Parameter(own) => {
                     // Its own call would get no gradient through this one's results, and nothing would tell.
@@ -50,16 +82,12 @@ impl<B: Backend> Gradients<B> {
                     found.insert(node.key(), step.gradient());
                 }
             }
-            drop(step);
             let waiting = ready.len();
-            for operand in node.operands.iter().flatten() {
-                let Pending { totals, awaited } =
-                    pending.get_mut(&operand.node.key()).expect("every use was counted");
-                *awaited -= 1;
-                if *awaited == 0 {
-                    let totals = totals.take().into_iter().flat_map(|totals| *totals);
-                    let gradients: Result<SmallVec<_>> = totals.map(|total| total.finish()).collect();
-                    ready.push((operand.node.clone(), gradients?));
+            for (operand, &number) in node.operands.iter().zip(numbers) {
+                let Some(operand) = operand else { continue };
+                plan.awaited[number] -= 1;
+                if plan.awaited[number] == 0 {
+                    ready.push((operand.node.clone(), number));
                 }
             }
             // Short branches go first. They would otherwise hold a gradient of their layer's full size to the end.

@@ -16,39 +16,40 @@ enum Partial<B: Backend> {
     OfBoth(PairFormula<B>),
 }
 
-/// A [`Partial`] with what it saved.
-type Side<B> = Box<dyn Fn(Term<B>) -> Term<B> + Send + Sync>;
-
-fn side<B: Backend>(op: BinaryOp, side: usize, operands: [&Array<B>; 2]) -> Side<B> {
-    match of_binary(op)[side] {
-        Partial::One => Box::new(|g| g),
-        Partial::MinusOne => Box::new(|g| -g),
-        Partial::OfOther(formula) => {
-            let other = operands[1 - side].clone();
-            Box::new(move |g| formula(g, &other))
-        }
-        Partial::OfBoth(formula) => {
-            let [a, b] = operands.map(Array::clone);
-            Box::new(move |g| formula(g, [&a, &b]))
-        }
-    }
-}
-
 /// There is no rule if both operands are constants.
 pub fn rule<B: Backend>(
     op: BinaryOp,
     operands: [&Array<B>; 2],
     sources: [&Source<B>; 2],
 ) -> Option<Box<dyn Rule<B>>> {
-    let sides = [0, 1].map(|k| sources[k].as_ref().map(|_| side(op, k, operands)));
-    let count = sides.iter().flatten().count();
-    let rule = move |step: &mut Step<'_, B>| {
+    let count = sources.iter().copied().flatten().count();
+    if count == 0 {
+        return None;
+    }
+    let (partials, mut saves) = (of_binary::<B>(op), [false; 2]);
+    for side in (0..2).filter(|&side| sources[side].is_some()) {
+        match partials[side] {
+            Partial::One | Partial::MinusOne => {}
+            Partial::OfOther(_) => saves[1 - side] = true,
+            Partial::OfBoth(_) => saves = [true; 2],
+        }
+    }
+    let saved = [0, 1].map(|side| saves[side].then(|| Box::new(operands[side].clone())));
+    Some(Box::new(move |step: &mut Step<'_, B>| {
+        let saved = |side: usize| saved[side].as_deref().expect("the partial said what to save");
         // The last side gets the only handle, so it can reuse the buffer.
-        let handles = std::iter::repeat_n(step.gradient(), count);
-        let wanted = sides.iter().enumerate().filter_map(|(operand, side)| Some((operand, side.as_ref()?)));
-        wanted.zip(handles).try_for_each(|((operand, side), g)| step.add(operand, side(Term::new(g)).0?))
-    };
-    if count == 0 { None } else { Some(Box::new(rule)) }
+        let sides = [0, 1].map(|side| step.wants(side).then_some(side));
+        for (side, g) in sides.into_iter().flatten().zip(std::iter::repeat_n(step.gradient(), count)) {
+            let g = match partials[side] {
+                Partial::One => g,
+                Partial::MinusOne => g.unary(UnaryOp::Neg)?,
+                Partial::OfOther(formula) => formula(Term::new(g), saved(1 - side)).0?,
+                Partial::OfBoth(formula) => formula(Term::new(g), [saved(0), saved(1)]).0?,
+            };
+            step.add(side, g)?;
+        }
+        Ok(())
+    }))
 }
 
 /// The derivatives by the left operand and by the right.

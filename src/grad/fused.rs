@@ -89,6 +89,7 @@ fn back_through_slope<B: Backend>(activation: Activation, h: Array<B>, x: &Array
     let sloped = || Term(Array::fused(FusedOp::ActivationBackward(activation), &[&h, x]));
     let x = || Term::of(x);
     let product = match activation {
+        Activation::Relu => Term(h.zeros(h.dims())),
         Activation::Sigmoid => sloped().times((x() * -0.5).unary(UnaryOp::Tanh)),
         Activation::Tanh => sloped().times(x().unary(UnaryOp::Tanh) * -2.0),
         Activation::Gelu => {

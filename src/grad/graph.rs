@@ -4,7 +4,6 @@
 //! depend on any more is freed at once. A view has no node. It is a region of a node's result, so that its gradient
 //! goes straight to the elements that it shows, through any number of views.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Weak};
 
 use smallvec::{SmallVec, smallvec};
@@ -128,22 +127,17 @@ impl<B: Backend> Origin<B> {
     }
 }
 
-/// A total for each result of a node.
-pub type Totals<B> = SmallVec<[Total<B>; 1]>;
-
-/// What a backward pass knows of a node that it has yet to reach.
-pub struct Pending<B: Backend> {
-    /// Made when the first contribution comes.
-    pub totals: Option<Box<Totals<B>>>,
-    /// The uses of the node's results whose rules have yet to run.
-    pub awaited: usize,
-}
+/// A total for each result of a node, or none until the first contribution comes.
+pub type Totals<B> = Box<[Total<B>]>;
 
 /// What a rule works with. Operands are numbered as the op recorded them.
 pub struct Step<'a, B: Backend> {
-    pub gradients: SmallVec<[Option<Array<B>>; 1]>,
+    /// The gradients of the op's results, which are settled.
+    pub own: Totals<B>,
     pub operands: &'a [Source<B>],
-    pub pending: &'a mut HashMap<usize, Pending<B>>,
+    /// The place of each operand's node in `totals`.
+    pub numbers: &'a [usize],
+    pub totals: &'a mut [Totals<B>],
 }
 
 impl<B: Backend> Step<'_, B> {
@@ -154,7 +148,7 @@ impl<B: Backend> Step<'_, B> {
 
     /// Takes the gradient of one of several results, unless the loss does not depend on it.
     pub fn gradient_of(&mut self, result: usize) -> Option<Array<B>> {
-        self.gradients[result].take()
+        self.own[result].take()
     }
 
     /// Whether an operand depends on the parameters. A gradient of any other is ignored.
@@ -164,8 +158,10 @@ impl<B: Backend> Step<'_, B> {
 
     fn total(&mut self, operand: usize) -> Option<(&mut Total<B>, Option<&Layout>)> {
         let Origin { node, result, region } = self.operands[operand].as_ref()?;
-        let pending = self.pending.get_mut(&node.key()).expect("every use was counted");
-        let totals = pending.totals.get_or_insert_with(|| Box::new(node.empty_totals()));
+        let totals = &mut self.totals[self.numbers[operand]];
+        if totals.is_empty() {
+            *totals = node.empty_totals();
+        }
         Some((&mut totals[*result], region.as_deref()))
     }
 

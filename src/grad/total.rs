@@ -98,7 +98,7 @@ impl<B: Backend> Total<B> {
     }
 
     /// Adds the waiting parts in place.
-    fn settle(&mut self) -> Result<()> {
+    pub fn settle(&mut self) -> Result<()> {
         self.waiting_len = 0;
         for Part { region, lookup, values } in self.waiting.drain(..) {
             let values = values.cast(self.dtype)?;
@@ -108,9 +108,14 @@ impl<B: Backend> Total<B> {
         Ok(())
     }
 
-    /// The gradient, unless nothing was added.
-    pub fn finish(mut self) -> Result<Option<Array<B>>> {
-        self.settle().map(|()| self.dense)
+    /// Whether nothing was added.
+    pub fn is_empty(&self) -> bool {
+        self.dense.is_none() && self.waiting.is_empty()
+    }
+
+    /// Takes the gradient of a settled total, unless nothing was added.
+    pub fn take(&mut self) -> Option<Array<B>> {
+        self.dense.take()
     }
 }
 

@@ -99,7 +99,7 @@ fn of_unary<B: Backend>(op: UnaryOp) -> Derivative<B> {
         Atanh => formula!(OfInput, |g, x| g.over(one_less_square(x))),
         Erf => formula!(OfInput, |g, x| g.times((-x().square()).unary(Exp)) * FRAC_2_SQRT_PI),
 
-        Relu => formula!(OfOutput, |g, y| g.unless(y().at_most(0.0), 0.0)),
+        Relu => formula!(OfOutput, |g, y| back_through(Activation::Relu, g, y())),
         Relu6 => formula!(OfOutput, |g, y| g.unless(y().at_most(0.0) | y().at_least(6.0), 0.0)),
         LeakyRelu { .. } => formula!(OfInput, LeakyRelu { alpha }, |g, x| g.times(x().unary(Step { alpha }))),
         Elu { .. } => formula!(OfInput, Elu { alpha }, |g, x| g.times(elu_slope(x, |slope| slope * alpha))),

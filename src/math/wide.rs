@@ -82,7 +82,7 @@ impl<S: Significand> Wide<S> {
     #[inline]
     fn scaled(value: S, exponent: i64) -> Self {
         let plain = Self { significand: value, exponent };
-        if (1e-100..1e100).contains(&value.size()) { plain } else { plain.normalized() }
+        if (1e-100..1e100).contains(&value.size()) || value.is_zero() { plain } else { plain.normalized() }
     }
 
     /// The same number with a significand from 0.5 to 1, unless it is zero, infinite or NaN.

@@ -36,6 +36,11 @@ fn over_pivot<F: Field>(x: F, pivot: F) -> F {
     if pivot.is_zero() { x } else { x / pivot }
 }
 
+fn refill<T>(buffer: &mut Vec<T>, values: impl Iterator<Item = T>) {
+    buffer.clear();
+    buffer.extend(values);
+}
+
 fn subtract_multiple<F: Field>(row: &mut [F], multiple: F, other: &[F]) {
     row.iter_mut().zip(other).for_each(|(x, &other)| *x = *x - multiple * other);
 }
@@ -48,23 +53,31 @@ impl<F: Field> Lu<F> {
     fn factor(&mut self, elements: impl Iterator<Item = F>, pivoting: Pivoting) {
         let Self { len, factors, rows, columns, odd_swaps } = self;
         let n = *len;
-        factors.splice(.., elements);
-        rows.splice(.., 0..n);
-        columns.splice(.., 0..n);
+        refill(factors, elements);
+        refill(rows, 0..n);
+        refill(columns, 0..n);
         *odd_swaps = false;
         for k in 0..n {
-            let searched = k..if pivoting == Pivoting::Complete { n } else { k + 1 };
-            let places = (k..n).flat_map(|i| searched.clone().map(move |j| (i, j)));
-            let (row, column) =
-                places.rev().max_by_key(|&(i, j)| factors[i * n + j].size_key()).expect("an element is left");
+            let end = if pivoting == Pivoting::Complete { n } else { k + 1 };
+            let (mut largest, mut row, mut column) = (factors[k * n + k].size_key(), k, k);
+            for i in k..n {
+                for (j, x) in (k..).zip(&factors[i * n..][k..end]) {
+                    if x.size_key() > largest {
+                        (largest, row, column) = (x.size_key(), i, j);
+                    }
+                }
+            }
             (0..n).for_each(|j| factors.swap(k * n + j, row * n + j));
-            (0..n).for_each(|i| factors.swap(i * n + k, i * n + column));
             rows.swap(k, row);
-            columns.swap(k, column);
+            if column != k {
+                (0..n).for_each(|i| factors.swap(i * n + k, i * n + column));
+                columns.swap(k, column);
+            }
             *odd_swaps ^= (row != k) ^ (column != k);
 
             let (pivot_row, below) = factors[k * n..].split_at_mut(n);
-            for row in below.chunks_exact_mut(n) {
+            for i in 0..n - 1 - k {
+                let row = &mut below[i * n..][..n];
                 let multiple = over_pivot(row[k], pivot_row[k]);
                 row[k] = multiple;
                 subtract_multiple(&mut row[k + 1..], multiple, &pivot_row[k + 1..]);
@@ -73,7 +86,7 @@ impl<F: Field> Lu<F> {
     }
 
     fn pivots(&self) -> impl Iterator<Item = F> {
-        self.factors.iter().copied().step_by(self.len + 1)
+        (0..self.len).map(|k| self.factors[k * self.len + k])
     }
 
     /// The product of the first `count` pivots, with the sign of the swaps.
@@ -87,7 +100,8 @@ impl<F: Field> Lu<F> {
     /// accurate at any rank.
     fn cofactors(&self, widen: fn(F) -> Wide<f64>, adjugate: &mut Vec<F>, results: &mut [f64]) {
         let (n, at) = (self.len, |i, j| self.factors[i * self.len + j]);
-        adjugate.splice(.., (0..n * n).map(|k| F::from(f64::from(k % (n + 1) == 0))));
+        refill(adjugate, std::iter::repeat_n(F::from(0.0), n * n));
+        (0..n).for_each(|k| adjugate[k * n + k] = F::from(1.0));
         for i in 1..n {
             let (above, row) = adjugate.split_at_mut(i * n);
             (0..i).for_each(|j| subtract_multiple(&mut row[..=j], at(i, j), &above[j * n..]));
@@ -97,8 +111,8 @@ impl<F: Field> Lu<F> {
             let (row, below) = adjugate[i * n..].split_at_mut(n);
             let ratio = over_pivot(at(n - 1, n - 1), at(i, i));
             row.iter_mut().for_each(|x| *x = *x * ratio);
-            for (j, solved) in (i + 1..).zip(below.chunks_exact(n)) {
-                subtract_multiple(row, over_pivot(at(i, j), at(i, i)), solved);
+            for j in i + 1..n {
+                subtract_multiple(row, over_pivot(at(i, j), at(i, i)), &below[(j - i - 1) * n..]);
             }
         }
         let scale = self.signed_product(n - 1, widen);

@@ -24,5 +24,6 @@ pub(crate) fn backward(activation: Activation, inputs: &[&Array<Cpu>; 2]) -> Res
             }
         };
     }
-    driver::map(inputs, dtype, Cost::MEDIUM, &kernel!(Sigmoid Tanh Gelu))
+    let cost = if activation == Activation::Relu { Cost::LIGHT } else { Cost::MEDIUM };
+    driver::map(inputs, dtype, cost, &kernel!(Relu Sigmoid Tanh Gelu))
 }

@@ -50,15 +50,13 @@ fn softmax_rows<T: Lane>(x: &[T], len: usize, form: Form, output: &mut Output<'_
             };
             let first = writer.written().len();
             append_exp(simd, group, shift, &mut writer);
-            for (row, results) in group.chunks_exact(len).zip(writer.written()[first..].chunks_exact_mut(len)) {
-                let total = long_sum(simd, results, Itself);
-                if form == Form::Log {
-                    let log_total = log_of_total(simd, results, total);
-                    results.iter_mut().zip(row).for_each(|(result, &x)| *result = x - shift - log_total);
-                } else {
-                    let scale = T::narrow(1.0) / total;
-                    results.iter_mut().for_each(|result| *result *= scale);
-                }
+            let weights = &mut writer.written()[first..];
+            match form {
+                Form::Log => replace_by_logs(simd, group, shift, len, weights),
+                Form::Plain => for weights in weights.chunks_exact_mut(len) {
+                    let scale = T::narrow(1.0) / long_sum(simd, weights, Itself);
+                    weights.iter_mut().for_each(|weight| *weight *= scale);
+                },
             }
         }
     });
@@ -88,20 +86,30 @@ fn append_exp<T: Lane, S: Isa>(simd: S, x: &[T], shift: T, writer: &mut Writer<'
     }
 }
 
-/// The logarithm of the `total` of `weights`, of which the greatest is 1.
+/// Replaces the `weights` of each row of `x`, of which the greatest is 1, with `x - shift - ln(sum(weights))`.
 #[inline(always)]
-fn log_of_total<T: Lane, I: Isa>(isa: I, weights: &[T], total: T) -> T {
-    if total.widen() < 1.5 {
-        // The total has rounded away the digits of the small weights, which are all that its logarithm has.
-        let [rest] = sums(
-            isa,
-            [weights],
-            #[inline(always)]
-            |[weight]| [weight.only(weight.below(1.0))],
-        );
-        return T::narrow(rest.widen().ln_1p());
+fn replace_by_logs<T: Lane, I: Isa>(isa: I, x: &[T], shift: T, len: usize, weights: &mut [T]) {
+    let lanes = Native::<T, I>::LEN;
+    let logs = &mut [T::default(); MAX_LANES][..lanes];
+    // A register takes the logarithms of several rows.
+    for (x, weights) in x.chunks(lanes * len).zip(weights.chunks_mut(lanes * len)) {
+        for (rest, weights) in logs.iter_mut().zip(weights.chunks_exact(len)) {
+            *rest = long_sum(isa, weights, Itself) - T::narrow(1.0);
+            if rest.widen() < 0.5 {
+                // The total has rounded away the digits of the small weights, which are all that its logarithm has.
+                [*rest] = sums(
+                    isa,
+                    [weights],
+                    #[inline(always)]
+                    |[weight]| [weight.only(weight.below(1.0))],
+                );
+            }
+        }
+        math::ln_1p(Native::<T, I>::load(isa, logs)).store(logs);
+        for ((x, results), &log) in x.chunks_exact(len).zip(weights.chunks_exact_mut(len)).zip(&*logs) {
+            results.iter_mut().zip(x).for_each(|(result, &x)| *result = x - shift - log);
+        }
     }
-    T::narrow(total.widen().ln())
 }
 
 pub(crate) fn backward(form: Form, inputs: &[&Array<Cpu>; 2]) -> Result<Array<Cpu>> {

@@ -1,7 +1,6 @@
 //! Sums and extremes of one slice of floats, for use beneath a dispatch.
 
 use super::scan::{Compensated, Running};
-use crate::dtype::BinaryOp;
 use crate::math::{Isa, Lane, Mask, Native, Register, Vector};
 
 /// The longest slice that [`sum`] adds as accurately as a pairwise sum would.
@@ -118,8 +117,12 @@ pub(crate) fn extreme<const MAX: bool, T: Lane, S: Isa>(simd: S, x: &[T]) -> T {
 
     let lanes = Native::<T, S>::LEN;
     if x.len() < lanes {
-        let op = if MAX { BinaryOp::Maximum } else { BinaryOp::Minimum };
-        return x[1..].iter().fold(x[0], |best, x| T::binary(op, &best, x));
+        let (mut best, mut any_nan) = (x[0], false);
+        for &x in x {
+            let beats = if MAX { x.widen() > best.widen() } else { x.widen() < best.widen() };
+            (best, any_nan) = (if beats { x } else { best }, any_nan | x.widen().is_nan());
+        }
+        return if any_nan { T::narrow(f64::NAN) } else { best };
     }
     // The last register covers the tail, and seeing an element twice does no harm. What the processor's
     // `max` makes of NaN varies, so NaN is looked for apart.

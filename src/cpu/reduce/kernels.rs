@@ -41,9 +41,16 @@ pub(super) struct Fold {
 trait Op {
     const OP: BinaryOp;
 
+    /// Whether a step has underflowed. The result is then NaN, which is as plain to see as an overflow.
+    #[inline(always)]
+    fn underflowed<T: Element>(_step: &T) -> bool {
+        false
+    }
+
     #[inline(always)]
     fn of<T: Element>(a: &T, b: &T) -> T {
-        T::binary(Self::OP, a, b)
+        let step = T::binary(Self::OP, a, b);
+        if Self::underflowed(&step) { convert(&f64::NAN) } else { step }
     }
 }
 
@@ -57,22 +64,20 @@ macro_rules! ops {
 }
 ops!(Sum = Add, Greatest = Maximum, Least = Minimum);
 
-/// A product of floats that underflows becomes NaN, so that it is as plain to see as one that overflows.
 struct Product;
 
 impl Op for Product {
     const OP: BinaryOp = BinaryOp::Mul;
 
     #[inline(always)]
-    fn of<T: Element>(a: &T, b: &T) -> T {
-        let product = T::binary(Self::OP, a, b);
+    fn underflowed<T: Element>(step: &T) -> bool {
         let least = match T::DTYPE {
             DType::F32 | DType::C64 => f32::MIN_POSITIVE.into(),
             DType::F64 | DType::C128 => f64::MIN_POSITIVE,
-            _ => return product,
+            _ => return false,
         };
-        let Complex::<f64> { re, im } = convert(&product);
-        if (re.abs() < least) & (im.abs() < least) { convert(&f64::NAN) } else { product }
+        let Complex::<f64> { re, im } = convert(step);
+        (re.abs() < least) & (im.abs() < least)
     }
 }
 
@@ -144,11 +149,12 @@ fn columns<const WIDE: bool, T: Element, O: Op>(x: Rows<'_>, output: &mut Output
 
 #[inline(always)]
 fn left_to_right<T: Element, O: Op>(row: &[T]) -> T {
-    let mut total = row[0].clone();
+    let (mut total, mut underflowed) = (row[0].clone(), false);
     for x in &row[1..] {
-        total = O::of(&total, x);
+        total = T::binary(O::OP, &total, x);
+        underflowed |= O::underflowed(&total);
     }
-    total
+    if underflowed { convert(&f64::NAN) } else { total }
 }
 
 /// The compiler vectorises this for integers, whose ops it may regroup.
