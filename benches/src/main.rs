@@ -39,7 +39,7 @@ enum Suite {
     Kernels(kernels::Options),
     /// The MiniLM example, beside PyTorch, candle and ONNX Runtime
     Model(model::Options),
-    /// Gradients of a small network and of MiniLM, beside PyTorch and candle
+    /// Gradients of a small network, of a loop over rows and of MiniLM, beside PyTorch and candle
     Training(training::Options),
     /// Single ops on the GPU, beside PyTorch on CUDA
     #[cfg(feature = "gpu")]

@@ -76,6 +76,11 @@ fn a_loop_that_writes_each_row_from_the_last_is_linear() {
         }
         vec![states]
     });
+    assert_linear::<f32>(|x| {
+        let mut copies = x * 1.0;
+        (1..x.dims()[0]).for_each(|i| copies.assign(s![i], copies.slice(s![i - 1])));
+        vec![copies]
+    });
 }
 
 #[test]
@@ -83,7 +88,8 @@ fn a_broadcast_operand_gets_one_gradient_for_the_whole_batch() {
     let w = Tensor::<f32, _>::ones(vec![64, 64]);
     let (columns, indices) =
         (Tensor::<f32, _>::ones(vec![200, 64, 1]), Tensor::<i64, _>::zeros(vec![200, 64, 1]));
-    let losses: [&dyn Fn(&Traced<f32>) -> Traced<f32>; 4] = [
+    type Op<'a> = &'a dyn Fn(&Traced<f32>) -> Traced<f32>;
+    let losses: [Op<'_>; 4] = [
         &|w| w.matmul(&columns),
         &|w| columns.transpose().matmul(&w.broadcast_to(vec![200, 64, 64])),
         &|w| w.reshape_dyn([2, 1, 32, 64]).matmul(&columns),

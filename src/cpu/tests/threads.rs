@@ -83,3 +83,14 @@ fn the_first_bad_index_is_reported() {
     let error = in_pool(3, || Cpu::gather(&noise(DType::F32, &[5]), 0, &indices).err().unwrap());
     assert_eq!(error.to_string(), "index 69999 is out of range for an axis of length 5");
 }
+
+#[test]
+fn the_gradients_of_layer_norm() {
+    let waves =
+        |dims: &[usize], step: f32| Host::from_iter(dims, (0..).map(|k| (k as f32 * step).sin())).unwrap();
+    let [g, x] = [0.7, 1.3].map(|step| waves(&[3001, 130], step));
+    let (op, gain) = (FusedOp::LayerNormBackward { eps: 1e-5 }, waves(&[130], 0.1));
+    for output in 0..3 {
+        assert_same_bits(|| Ok(Cpu::fused_op(op, &[&g, &x, &gain])?.swap_remove(output)));
+    }
+}

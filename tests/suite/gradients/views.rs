@@ -70,8 +70,8 @@ fn a_broadcast_factor_gets_the_sum(on: &impl Backend) {
 #[test]
 fn a_reduction_of_many_windows_agrees_with_that_of_their_copy() {
     let x = Tensor::from_fn(vec![3, 2001], |at| [1.0, -1.0, 2.0, 0.5, 0.0][(at[0] + at[1] * at[1] / 7) % 5]);
-    let reductions: [fn(X<f32, Grad>) -> X<f32, Grad>; 3] =
-        [|x| x.max_axis(3), |x| x.min_axis(0), |x| x.prod_axis(3)];
+    type Op = fn(X<f32, Grad>) -> X<f32, Grad>;
+    let reductions: [Op; 3] = [|x| x.max_axis(3), |x| x.min_axis(0), |x| x.prod_axis(3)];
     for reduce in reductions {
         let [viewed, copied] = [Clone::clone as fn(&X<f32, Grad>) -> _, |x| x.contiguous()].map(|prepare| {
             let windows = |x: &X<f32, Grad>| x.broadcast_to(vec![2, 3, 2001]).flip(2).windows(2, 8, 3);
