@@ -16,7 +16,7 @@ mod unary;
 pub(crate) use array::Array;
 pub(crate) use fused::{Activation, FusedOp, Outputs, Statistic};
 pub use join::{JoinBackend, WritesInto};
-pub(crate) use op::{Lookup, ReduceOp, Scaling, ScanOp, SortOrder, resolve_index};
+pub(crate) use op::{Lookup, ReduceOp, Scaling, ScanOp, SortOrder, Triangle, resolve_index};
 pub(crate) use primitives::Primitives;
 #[cfg(feature = "gpu")]
 pub(crate) use program::UnaryKind;

@@ -1,5 +1,7 @@
 //! The arguments of the reducing, scanning, sorting and indexing primitives.
 
+use std::ops::Range;
+
 use super::{Array, Primitives};
 use crate::dtype::{Arithmetic, BinaryOp, DType};
 use crate::error::{Error, Result, error};
@@ -74,6 +76,24 @@ impl Scaling {
     }
 }
 
+/// The elements of a matrix on one side of a diagonal, and on it. The diagonal starts this many columns to the right.
+#[derive(Clone, Copy, Debug)]
+pub enum Triangle {
+    Lower(isize),
+    Upper(isize),
+}
+
+impl Triangle {
+    /// Its part of one row, of `len` columns.
+    #[inline]
+    pub(crate) fn columns_of(self, row: usize, len: usize) -> Range<usize> {
+        match self {
+            Self::Lower(offset) => 0..(row + 1).saturating_add_signed(offset).min(len),
+            Self::Upper(offset) => row.saturating_add_signed(offset).min(len)..len,
+        }
+    }
+}
+
 /// Positions along an axis, as `gather` takes them.
 #[derive(Clone)]
 pub struct Lookup<B: Primitives> {
@@ -87,6 +107,9 @@ pub fn resolve_index(index: i64, len: usize) -> Result<usize> {
     #[cold]
     fn out_of_range(index: i64, len: usize) -> Error {
         error!(Index, "index {index} is out of range for an axis of length {len}")
+    }
+    if (index as u64) < len as u64 {
+        return Ok(index as usize);
     }
     let position = if index < 0 { index + len as i64 } else { index };
     if (position as u64) < len as u64 { Ok(position as usize) } else { Err(out_of_range(index, len)) }

@@ -4,7 +4,8 @@ use std::any::Any;
 use std::fmt::Debug;
 
 use super::{
-    Array, Cpu, FusedOp, Lookup, Outputs, Program, ReduceOp, Scaling, ScanOp, SortOrder, UnaryOp, statistics,
+    Array, Cpu, FusedOp, Lookup, Outputs, Program, ReduceOp, Scaling, ScanOp, SortOrder, Triangle, UnaryOp,
+    statistics,
 };
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
@@ -187,6 +188,17 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
     /// Joins one or more arrays of one dtype, whose other axes agree.
     #[doc(hidden)]
     fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>>;
+
+    /// Zeroes what lies outside a triangle of each matrix. `x` is not empty.
+    #[doc(hidden)]
+    fn triangle(x: &Array<Self>, triangle: Triangle) -> Result<Array<Self>> {
+        let &[rows, columns] = x.dims().last_chunk().expect("a matrix has two axes");
+        // Each row of the mask is the one below it, moved left by one, so all are windows of one long row.
+        let kept = triangle.columns_of(rows - 1, rows - 1 + columns);
+        let long = Array::from_iter(&[rows - 1 + columns], (0..).map(|column| kept.contains(&column)))?;
+        let mask = Self::view(x.constant(long)?, View::Windows { axis: 0, size: columns, step: 1 }).flip(0);
+        mask.select(x.clone(), x.zeros(&[])?)
+    }
 
     /// Evaluates a whole elementwise expression, whose result has the shape `dims`. There is at least one
     /// input, and each has its own dtype and a shape that broadcasts to `dims`. An error names its op.

@@ -85,10 +85,14 @@ pub fn half_deviations<B: Primitives>(x: &Array<B>, axes: AxisSet) -> Result<Arr
 
 /// The sum of the squares of the elements times a scale; and that scale, a power of two which keeps them in range.
 fn scaled_squares<B: Primitives>(x: Array<B>, axes: AxisSet) -> Result<[Array<B>; 2]> {
-    let (limit, shift) = if x.dtype == DType::F32 { (40, 90) } else { (400, 700) };
-    let top = x.clone().unary(UnaryOp::Abs)?.reduce(ReduceOp::Max, axes)?;
-    let power = |exponent| Term(top.scalar(Scalar::Float(2f64.powi(exponent))));
-    let if_small = power(shift).if_else(Term::of(&top).less(power(-limit)), 1.0);
-    let scale = power(-shift).if_else(power(limit).less(Term::of(&top)), if_small).0?;
+    let scale = rescaling(&x.clone().unary(UnaryOp::Abs)?.reduce(ReduceOp::Max, axes)?)?;
     Ok([(Term::new(x) * Term::of(&scale)).square().sum(axes).0?, scale])
+}
+
+/// For each size, a power of two that brings its square well within range. That of an ordinary size is 1.
+pub fn rescaling<B: Primitives>(sizes: &Array<B>) -> Result<Array<B>> {
+    let (limit, shift) = if sizes.dtype == DType::F64 { (400, 700) } else { (40, 90) };
+    let power = |exponent| Term(sizes.scalar(Scalar::Float(2f64.powi(exponent))));
+    let if_small = power(shift).if_else(Term::of(sizes).less(power(-limit)), 1.0);
+    power(-shift).if_else(power(limit).less(Term::of(sizes)), if_small).0
 }

@@ -16,7 +16,7 @@ mod strings;
 
 pub(crate) mod indexing;
 mod linalg;
-mod order;
+pub(crate) mod order;
 mod reduce;
 
 mod nn;
@@ -27,7 +27,8 @@ mod fused;
 mod tests;
 
 use crate::backend::{
-    Array, Backend, Cpu, FusedOp, Lookup, Outputs, Primitives, ReduceOp, Scaling, ScanOp, SortOrder, UnaryOp,
+    Array, Backend, Cpu, FusedOp, Lookup, Outputs, Primitives, ReduceOp, Scaling, ScanOp, SortOrder,
+    Triangle, UnaryOp,
 };
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
@@ -143,6 +144,11 @@ impl Primitives for Cpu {
 
     fn matmul(a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
         linalg::matmul::matmul(a, b)
+    }
+
+    fn triangle(x: &Array<Self>, triangle: Triangle) -> Result<Array<Self>> {
+        strings::check_copies(std::slice::from_ref(x))?;
+        arrange::triangle::triangle(x, triangle)
     }
 
     fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>> {

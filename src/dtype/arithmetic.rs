@@ -1,9 +1,11 @@
-//! What the binary ops mean on one pair of elements. Inline tensors and the CPU's loops both call this.
+//! What the binary ops mean on one pair of elements. Inline tensors and the CPU's loops both call this,
+//! except for the floats' `pow`, `atan2` and `hypot`, which have vector bodies in `math`.
 
 use std::hint::select_unpredictable;
 
 use half::{bf16, f16};
 use num_complex::Complex;
+use num_traits::Float;
 
 use super::complex;
 use crate::error::{Result, ensure};
@@ -137,6 +139,27 @@ pub(super) fn power_by_squaring<T: Copy>(
     power.unwrap_or(one)
 }
 
+/// The exponents that [`simple_power`] takes.
+pub(crate) const SIMPLE_EXPONENTS: [f64; 8] = [2.0, 3.0, 4.0, 1.0, -1.0, -2.0, 0.5, -0.5];
+
+/// A power that takes only two or three ops, if the exponent is one of those.
+#[inline(always)]
+pub(crate) fn simple_power<T: Float>(x: T, exponent: T) -> Option<T> {
+    // Unlike `sqrt`, the power takes `-0.0` to `0.0` and `-inf` to `inf`.
+    let root = || select_unpredictable(x == T::neg_infinity(), T::infinity(), (x + T::zero()).sqrt());
+    Some(match exponent.to_f64()? {
+        2.0 => x * x,
+        3.0 => x * x * x,
+        4.0 => (x * x) * (x * x),
+        1.0 => x,
+        -1.0 => x.recip(),
+        -2.0 => x.recip() / x,
+        0.5 => root(),
+        -0.5 => root().recip(),
+        _ => return None,
+    })
+}
+
 macro_rules! floats {
     ($($type:ty),+) => {$(
         impl Arithmetic for $type {
@@ -149,8 +172,7 @@ macro_rules! floats {
                     BinaryOp::Div => a / b,
                     BinaryOp::Rem => a % b,
                     BinaryOp::RemEuclid => a.rem_euclid(b),
-                    BinaryOp::Pow if b == 2.0 => a * a,
-                    BinaryOp::Pow => a.powf(b),
+                    BinaryOp::Pow => simple_power(a, b).unwrap_or_else(|| a.powf(b)),
                     BinaryOp::Maximum => select_unpredictable((a >= b) | a.is_nan(), a, b),
                     BinaryOp::Minimum => select_unpredictable((a <= b) | a.is_nan(), a, b),
                     BinaryOp::Atan2 => a.atan2(b),

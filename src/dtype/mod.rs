@@ -11,7 +11,7 @@ mod tag;
 mod upcast;
 
 pub use absorb::{Absorb, Plain};
-pub(crate) use arithmetic::{Arithmetic, BinaryOp, Comparison};
+pub(crate) use arithmetic::{Arithmetic, BinaryOp, Comparison, SIMPLE_EXPONENTS, simple_power};
 pub use classes::{Bits, Float, Inexact, Integer, Logical, Number, NumberOrBool, Ordered, Real};
 pub use element::Element;
 pub use results::{CastTo, RealToFloat, ToFloat, ToReal, ToTotal};

@@ -168,7 +168,9 @@ struct Collector<B: Backend> {
 impl<B: Backend> Visitor for Collector<B> {
     fn visit<From: Backend, To: Backend>(&mut self, leaf: Leaf<'_, From>) -> Result<Array<To>> {
         match self.nodes.get(&leaf.address).and_then(|node| self.found.take(node)) {
-            Some(gradient) => same_backend(gradient.cast(leaf.array.dtype)?.contiguous()?, leaf.path),
+            Some(gradient) => {
+                same_backend(gradient.cast(leaf.array.dtype)?.contiguous()?.compact()?, leaf.path)
+            }
             None => same_backend(leaf.array.zeros(leaf.array.dims())?.contiguous()?, leaf.path),
         }
     }

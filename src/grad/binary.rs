@@ -1,6 +1,7 @@
 //! The derivatives of the binary ops. At ties they are PyTorch's.
 
 use super::graph::{Rule, Source, Step};
+use crate::backend::statistics::rescaling;
 use crate::backend::{Array, Backend, Term, UnaryOp};
 use crate::dtype::BinaryOp;
 
@@ -101,7 +102,14 @@ fn share<B: Backend>(g: Term<B>, high: impl Fn() -> Term<B>, low: impl Fn() -> T
 
 /// `x / hypot(x, y)`, which is zero at the origin, and the sign of an infinite `x`.
 fn cosine<B: Backend>(x: impl Fn() -> Term<B>, y: impl Fn() -> Term<B>) -> Term<B> {
-    x().over(x().binary(BinaryOp::Hypot, y()))
+    // The direction is in range even where the length is not.
+    let scale = match x().binary(BinaryOp::Hypot, y()).0.and_then(|length| rescaling(&length)) {
+        Ok(scale) => scale,
+        failure => return Term(failure),
+    };
+    let scaled = |side: Term<B>| side * Term::of(&scale);
+    scaled(x())
+        .over(scaled(x()).binary(BinaryOp::Hypot, scaled(y())))
         .unless(x().unary(UnaryOp::IsInfinite), x().unary(UnaryOp::Sign))
 }
 

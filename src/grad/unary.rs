@@ -7,8 +7,9 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LN_10};
 
 use super::graph::Rule;
 use super::rules::single;
-use crate::backend::{Activation, Array, Backend, FusedOp, Term, UnaryOp};
-use crate::dtype::{BinaryOp, Scalar};
+use crate::backend::{Activation, Array, Backend, FusedOp, ReduceOp, Term, UnaryOp};
+use crate::dtype::{BinaryOp, DType, Scalar};
+use crate::storage::AxisSet;
 
 /// Takes the op, the result's gradient, and the saved array.
 type Formula<B> = fn(UnaryOp, Term<B>, &Array<B>) -> Term<B>;
@@ -34,10 +35,34 @@ pub fn rule<B: Backend>(
         Derivative::One => single(Ok),
         Derivative::MinusOne => single(|g| g.unary(UnaryOp::Neg)),
         Derivative::OfInput(formula) | Derivative::OfOutput(formula) => {
-            let saved = input.unwrap_or_else(|| y.clone());
+            let (formula, saved) = match (input, of_unsaturated(op, y)) {
+                (_, Some(formula)) => (formula, y.clone()),
+                (input, None) => (formula, input.unwrap_or_else(|| y.clone())),
+            };
             single(move |g| formula(op, Term::new(g), &saved).0)
         }
     })
+}
+
+/// The derivative of `tanh` or `sigmoid` from its result, if no element is so near 1 that it has lost the slope's
+/// digits. The next op usually saves the result anyway, so this halves a layer's memory. A device is not asked, since
+/// that would wait for it.
+fn of_unsaturated<B: Backend>(op: UnaryOp, y: &Array<B>) -> Option<Formula<B>> {
+    const LIMIT: f64 = 0.95;
+    /// The memory of fewer elements is not worth the time to look.
+    const LEAST_LEN: usize = 4096;
+
+    let formula: Formula<B> = match op {
+        UnaryOp::Tanh => |_, g, y| g.times(one_less_square(|| Term::of(y))),
+        UnaryOp::Sigmoid => |_, g, y| g.times(Term::of(y).taken_from(1.0) * Term::of(y)),
+        _ => return None,
+    };
+    let is_within = |op| {
+        let extreme = y.reduce(op, AxisSet::all(y.rank())).and_then(|y| y.cast(DType::F64)?.to_cpu());
+        extreme.is_ok_and(|extreme| extreme.elements().all(|y: &f64| y.abs() <= LIMIT))
+    };
+    let can_tell = B::HOST.is_some() && !y.dtype.is_half() && y.len() >= LEAST_LEN;
+    (can_tell && is_within(ReduceOp::Max) && is_within(ReduceOp::Min)).then_some(formula)
 }
 
 const SELU_SCALE: f64 = 1.050_700_987_355_480_5;

@@ -67,7 +67,7 @@ macro_rules! register {
         $($Op:ident $op:ident $arithmetic:ident),+;
         $set:ident $load:ident $store:ident $fma:ident $min:ident $max:ident $sqrt:ident $round:ident
         $compare:ident $blend:ident $and:ident $or:ident $xor:ident $total:ident $greatest:ident $least:ident
-        $to_bits:ident $from_bits:ident $add_bits:ident $left:ident $right:ident $permute:ident
+        $to_bits:ident $from_bits:ident $add_bits:ident $left:ident $right:ident $permute:ident $compress:ident
     ) => {
         #[derive(Clone, Copy)]
         pub(crate) struct $Name($raw, Avx512);
@@ -141,6 +141,9 @@ macro_rules! register {
                 fn filled(isa: Avx512, value: $float) -> Self { Self($set(value), isa) }
                 fn quick_max(self, other: Self) -> Self { Self($max(self.0, other.0), self.1) }
                 fn ordered(self, other: Self) -> Self::Mask { Lanes($compare::<_CMP_ORD_Q>(self.0, other.0)) }
+                fn compress(self, mask: Self::Mask) -> (Self, usize) {
+                    (Self($compress(mask.0, self.0), self.1), mask.0.count_ones() as usize)
+                }
                 fn total(self) -> $float { $total(self.0) }
                 fn greatest(self) -> $float { $greatest(self.0) }
                 fn least(self) -> $float { $least(self.0) }
@@ -162,6 +165,13 @@ macro_rules! register {
                     let [low, high] = std::mem::transmute::<[[$index; $len]; 2], [__m512i; 2]>(ORDER);
                     (Self($permute(self.0, low, other.0), self.1), Self($permute(self.0, high, other.0), self.1))
                 }
+            }
+
+            #[inline(always)]
+            fn exchange(self, bits: usize) -> Self {
+                let order: [$index; $len] = std::array::from_fn(|lane| (lane ^ bits) as $index);
+                // SAFETY: `self` proves the instruction, and any 64 bytes are a register of integers.
+                unsafe { Self($permute(self.0, std::mem::transmute::<[$index; $len], __m512i>(order), self.0), self.1) }
             }
 
             #[inline(always)]
@@ -188,6 +198,30 @@ fn first(count: usize) -> u32 {
     (1 << count) - 1
 }
 
+/// The correctly rounded square root, in less time than the instruction takes. An estimate is refined, and is
+/// returned only if its residue proves it right.
+#[inline]
+#[target_feature(enable = "avx512f,avx512dq")]
+fn sqrt_ps(x: __m512) -> __m512 {
+    let (inverse, half) = (_mm512_rsqrt14_ps(x), _mm512_set1_ps(0.5));
+    let (root, slope) = (_mm512_mul_ps(x, inverse), _mm512_mul_ps(half, inverse));
+    let shortfall = _mm512_fnmadd_ps(root, slope, half);
+    let root = _mm512_fmadd_ps(root, shortfall, root);
+    let root = _mm512_fmadd_ps(_mm512_fnmadd_ps(root, root, x), slope, root);
+    // The root is the nearest if `|x - root^2|` is a little under `root` times the gap to the next smaller number.
+    let gap = _mm512_sub_ps(
+        root,
+        _mm512_castsi512_ps(_mm512_sub_epi32(_mm512_castps_si512(root), _mm512_set1_epi32(1))),
+    );
+    let bound = _mm512_fmsub_ps(
+        _mm512_mul_ps(root, _mm512_set1_ps(0.999_999)),
+        gap,
+        _mm512_set1_ps(f32::MIN_POSITIVE),
+    );
+    let is_right = _mm512_cmp_ps_mask::<_CMP_LT_OQ>(_mm512_abs_ps(_mm512_fnmadd_ps(root, root, x)), bound);
+    if is_right == u16::MAX { root } else { _mm512_sqrt_ps(x) }
+}
+
 /// A bit for each lane.
 #[derive(Clone, Copy)]
 pub(crate) struct Lanes<M>(M);
@@ -206,10 +240,10 @@ register! {
     F32x16(__m512) of 16 f32, mask u16, index u32;
     Add add _mm512_add_ps, Sub sub _mm512_sub_ps, Mul mul _mm512_mul_ps, Div div _mm512_div_ps;
     _mm512_set1_ps _mm512_maskz_loadu_ps _mm512_mask_storeu_ps _mm512_fmadd_ps _mm512_min_ps _mm512_max_ps
-    _mm512_sqrt_ps _mm512_roundscale_ps _mm512_cmp_ps_mask _mm512_mask_blend_ps
+    sqrt_ps _mm512_roundscale_ps _mm512_cmp_ps_mask _mm512_mask_blend_ps
     _mm512_and_ps _mm512_or_ps _mm512_xor_ps _mm512_reduce_add_ps _mm512_reduce_max_ps _mm512_reduce_min_ps
     _mm512_castps_si512 _mm512_castsi512_ps _mm512_add_epi32 _mm512_sll_epi32 _mm512_srl_epi32
-    _mm512_permutex2var_ps
+    _mm512_permutex2var_ps _mm512_maskz_compress_ps
 }
 
 register! {
@@ -219,5 +253,5 @@ register! {
     _mm512_sqrt_pd _mm512_roundscale_pd _mm512_cmp_pd_mask _mm512_mask_blend_pd
     _mm512_and_pd _mm512_or_pd _mm512_xor_pd _mm512_reduce_add_pd _mm512_reduce_max_pd _mm512_reduce_min_pd
     _mm512_castpd_si512 _mm512_castsi512_pd _mm512_add_epi64 _mm512_sll_epi64 _mm512_srl_epi64
-    _mm512_permutex2var_pd
+    _mm512_permutex2var_pd _mm512_maskz_compress_pd
 }

@@ -52,6 +52,12 @@ impl<V: Vector> Exponential<V> {
         Self { low, r: self.high + low, ..self }
     }
 
+    /// The two parts of `r`, and their rounded sum.
+    #[inline(always)]
+    pub(super) fn remainder(self) -> (V, V, V) {
+        (self.high, self.low, self.r)
+    }
+
     /// `e^r`.
     #[inline(always)]
     pub(super) fn significand(self) -> V {

@@ -32,6 +32,10 @@ pub(crate) trait Register: Vector {
     fn ordered(self, other: Self) -> Self::Mask;
     /// The lanes of the two in turn, which fill two registers.
     fn interleave(self, other: Self) -> (Self, Self);
+    /// Exchanges each two lanes whose numbers differ in the bits of `bits`, which is a constant.
+    fn exchange(self, bits: usize) -> Self;
+    /// The lanes where `mask` holds, moved to the front in their order; and how many they are.
+    fn compress(self, mask: Self::Mask) -> (Self, usize);
     /// The sum of the lanes, added pairwise.
     fn total(self) -> Self::Lane;
     /// The greatest lane, if none is NaN.
@@ -42,4 +46,17 @@ pub(crate) trait Register: Vector {
     fn load_first(isa: Self::Isa, lanes: &[Self::Lane]) -> Self;
     /// Writes the first lanes to a slice of up to [`Vector::LEN`] elements.
     fn store_first(self, lanes: &mut [MaybeUninit<Self::Lane>]);
+
+    inline! {
+        /// Each lane's own number.
+        fn positions(self) -> Self {
+            let positions: [_; 16] = std::array::from_fn(|lane| Self::Lane::narrow(lane as f64));
+            Self::load(self.isa(), &positions[..Self::LEN])
+        }
+
+        /// Holds in the lanes whose numbers have `bit`, which is a constant.
+        fn lanes_with_bit(self, bit: usize) -> Self::Mask {
+            self.positions().exchange(bit).lt(self.positions())
+        }
+    }
 }

@@ -8,7 +8,7 @@ use super::vector::{Lane, Mask, Vector};
 
 /// Returns `k` and `f`. Where the logarithm is not finite, `k` is the logarithm and `f` is harmless.
 #[inline(always)]
-fn split<V: Vector>(x: V) -> (V, V) {
+pub(super) fn split<V: Vector>(x: V) -> (V, V) {
     let (k, f) = split_normal(x);
     let smallest = x.either(f32::MIN_POSITIVE.into(), f64::MIN_POSITIVE);
     let (normal, finite) = (smallest.le(x), x.below(f64::INFINITY));

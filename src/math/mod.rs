@@ -17,6 +17,7 @@ macro_rules! inline {
 mod activation;
 #[cfg(target_arch = "x86_64")]
 mod avx512;
+mod binary;
 pub(crate) mod complex;
 mod exact;
 mod exp;
@@ -35,6 +36,7 @@ mod wide;
 pub(crate) use activation::*;
 #[cfg(target_arch = "x86_64")]
 pub(crate) use avx512::Avx512;
+pub(crate) use binary::{atan2, hypot, pow};
 pub(crate) use exact::*;
 pub(crate) use exp::{exp, exp_m1};
 pub(crate) use hyperbolic::*;

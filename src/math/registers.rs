@@ -123,6 +123,12 @@ impl<T: Lane, S: Simd> Register for Portable<T, S> {
             let (low, high) = self.0.interleave(other.0);
             (Self(low), Self(high))
         }
+        fn exchange(self, bits: usize) -> Self {
+            Self(SimdBase::from_fn(self.0.token(), #[inline(always)] |lane| self.0.as_slice()[lane ^ bits]))
+        }
+        fn compress(self, mask: Self::Mask) -> (Self, usize) {
+            (Self(self.0.compress(mask.0)), mask.0.to_bitmask().count_ones() as usize)
+        }
         fn total(self) -> T { self.0.reduce_sum() }
         fn greatest(self) -> T { self.0.reduce_max() }
         fn least(self) -> T { self.0.reduce_min() }

@@ -8,35 +8,35 @@ const fn power_of_two(exponent: i64) -> f64 {
     f64::from_bits(((1023 + exponent) as u64) << 52)
 }
 
-/// The sum of the squares of some distances, each of which was multiplied by `scale`.
+/// The sum of the squares of some distances, each of which is measured in `unit`, a power of two.
 #[derive(Clone, Copy)]
 pub(crate) struct Spread {
     squares: f64,
-    scale: f64,
+    unit: f64,
 }
 
 impl Spread {
-    /// Takes the totals of `count` distances from any centre and of their squares, and moves the centre to the
-    /// mean. With an infinite count, the centre stays.
+    /// Takes the totals of `count` distances from any centre, each times `scale`, and of their squares. Moves the
+    /// centre to the mean. With an infinite count, the centre stays.
     #[inline]
     pub(crate) fn new(sum: f64, squares: f64, count: f64, scale: f64) -> Self {
         let squares = if count.is_finite() { squares - sum * (sum / count) } else { squares };
-        Self { squares: if squares < 0.0 { 0.0 } else { squares }, scale }
+        Self { squares: if squares < 0.0 { 0.0 } else { squares }, unit: scale.recip() }
     }
 
     #[inline]
     pub(crate) fn variance(self, count: usize, ddof: usize) -> f64 {
-        self.squares / count.saturating_sub(ddof) as f64 / self.scale / self.scale
+        self.squares / count.saturating_sub(ddof) as f64 * self.unit * self.unit
     }
 
     #[inline]
     pub(crate) fn deviation(self, count: usize, ddof: usize) -> f64 {
-        (self.squares / count.saturating_sub(ddof) as f64).sqrt() / self.scale
+        (self.squares / count.saturating_sub(ddof) as f64).sqrt() * self.unit
     }
 
     #[inline]
     pub(crate) fn norm(self) -> f64 {
-        self.squares.sqrt() / self.scale
+        self.squares.sqrt() * self.unit
     }
 }
 

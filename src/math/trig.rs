@@ -8,7 +8,7 @@ use super::vector::{Lane, Mask, Vector};
 
 /// `pi / 2` in three parts.
 #[inline(always)]
-fn quarter_turn<V: Vector>(x: V) -> [V; 3] {
+pub(super) fn quarter_turn<V: Vector>(x: V) -> [V; 3] {
     [
         x.constant(FRAC_PI_2),
         x.either(-4.371138828673793e-8, 6.123233995736766e-17),

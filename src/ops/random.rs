@@ -14,6 +14,7 @@ use crate::backend::Array;
 use crate::dtype::{Convert, DType, Float, Plain, Real, Scalar, convert};
 use crate::error::{Result, ensure, error, fallible};
 use crate::shape::{Axis, AxisOf, IntoShape, LastAxis, Shape};
+use crate::storage::{Output, infallible};
 use crate::tensor::{Tensor, checked_dims};
 
 /// A seeded source of random tensors. It needs the feature `rand`.
@@ -45,6 +46,13 @@ impl Generator {
     #[inline]
     fn unit(&mut self) -> f64 {
         self.0.random()
+    }
+
+    /// Draws [`Self::unit`] for each slot. A copy of the state stays in registers meanwhile.
+    fn fill(&mut self, units: &mut [f64]) {
+        let mut local = self.clone();
+        units.fill_with(|| local.unit());
+        *self = local;
     }
 
     fn position(&mut self, weights: &[f64]) -> Result<i64> {
@@ -99,7 +107,7 @@ fn integers<T: Real>(low: i128, high: i128, generator: &mut Generator) -> Result
     Ok(move |_| convert(&(low as u64).wrapping_add(offsets.sample(&mut generator.0))))
 }
 
-fn floats<T: Real>(low: T, high: T, generator: &mut Generator) -> Result<impl FnMut(usize) -> T> {
+fn floats<T: Real>(low: T, high: T, generator: &mut Generator) -> Result<impl FnOnce(&mut Output<'_>)> {
     let [from, to] = [low, high].map(|bound| convert::<T, f64>(&bound));
     ensure!(
         from.is_finite() && to.is_finite(),
@@ -108,13 +116,21 @@ fn floats<T: Real>(low: T, high: T, generator: &mut Generator) -> Result<impl Fn
         T::DTYPE
     );
     ensure!(from < to, Value, "the range {low}..{high} is empty in {}", T::DTYPE);
-    Ok(move |_| {
-        loop {
-            // Unlike `to - from`, neither product overflows. Rounding can reach `high`: then draw again.
-            let unit = generator.unit();
-            let value: T = convert(&(from * (1.0 - unit) + to * unit));
-            if low <= value && value < high {
-                return value;
+    Ok(move |output: &mut Output<'_>| {
+        let (mut units, mut values) = ([0.0; 256], [low; 256]);
+        while let len @ 1.. = output.remaining().min(units.len()) {
+            generator.fill(&mut units[..len]);
+            // Unlike `to - from`, neither product overflows.
+            let values = &mut values[..len];
+            values
+                .iter_mut()
+                .zip(&units)
+                .for_each(|(value, unit)| *value = convert(&(from * (1.0 - unit) + to * unit)));
+            // Rounding can reach `high`: such a value is left out, and so drawn again.
+            let is_within = |value: &T| (low <= *value) & (*value < high);
+            match values.iter().fold(true, |all, value| all & is_within(value)) {
+                true => output.writer().extend_from_slice(values),
+                false => output.writer().extend(values.iter().copied().filter(is_within)),
             }
         }
     })
@@ -152,7 +168,15 @@ impl<T: Real, S: Shape> Tensor<T, S> {
             Some((low, high)) if T::DTYPE.is_integer() => {
                 Self::from_positions(&dims, integers(low, high, generator)?)
             }
-            _ => Self::from_positions(&dims, floats(start.into_element()?, end.into_element()?, generator)?),
+            _ => {
+                let fill = floats::<T>(start.into_element()?, end.into_element()?, generator)?;
+                if const { !Self::INLINE } {
+                    return Array::build(T::DTYPE, &dims, infallible(fill)).map(Self::from_array);
+                }
+                let mut values = Self::inline_from_fn(|_| T::default());
+                Output::overwrite(values.inline_elements_mut(), fill);
+                Ok(values)
+            }
         }
     }
 }

@@ -39,6 +39,18 @@ impl<'a> Slice<'a> {
         Self { start, len, dtype, borrow: PhantomData }
     }
 
+    /// Complex numbers as their real and imaginary parts in turn. Panics for any other dtype.
+    #[inline]
+    pub fn parts(self) -> Self {
+        assert!(self.dtype.is_complex(), "only complex numbers have parts");
+        // This keeps the invariant, since `Complex<T>` is `repr(C)` and so laid out as `[T; 2]`.
+        Self {
+            len: 2 * self.len,
+            dtype: if self.dtype == DType::C64 { DType::F32 } else { DType::F64 },
+            ..self
+        }
+    }
+
     #[inline]
     pub fn len(self) -> usize {
         self.len

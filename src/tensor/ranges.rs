@@ -45,7 +45,9 @@ fn arange<T: Real>(start: T, end: T, step: T) -> Result<Tensor<T, (Dyn,)>> {
         let value = |k: usize| (from as i64).wrapping_add((k as i64).wrapping_mul(by as i64));
         return Tensor::from_positions(&[len], |k| convert(&value(k)));
     }
-    let value = |k: usize| T::from_scalar(Scalar::Float(from + k as f64 * by));
+    // Halving is exact for steps this large, and keeps their multiples from overflowing.
+    let scale = if by.abs() > 1e280 { 2.0 } else { 1.0 };
+    let value = |k: usize| T::from_scalar(Scalar::Float((from / scale + k as f64 * (by / scale)) * scale));
     // The quotient is rounded, and so is each value, so the last few may reach the end. Values only move
     // towards it, so bisection finds the first that does.
     let (mut inside, mut len) = (0, checked(((to / 2.0 - from / 2.0) / by * 2.0).ceil() as u128)?);

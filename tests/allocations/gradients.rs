@@ -21,7 +21,7 @@ fn the_backward_pass_frees_as_it_goes() {
     let params = vec![(Tensor::<f32, _>::ones([LEN]), Tensor::scalar(0.1f32)); LAYERS];
     let (_, tally) = tally(|| {
         value_and_grad(&params, |layers| {
-            layers.iter().fold(layers[0].0.zeros_like(), |y, (weight, bias)| (y * weight + bias).relu()).sum()
+            layers.iter().fold(layers[0].0.zeros_like(), |y, (weight, bias)| (y * weight + bias).tanh()).sum()
         })
     });
     assert!((LAYERS as isize..LAYERS as isize + 7).contains(&(tally.peak_bytes / BYTES)), "{tally:?}");

@@ -14,12 +14,13 @@ fn matrix(rows: usize) -> Matrix {
 
 #[test]
 fn a_small_result_holds_about_its_own_size() {
-    let results: [fn(Matrix) -> Matrix; 9] = [
+    let results: [fn(Matrix) -> Matrix; 10] = [
         |row| row + 1.0,
         |row| 1.0 - row,
         |row| -row,
         |row| row.contiguous(),
         |row| row.copy(),
+        |row| einsum!("ij->ij", &row),
         |row| row.roll(1, 0),
         |row| row.tile(&[1, 1]),
         |row| row.pad(&[(0, 0), (0, 0)], Pad::Edge),

@@ -77,3 +77,12 @@ fn a_half_precision_weight_is_not_widened_whole() {
         assert!((cost.peak_bytes as usize) < bytes(&weight) / 2, "{} bytes", cost.peak_bytes);
     }
 }
+
+#[test]
+fn one_matrix_is_eliminated_once_for_a_whole_batch() {
+    let a = Tensor::from_fn([32, 32], |[i, j]| if i == j { 2.0f32 } else { 0.0 });
+    let b = Tensor::from_fn([50, 32, 2], |[i, j, k]| (i * 64 + j * 2 + k) as f32);
+    let (solved, cost) = tally(|| a.solve(&b));
+    assert_eq!(solved, &b / 2);
+    assert!((cost.peak_bytes as usize) < 50 * bytes(&a), "{} bytes", cost.peak_bytes);
+}

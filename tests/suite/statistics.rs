@@ -109,6 +109,12 @@ fn gradients_are_finite_wherever_the_statistic_is() {
             value_and_grad(&tensor![0.6 * size, 0.8 * size], |x: &Traced<shape![2]>| x.norm());
         assert_close(&gradient, &tensor![0.6, 0.8], 1e-6, "norm");
     }
+    for size in [1e-45, 3e38] {
+        let length = |x: &Traced<shape![2]>| x.norm() + x.slice(s![0]).hypot(x.slice(s![1]));
+        assert_close(&value_and_grad(&tensor![size, size], length).1, &tensor![2f32.sqrt(); 2], 1e-6, size);
+    }
+    let (_, gradient) = value_and_grad(&tensor![f32::INFINITY, 0.0], |x: &Traced<shape![2]>| x.logsumexp());
+    assert_eq!(gradient, tensor![1.0, 0.0]);
     let (_, gradient) = value_and_grad(&tensor![0.9; 3], |x: &Traced<shape![3]>| x.std(0) + x.var(1));
     assert_eq!(gradient, tensor![0.0; 3]);
 }
@@ -119,4 +125,14 @@ fn a_zero_element_has_its_second_derivative() {
         value_and_grad(x, |x: &Tensor<f32, shape![2], Grad<Grad>>| x.norm()).1.slice(s![1])
     });
     assert_eq!(second, tensor![0.0, 0.5]);
+}
+
+#[test]
+fn a_range_may_span_more_than_the_dtype() {
+    assert_close(
+        &Tensor::arange(-1.5e308, 1.5e308, 1e308),
+        &tensor![f64: -1.5e308, -0.5e308, 0.5e308],
+        1e-15,
+        "arange",
+    );
 }

@@ -1,11 +1,13 @@
 //! The elementwise kernels of two and three operands.
 
+use super::division;
+use super::functions::{self, power};
 use crate::backend::{Array, Cpu, Scaling};
 use crate::cpu::machine::isa::vectorized;
 use crate::cpu::machine::threads::Cost;
 use crate::cpu::traversal::convert;
-use crate::cpu::traversal::driver;
 use crate::cpu::traversal::kernel::{BLOCK, Kernel, KernelFn};
+use crate::cpu::traversal::{driver, halves};
 use crate::dtype::{Arithmetic, BinaryOp, Comparison, DType, Element, with_dtype};
 use crate::error::Result;
 use crate::storage::{Output, Slice};
@@ -108,7 +110,8 @@ fn check_right(op: BinaryOp, b: &Array<Cpu>) -> Result<()> {
 fn cost(op: BinaryOp, dtype: DType) -> Cost {
     use BinaryOp::{Atan2, Div, Hypot, Pow, Rem, RemEuclid};
     match op {
-        Rem | RemEuclid | Pow | Atan2 | Hypot => Cost::HEAVY,
+        Pow | Atan2 | Hypot if dtype.is_float() => Cost::MEDIUM,
+        Rem | RemEuclid | Pow => Cost::HEAVY,
         _ if dtype == DType::String || op == Div && !dtype.is_float() => Cost::HEAVY,
         _ if dtype != dtype.working() => Cost::MEDIUM,
         _ => Cost::LIGHT,
@@ -162,29 +165,61 @@ fn in_place_kernel(op: BinaryOp, dtype: DType) -> KernelFn {
     kernel!(zip_in_place binary, op: BinaryOp[Add Sub Mul Div MulOrZero DivOrZero], dtype => [F32 F64], true)
 }
 
-fn arithmetic(op: BinaryOp, dtype: DType) -> impl Fn(&[Slice<'_>], &mut Output<'_>) + Sync {
-    in_working_dtype(dtype, dtype.working(), arithmetic_kernel(op, dtype.working()))
+pub(crate) fn arithmetic(op: BinaryOp, dtype: DType) -> impl Fn(&[Slice<'_>], &mut Output<'_>) + Sync {
+    let general = in_working_dtype(dtype, dtype.working(), arithmetic_kernel(op, dtype.working()));
+    let is_basic = matches!(op, BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div);
+    move |inputs, output| match dtype {
+        DType::BF16 if is_basic => {
+            kernel!(zip binary, op: BinaryOp[Add Sub Mul Div], dtype => [BF16], true)(inputs, output)
+        }
+        DType::F16 if is_basic => {
+            let done = halves::arithmetic(op, inputs, output);
+            general(&[0, 1].map(|k| inputs[k].part(done, inputs[k].len() - done)), output);
+        }
+        _ => general(inputs, output),
+    }
 }
 
 pub(crate) fn arithmetic_kernel(op: BinaryOp, dtype: DType) -> KernelFn {
     use BinaryOp::*;
     match (dtype, op) {
         (DType::F32 | DType::F64, Pow) => with_dtype!(dtype, T in [F32 F64] => power::<T> as KernelFn),
-        (DType::F32 | DType::F64, Rem | RemEuclid | Atan2 | Hypot) => {
-            kernel!(zip binary, op: BinaryOp[Rem RemEuclid Atan2 Hypot], dtype => [F32 F64], false)
+        (DType::F32 | DType::F64, Atan2) => {
+            with_dtype!(dtype, T in [F32 F64] => functions::kernel::<functions::Atan2, T> as KernelFn)
+        }
+        (DType::F32 | DType::F64, Hypot) => {
+            with_dtype!(dtype, T in [F32 F64] => functions::kernel::<functions::Hypot, T> as KernelFn)
+        }
+        (DType::F32 | DType::F64, Rem | RemEuclid) => {
+            kernel!(zip binary, op: BinaryOp[Rem RemEuclid], dtype => [F32 F64], false)
         }
         (DType::F32 | DType::F64, _) => {
             kernel!(zip binary, op: BinaryOp[Add Sub Mul Div Maximum Minimum MulOrZero DivOrZero], dtype => [F32 F64], true)
         }
+        (DType::C64 | DType::C128, Add | Sub | Mul) => {
+            kernel!(zip binary, op: BinaryOp[Add Sub Mul], dtype => [C64 C128], true)
+        }
         (DType::C64 | DType::C128, _) => {
-            kernel!(zip binary, op: BinaryOp[Add Sub Mul Div Pow], dtype => [C64 C128], false)
+            kernel!(zip binary, op: BinaryOp[Div Pow], dtype => [C64 C128], false)
         }
         (DType::Bool, _) => {
             kernel!(zip binary, op: BinaryOp[Add Mul Maximum Minimum And Or Xor], dtype => [Bool], false)
         }
         (DType::String, _) => kernel!(zip binary, op: BinaryOp[Maximum Minimum], dtype => [String], false),
-        (_, Div | Rem | RemEuclid | Maximum | Minimum) => {
-            kernel!(zip binary, op: BinaryOp[Div Rem RemEuclid Maximum Minimum], dtype => integer, false)
+        (DType::I64 | DType::U64, Div | Rem | RemEuclid) => {
+            kernel!(zip binary, op: BinaryOp[Div Rem RemEuclid], dtype => [I64 U64], false)
+        }
+        (_, Div | Rem | RemEuclid) => with_dtype!(dtype, T in [I8 I16 I32 U8 U16 U32] => match op {
+            Div => (|inputs, output| division::kernel::<T>(Div, inputs, output)) as KernelFn,
+            Rem => |inputs, output| division::kernel::<T>(Rem, inputs, output),
+            _ => |inputs, output| division::kernel::<T>(RemEuclid, inputs, output),
+        }),
+        // The baseline x86 instructions cannot compare these.
+        (DType::I32 | DType::I64, Maximum | Minimum) => {
+            kernel!(zip binary, op: BinaryOp[Maximum Minimum], dtype => [I32 I64], true)
+        }
+        (_, Maximum | Minimum) => {
+            kernel!(zip binary, op: BinaryOp[Maximum Minimum], dtype => [I8 I16 U8 U16 U32 U64], false)
         }
         // The other ops wrap, so they give the same bits whether or not the integer is signed.
         (DType::I32 | DType::U32 | DType::I64 | DType::U64, Add | Sub | Mul) => {
@@ -194,15 +229,6 @@ pub(crate) fn arithmetic_kernel(op: BinaryOp, dtype: DType) -> KernelFn {
             kernel!(zip binary, op: BinaryOp[Add Sub Mul], dtype.carrier() => [U8 U16], false)
         }
         _ => kernel!(zip binary, op: BinaryOp[Pow And Or Xor], dtype.carrier() => [U8 U16 U32 U64], false),
-    }
-}
-
-/// Squares, the commonest powers, take the vectorised product.
-fn power<T: Element + From<u8>>(inputs: &[Slice<'_>], output: &mut Output<'_>) {
-    if inputs[1].get::<T>().iter().all(|exponent| *exponent == T::from(2)) {
-        arithmetic_kernel(BinaryOp::Mul, T::DTYPE)(&[inputs[0]; 2], output);
-    } else {
-        zip(inputs, output, |a, b| T::binary(BinaryOp::Pow, a, b));
     }
 }
 

@@ -3,10 +3,10 @@
 //! Only [`whole_vectors`] is compiled for each expression. The driver hands it contiguous slices.
 
 use super::binary::arithmetic_kernel;
-use super::unary::{Registers, on_slice};
+use super::unary::on_slice;
 use crate::backend::builtin::{Attributes, Builtin};
 use crate::backend::{Array, Cpu, Program, Step};
-use crate::cpu::machine::isa::dispatch;
+use crate::cpu::machine::isa::{Registers, dispatch};
 use crate::cpu::machine::prefetch::prefetch_next_page;
 use crate::cpu::machine::threads::Cost;
 use crate::cpu::traversal::driver;

@@ -2,5 +2,7 @@
 
 pub(crate) mod binary;
 pub(crate) mod cast;
+mod division;
+mod functions;
 pub(crate) mod fused;
 pub(crate) mod unary;

@@ -2,26 +2,21 @@
 
 use num_complex::Complex;
 
+use super::functions;
 use crate::backend::builtin::{self, Attributes, Builtin};
 use crate::backend::{Array, Cpu, Rule, UnaryOp, unary_kernels};
-use crate::cpu::machine::isa::{dispatch, vectorized};
+use crate::cpu::machine::isa::{Registers, dispatch, vectorized};
 use crate::cpu::machine::prefetch::prefetch_next_page;
 use crate::cpu::machine::threads::Cost;
 use crate::cpu::traversal::convert::through;
 use crate::cpu::traversal::driver;
 use crate::dtype::{Convert, DType, Element, Scalar, convert, with_dtype};
 use crate::error::Result;
-use crate::math::{Isa, Lane, MAX_LANES, Native, Vector};
+use crate::math::{Isa, Lane, MAX_LANES, Vector};
 use crate::storage::{Output, Slice};
 
 #[cfg(test)]
 mod tests;
-
-/// Two registers at a time hide latency. Debug builds take one, which halves the code and changes no result.
-#[cfg(not(debug_assertions))]
-pub(crate) type Registers<T, S> = crate::math::Pair<Native<T, S>>;
-#[cfg(debug_assertions)]
-pub(crate) type Registers<T, S> = Native<T, S>;
 
 pub(crate) fn unary(op: UnaryOp, x: Array<Cpu>) -> Result<Array<Cpu>> {
     let (cost, dtype) = (cost(op, x.dtype), op.output(x.dtype));
@@ -37,6 +32,9 @@ macro_rules! define_dispatch {
         /// Appends the results of `op` to `output`, whose dtype is `op.output(input.dtype())`.
         pub(crate) fn on_slice(op: UnaryOp, input: Slice<'_>, output: &mut Output<'_>) {
             match op {
+                UnaryOp::Abs if input.dtype().is_complex() => {
+                    with_dtype!(output.dtype(), T in [F32 F64] => functions::magnitudes::<T>(input, output));
+                }
                 $(UnaryOp::$Op { $($attribute),* } => {
                     run::<builtin::$Op>(builtin::pad([$($attribute),*], Scalar::Signed(0)), input, output);
                 })+

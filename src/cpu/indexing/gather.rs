@@ -62,6 +62,11 @@ fn gather_box<T: Element>(
     for at in Positions::all(outer, origin) {
         if row.strides[..2] == [0, 1] {
             writer.extend_from_slice(&values[finder.find(at)?..][..row.len]);
+        } else if row.strides[..2] == [1, 0] && finder.stride == 1 {
+            let (lane, indices) = (&values[at[1]..][..finder.len], &finder.indices[at[0]..][..row.len]);
+            for &index in indices {
+                writer.push(lane[resolve_index(index, lane.len())?].clone());
+            }
         } else {
             for step in 0..row.len {
                 writer.push(values[finder.find(row.advance(at, step))?].clone());
@@ -116,6 +121,11 @@ fn add_at_indices<T: Element>(
         if row.strides == [0, 1, 1] {
             let pairs = totals[finder.find(at)?..][..row.len].iter_mut().zip(&values[at[2]..]);
             pairs.for_each(|(total, value)| add(total, value));
+        } else if row.strides == [1, 0, 1] && finder.stride == 1 {
+            let lane = &mut totals[at[1]..][..finder.len];
+            for (&index, value) in finder.indices[at[0]..][..row.len].iter().zip(&values[at[2]..]) {
+                add(&mut lane[resolve_index(index, finder.len)?], value);
+            }
         } else {
             for at in (0..row.len).map(|step| row.advance(at, step)) {
                 add(&mut totals[finder.find(at)?], &values[at[2]]);

@@ -29,6 +29,12 @@ pub(crate) enum Level {
 #[cfg(not(target_arch = "x86_64"))]
 pub(crate) use fearless_simd::Level;
 
+/// Two registers at a time hide latency. Debug builds take one, which halves the code and changes no result.
+#[cfg(not(debug_assertions))]
+pub(crate) type Registers<T, S> = crate::math::Pair<crate::math::Native<T, S>>;
+#[cfg(debug_assertions)]
+pub(crate) type Registers<T, S> = crate::math::Native<T, S>;
+
 /// The levels that this processor has, from `NAMES[cap]` down.
 #[cfg(target_arch = "x86_64")]
 fn offered(cap: usize) -> impl Iterator<Item = Level> {

@@ -4,4 +4,5 @@ pub(super) mod activation;
 pub(super) mod layer_norm;
 mod moments;
 mod rows;
+mod short_softmax;
 pub(super) mod softmax;

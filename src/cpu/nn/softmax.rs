@@ -1,115 +1,102 @@
 //! `softmax` and `log_softmax`. Each row is fetched once, and its other passes hit the cache.
 
 use super::rows::{append, lanes, sums, times};
+pub(crate) use super::short_softmax::Form;
+use super::short_softmax::{self, LONGEST};
 use crate::backend::{Array, Cpu};
 use crate::cpu::machine::isa::dispatch;
 use crate::cpu::machine::prefetch::prefetch_next_page;
 use crate::cpu::machine::threads::Cost;
-use crate::cpu::reduce::horizontal::{Itself, extreme, long_sum};
+use crate::cpu::reduce::horizontal::extreme;
+use crate::cpu::reduce::scan::{Compensated, Running};
 use crate::cpu::traversal::pairs::map_row_pairs;
-use crate::dtype::{BinaryOp, with_dtype};
+use crate::dtype::{BinaryOp, DType, with_dtype};
 use crate::error::Result;
-use crate::math::{self, Isa, Lane, MAX_LANES, Mask, Native, Pair, Vector};
+use crate::math::{self, Isa, Lane, MAX_LANES, Mask, Native, Pair, Register, Vector};
 use crate::storage::{Output, Writer};
 
-/// Rows shorter than this share their `exp` loop, which would otherwise be mostly padding.
-const SHORT_ROW: usize = 64;
-
-/// The elements of short rows that are taken together.
-const GROUP: usize = 512;
-
-/// Which of the two ops a kernel serves.
-#[derive(Clone, Copy, PartialEq)]
-pub(crate) enum Form {
-    Plain,
-    Log,
-}
+/// The weights that are added in registers before they join a row's total.
+const RUN: usize = 1024;
 
 pub(crate) fn forward(form: Form, [x]: &[&Array<Cpu>; 1]) -> Result<Array<Cpu>> {
     let last = x.rank() - 1;
     lanes(x, Cost(4)).map(x, last, &|rows, output| {
-        with_dtype!(x.dtype, T in [F32 F64] => softmax_rows::<T>(rows.get(), x.dims()[last], form, output));
+        match (x.dtype, x.dims()[last]) {
+            (DType::F32, len @ ..=LONGEST) => short_softmax::softmax::<f32, u32>(rows, len, form, output),
+            (_, len @ ..=LONGEST) => short_softmax::softmax::<f64, u64>(rows, len, form, output),
+            (dtype, len) => {
+                with_dtype!(dtype, T in [F32 F64] => softmax_rows::<T>(rows.get(), len, form, output))
+            }
+        }
         Ok(())
     })
 }
 
 fn softmax_rows<T: Lane>(x: &[T], len: usize, form: Form, output: &mut Output<'_>) {
-    let short = len < SHORT_ROW;
-    let (mut shifted, mut writer) = ([T::default(); GROUP], output.writer());
-    dispatch!(simd => {
-        for group in x.chunks(if short { GROUP / len * len } else { len }) {
-            // Taking the maximum away keeps `exp` in range, and cancels out of the result.
-            let (group, shift) = if short {
-                for (row, shifted) in group.chunks_exact(len).zip(shifted.chunks_exact_mut(len)) {
-                    let top = extreme::<true, T, _>(simd, row);
-                    shifted.iter_mut().zip(row).for_each(|(shifted, &x)| *shifted = x - top);
-                }
-                (&shifted[..group.len()], T::default())
-            } else {
-                (group, extreme::<true, T, _>(simd, group))
-            };
-            let first = writer.written().len();
-            append_exp(simd, group, shift, &mut writer);
-            let weights = &mut writer.written()[first..];
-            match form {
-                Form::Log => replace_by_logs(simd, group, shift, len, weights),
-                Form::Plain => for weights in weights.chunks_exact_mut(len) {
-                    let scale = T::narrow(1.0) / long_sum(simd, weights, Itself);
-                    weights.iter_mut().for_each(|weight| *weight *= scale);
-                },
-            }
+    let mut writer = output.writer();
+    dispatch!(simd => for row in x.chunks_exact(len) {
+        // Taking the maximum away keeps `exp` in range, and cancels out of the result.
+        let (shift, first) = (extreme::<true, T, _>(simd, row), writer.written().len());
+        let (mut running, mut total) = (Compensated::start(0.0), 0.0);
+        for run in row.chunks(RUN) {
+            total = running.step(append_exp(simd, run, shift, &mut writer).widen());
+        }
+        let (results, total) = (&mut writer.written()[first..], T::narrow(total));
+        if form == Form::Log {
+            let log_total = log_of_total(simd, results, total);
+            results.iter_mut().zip(row).for_each(|(result, &x)| *result = x - shift - log_total);
+        } else {
+            let scale = T::narrow(1.0) / total;
+            results.iter_mut().for_each(|result| *result *= scale);
         }
     });
 }
 
-/// Appends `exp(x - shift)`. The tail is padded to a whole vector, so it gets the same bits.
+/// Appends `exp(x - shift)`, and returns their sum. The tail is padded to a whole vector, so it gets the same bits.
 #[inline(always)]
-fn append_exp<T: Lane, S: Isa>(simd: S, x: &[T], shift: T, writer: &mut Writer<'_, T>) {
+fn append_exp<T: Lane, S: Isa>(simd: S, x: &[T], shift: T, writer: &mut Writer<'_, T>) -> T {
     let width = Pair::<Native<T, S>>::LEN;
     let mut lanes = [shift; MAX_LANES];
     let lanes = &mut lanes[..width];
     let vectors = x.chunks_exact(width);
     let tail = vectors.remainder();
+    let zero = Native::<T, S>::filled(simd, T::default());
+    let mut sums = Pair(zero, zero);
     for vector in vectors {
         prefetch_next_page(vector.as_ptr(), width);
         prefetch_next_page(writer.next_slot(), width);
         let vector = Pair::<Native<T, S>>::load(simd, vector);
         let mut results = [shift; MAX_LANES];
-        math::exp(vector - vector.splat(shift)).store(&mut results[..width]);
+        let weights = math::exp(vector - vector.splat(shift));
+        sums = sums + weights;
+        weights.store(&mut results[..width]);
         writer.extend_from_slice(&results[..width]);
     }
     if !tail.is_empty() {
         lanes[..tail.len()].copy_from_slice(tail);
         let vector = Pair::<Native<T, S>>::load(simd, lanes);
-        math::exp(vector - vector.splat(shift)).store(lanes);
+        let (weights, positions) = (math::exp(vector - vector.splat(shift)), zero.positions());
+        sums = sums + weights.only(Pair(positions, positions + (width / 2) as f64).below(tail.len() as f64));
+        weights.store(lanes);
         writer.extend_from_slice(&lanes[..tail.len()]);
     }
+    (sums.0 + sums.1).total()
 }
 
-/// Replaces the `weights` of each row of `x`, of which the greatest is 1, with `x - shift - ln(sum(weights))`.
+/// The logarithm of the `total` of `weights`, of which the greatest is 1.
 #[inline(always)]
-fn replace_by_logs<T: Lane, I: Isa>(isa: I, x: &[T], shift: T, len: usize, weights: &mut [T]) {
-    let lanes = Native::<T, I>::LEN;
-    let logs = &mut [T::default(); MAX_LANES][..lanes];
-    // A register takes the logarithms of several rows.
-    for (x, weights) in x.chunks(lanes * len).zip(weights.chunks_mut(lanes * len)) {
-        for (rest, weights) in logs.iter_mut().zip(weights.chunks_exact(len)) {
-            *rest = long_sum(isa, weights, Itself) - T::narrow(1.0);
-            if rest.widen() < 0.5 {
-                // The total has rounded away the digits of the small weights, which are all that its logarithm has.
-                [*rest] = sums(
-                    isa,
-                    [weights],
-                    #[inline(always)]
-                    |[weight]| [weight.only(weight.below(1.0))],
-                );
-            }
-        }
-        math::ln_1p(Native::<T, I>::load(isa, logs)).store(logs);
-        for ((x, results), &log) in x.chunks_exact(len).zip(weights.chunks_exact_mut(len)).zip(&*logs) {
-            results.iter_mut().zip(x).for_each(|(result, &x)| *result = x - shift - log);
-        }
+fn log_of_total<T: Lane, I: Isa>(isa: I, weights: &[T], total: T) -> T {
+    if total.widen() < 1.5 {
+        // The total has rounded away the digits of the small weights, which are all that its logarithm has.
+        let [rest] = sums(
+            isa,
+            [weights],
+            #[inline(always)]
+            |[weight]| [weight.only(weight.below(1.0))],
+        );
+        return T::narrow(rest.widen().ln_1p());
     }
+    T::narrow(total.widen().ln())
 }
 
 pub(crate) fn backward(form: Form, inputs: &[&Array<Cpu>; 2]) -> Result<Array<Cpu>> {

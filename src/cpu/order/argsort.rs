@@ -6,6 +6,7 @@
 use std::cmp::Reverse;
 
 use super::keys::{Bits, Keys};
+use super::quicksort::Quicksort;
 use super::scratch;
 use crate::backend::{Array, Cpu, SortOrder};
 use crate::cpu::machine::isa::vectorized;
@@ -22,9 +23,9 @@ pub(crate) fn argsort(x: &Array<Cpu>, axis: usize, order: SortOrder, keep: usize
     let len = x.dims()[axis];
     let operand = match x.dtype {
         DType::Bool => DType::U8,
-        // The position needs more than half of 64 bits.
-        DType::U32 | DType::I32 if u32::try_from(len).is_err() => DType::I64,
-        DType::F32 if u32::try_from(len).is_err() => DType::F64,
+        // The position does not fit beside a key of 32 bits.
+        DType::U32 | DType::I32 if len > 1 << 30 => DType::I64,
+        DType::F32 if len > 1 << 30 => DType::F64,
         other => other,
     };
     let sorter = Sorter { len, keep: keep.min(len) };
@@ -55,18 +56,24 @@ fn any_below<K: Bits>(span: &[K], keys: Keys<K>, bound: K) -> bool {
 
 impl Sorter {
     fn narrow<K: Bits>(&self, lanes: &[K], keys: Keys<K>, output: &mut Output<'_>) -> Result<()> {
-        let shift = 64 - 8 * size_of::<K>();
+        // With its top two bits clear, the pair is also a finite float that sorts as it does.
+        let shift = 62 - 8 * size_of::<K>();
         let pack = |position, &bits: &K| convert::<K, u64>(&keys.key(bits)) << shift | position as u64;
         let position = |packed: u64| packed & !(u64::MAX << shift);
         if self.keep < self.len {
             let may_beat = |span: &[K], bound: u64| any_below(span, keys, convert(&(bound >> shift)));
             return self.select(lanes, output, pack, may_beat, position);
         }
+        let mut quicksort = Quicksort::new(self.len);
         for lane in lanes.chunks_exact(self.len) {
             let mut writer = output.writer();
-            writer.extend(lane.iter().enumerate().map(|(position, bits)| pack(position, bits)));
-            writer.written().sort_unstable();
-            writer.written().iter_mut().for_each(|packed| *packed = position(*packed));
+            writer
+                .extend(lane.iter().enumerate().map(|(position, bits)| f64::from_bits(pack(position, bits))));
+            quicksort.sort(writer.written());
+            writer
+                .written()
+                .iter_mut()
+                .for_each(|packed| *packed = f64::from_bits(position(packed.to_bits())));
         }
         Ok(())
     }

@@ -54,8 +54,14 @@ impl<K: Bits> Keys<K> {
     }
 
     #[inline(always)]
-    pub(super) fn is_negative_zero(self, bits: K) -> bool {
+    fn is_negative_zero(self, bits: K) -> bool {
         (bits == self.sign) & (self.float_size != K::zero())
+    }
+
+    /// Whether a number has bits that its key lacks.
+    #[inline(always)]
+    pub(super) fn is_lossy(self, bits: K) -> bool {
+        self.is_nan(bits) | self.is_negative_zero(bits)
     }
 
     #[inline(always)]

@@ -2,7 +2,10 @@
 
 pub(super) mod argsort;
 mod keys;
+mod network;
 pub(super) mod quantile;
+mod quicksort;
+pub(crate) mod search;
 pub(super) mod sort;
 
 use crate::error::{Result, error};

@@ -115,6 +115,17 @@ impl Fold {
         Self { op, dtype, rows, columns }
     }
 
+    /// The dtype in which to read rows of `input`, and the kernel for them. Narrow integers are summed as they are.
+    pub(super) fn rows_of(&self, input: DType) -> (DType, RowsFn) {
+        use DType::{Bool, I8, I16, U8, U16};
+        match (self.op, input) {
+            (BinaryOp::Add, Bool | I8 | I16 | U8 | U16) => {
+                (input, with_dtype!(input, T in [Bool I8 I16 U8 U16] => narrow_sums::<T> as RowsFn))
+            }
+            _ => (self.dtype, self.rows),
+        }
+    }
+
     /// The work in folding `len` elements, which are read but never written.
     pub(super) fn work(&self, len: usize) -> usize {
         if self.dtype == DType::String { Cost::HEAVY.of(len) } else { len / 2 }
@@ -165,6 +176,28 @@ fn in_order<const WIDE: bool, T: Element, O: Op>(x: Slice<'_>, len: usize, outpu
             let mut writer = output.writer();
             for row in x.get().chunks_exact(len) {
                 writer.push(left_to_right::<T, O>(row));
+            }
+        },
+    );
+}
+
+/// Adds in the narrowest integers that cannot overflow, which a register holds more of.
+fn narrow_sums<T: Element + Copy + Into<i32>>(x: Slice<'_>, len: usize, output: &mut Output<'_>) {
+    const { assert!(horizontal::LEAF <= 128 * 64) };
+    vectorized::<true, _>(
+        #[inline(always)]
+        || {
+            let mut writer = output.writer::<i64>();
+            for row in x.get::<T>().chunks_exact(len) {
+                let (blocks, rest) = if size_of::<T>() == 1 { row.as_chunks::<64>() } else { (&[][..], row) };
+                // The 128 blocks of a leaf have too few bytes to overflow 16 bits.
+                let mut columns = [0i16; 64];
+                for block in blocks {
+                    columns.iter_mut().zip(block).for_each(|(column, &x)| *column += x.into() as i16);
+                }
+                let whole =
+                    if blocks.is_empty() { 0 } else { columns.iter().map(|&column| i32::from(column)).sum() };
+                writer.push((whole + rest.iter().map(|&x| x.into()).sum::<i32>()).into());
             }
         },
     );

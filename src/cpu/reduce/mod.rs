@@ -8,6 +8,7 @@ mod columns;
 pub(super) mod horizontal;
 mod kernels;
 mod layout;
+mod leaders;
 mod position;
 pub(super) mod product;
 mod rows;
@@ -51,6 +52,11 @@ pub(super) fn reduce(op: ReduceOp, x: &Array<Cpu>, axes: AxisSet) -> Result<Arra
     in_memory_order(x, axes, &|x, axes, kept, reduced| {
         let dims = axes.collapse(x.dims());
         if matches!(op, ReduceOp::ArgMax | ReduceOp::ArgMin) {
+            if let [axis] = reduced.axes[..]
+                && leaders::takes(&fold, &kept, axis)
+            {
+                return Array::build(dtype, &dims, |output| leaders::find(&fold, &kept, axis, output));
+            }
             let lanes = followed_by(kept, &reduced.axes);
             return Array::build(dtype, &dims, |output| position::find(&fold, &lanes, reduced.len(), output));
         }

@@ -1,6 +1,5 @@
 //! `argmax` and `argmin`: the extreme is found first, and then the place where it first stands.
 
-use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use super::horizontal::LEAF;
@@ -9,13 +8,9 @@ use super::rows;
 use crate::cpu::machine::isa::vectorized;
 use crate::cpu::machine::threads::Units;
 use crate::cpu::traversal::reader::Reader;
-use crate::dtype::{BinaryOp, Comparison, DType, Element, with_dtype};
+use crate::dtype::{Comparison, DType, Element, with_dtype};
 use crate::error::Result;
-use crate::math::Lane;
 use crate::storage::{Output, Scratch, Slice};
-
-/// The longest lane that is too short to repay two vector passes.
-const SHORT: usize = 16;
 
 /// The elements that are tested together, without a branch.
 const SPAN: usize = 32;
@@ -60,9 +55,6 @@ fn in_range(fold: &Fold, reader: &Reader<'_>, range: Range<usize>) -> Result<usi
 }
 
 fn in_lanes(fold: &Fold, lanes: Slice<'_>, len: usize, output: &mut Output<'_>) {
-    if len <= SHORT && matches!(fold.dtype, DType::F32 | DType::F64) {
-        return with_dtype!(fold.dtype, T in [F32 F64] => scan::<T>(lanes.get(), len, fold.op, output));
-    }
     let search: fn(Slice<'_>, Slice<'_>, &mut Output<'_>) = match fold.dtype {
         DType::F32 | DType::F64 => with_dtype!(fold.dtype, T in [F32 F64] => search::<true, T>),
         dtype => with_dtype!(dtype.carrier(), T in [Bool U8 U16 U32 U64 String] => search::<false, T>),
@@ -78,21 +70,6 @@ fn in_lanes(fold: &Fold, lanes: Slice<'_>, len: usize, output: &mut Output<'_>) 
             output,
         );
     }
-}
-
-/// Finds the extreme of each short lane in one pass, without a branch.
-fn scan<T: Lane>(lanes: &[T], len: usize, op: BinaryOp, output: &mut Output<'_>) {
-    let sign = T::narrow(if op == BinaryOp::Maximum { 1.0 } else { -1.0 });
-    output.writer().extend(lanes.chunks_exact(len).map(|lane| {
-        // From the back, so that the first of equals, and the first NaN, is the last to be taken.
-        let (mut best, mut position, mut first_nan) = (T::narrow(f64::NEG_INFINITY), 0, len);
-        for (place, x) in lane.iter().map(|&x| x * sign).enumerate().rev() {
-            position = select_unpredictable(x >= best, place, position);
-            first_nan = select_unpredictable(x.partial_cmp(&x).is_none(), place, first_nan);
-            best = if x > best { x } else { best };
-        }
-        (if first_nan < len { first_nan } else { position }) as i64
-    }));
 }
 
 /// Appends where each of `extremes` first stands in its lane. A lane that holds NaN has it as its extreme.

@@ -11,17 +11,17 @@ use crate::storage::Output;
 
 /// Folds each `len` elements of `reader`.
 pub(super) fn fold(fold: &Fold, reader: &Reader<'_>, len: usize, output: &mut Output<'_>) -> Result<()> {
-    let total = reader.nest.len();
+    let (total, (operand, kernel)) = (reader.nest.len(), fold.rows_of(reader.values.dtype()));
     Units { count: total / len, len: 1, work: fold.work(total) }.fill(output, &|mut rows, output| {
-        if len > LEAF {
+        if len > LEAF || reader.long_run(operand).is_some_and(|run| run < len) {
             return rows.try_for_each(|row| fold_range(fold, reader, row * len..(row + 1) * len, output));
         }
         reader.read_rows(
             rows,
             len,
-            fold.dtype,
+            operand,
             &|rows, output| {
-                (fold.rows)(rows, len, output);
+                kernel(rows, len, output);
                 Ok(())
             },
             output,
@@ -32,8 +32,12 @@ pub(super) fn fold(fold: &Fold, reader: &Reader<'_>, len: usize, output: &mut Ou
 /// Appends the one result of a range of any length.
 fn fold_range(fold: &Fold, reader: &Reader<'_>, range: Range<usize>, output: &mut Output<'_>) -> Result<()> {
     if range.len() <= LEAF {
-        return reader.read(range, fold.dtype, &mut |leaf| {
-            (fold.rows)(leaf, leaf.len(), output);
+        let (operand, kernel) = fold.rows_of(reader.values.dtype());
+        if reader.long_run(operand).is_some_and(|run| range.start % run + range.len() > run) {
+            return fold_runs(fold, reader, range, output);
+        }
+        return reader.read(range, operand, &mut |leaf| {
+            kernel(leaf, leaf.len(), output);
             Ok(())
         });
     }
@@ -42,9 +46,25 @@ fn fold_range(fold: &Fold, reader: &Reader<'_>, range: Range<usize>, output: &mu
     Ok(())
 }
 
+/// Folds the long runs of a leaf where they lie, and then their results.
+#[inline(never)]
+fn fold_runs(fold: &Fold, reader: &Reader<'_>, range: Range<usize>, output: &mut Output<'_>) -> Result<()> {
+    let (operand, kernel) = fold.rows_of(reader.values.dtype());
+    let run = reader.long_run(operand).expect("the runs are long");
+    let count = (range.start % run + range.len()).div_ceil(run);
+    let partials = Block::new(fold.dtype, count, &mut |partials| {
+        reader.read_runs(range.clone(), operand, &mut |run| {
+            kernel(run, run.len(), partials);
+            Ok(())
+        })
+    })?;
+    (fold.rows)(partials.values(), count, output);
+    Ok(())
+}
+
 /// Cuts a range into at most [`LEAF`] parts, and returns their results and their length.
 pub(super) fn partials(fold: &Fold, reader: &Reader<'_>, range: Range<usize>) -> Result<(Block, usize)> {
-    let mut step = LEAF;
+    let (mut step, (operand, kernel)) = (LEAF, fold.rows_of(reader.values.dtype()));
     while range.len().div_ceil(step) > LEAF {
         step *= LEAF;
     }
@@ -55,10 +75,10 @@ pub(super) fn partials(fold: &Fold, reader: &Reader<'_>, range: Range<usize>) ->
             let whole = parts.start..parts.end.min(range.len() / LEAF);
             if step == LEAF
                 && !whole.is_empty()
-                && let Some(leaves) = reader
-                    .borrow(range.start + whole.start * LEAF..range.start + whole.end * LEAF, fold.dtype)
+                && let Some(leaves) =
+                    reader.borrow(range.start + whole.start * LEAF..range.start + whole.end * LEAF, operand)
             {
-                (fold.rows)(leaves, LEAF, output);
+                kernel(leaves, LEAF, output);
                 parts.start = whole.end;
             }
             let mut starts = parts.map(|part| range.start + part * step);

@@ -26,7 +26,15 @@ fn check_binary(rng: &mut Rng, op: BinaryOp, dtype: DType, dims: &[usize]) {
     let case = (op, a.layout.clone(), b.layout.clone());
     let _shared = [&a, &b].map(|x| rng.bool().then(|| x.clone()));
     with_dtype!(dtype, T => {
-        let expected: Vec<T> = a.elements().zip(b.elements()).map(|(a, b)| T::binary(op, a, b)).collect();
+        let scalar = |(a, b): (&T, &T)| match op {
+            // `functions.rs` compares these kernels with the library.
+            Pow | Atan2 | Hypot if dtype.is_float() => {
+                let [a, b] = [a, b].map(|x| Host::from_element(T::clone(x)));
+                values::<T>(&Cpu::binary(op, a, b).unwrap()).remove(0)
+            }
+            _ => T::binary(op, a, b),
+        };
+        let expected: Vec<T> = a.elements().zip(b.elements()).map(scalar).collect();
         if rng.bool() {
             a = Cpu::binary(op, a, b).unwrap();
         } else {

@@ -2,6 +2,7 @@
 
 mod driver;
 mod elementwise;
+mod functions;
 mod lanes;
 mod matmul;
 mod moves;

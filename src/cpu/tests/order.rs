@@ -3,6 +3,7 @@
 use super::*;
 use crate::backend::{SortOrder, statistics};
 use crate::cpu::indexing::filter::{filter, true_positions};
+use crate::cpu::order::search::{End, search};
 use crate::storage::with_carrier;
 
 #[track_caller]
@@ -75,5 +76,60 @@ fn a_filter_keeps_the_true_positions() {
         let (x, positions) = (strided(rng, dtype, &[len], small), true_positions(mask.clone()).unwrap());
         assert_holds(&positions, &[expected.len()], &expected, len);
         assert_same_bits(&filter(x.clone(), mask).unwrap(), &Cpu::gather(&x, 0, &positions).unwrap());
+    });
+}
+
+/// Every length up to a few sorting networks, and patterns that defeat a careless choice of pivot.
+#[test]
+fn sort_agrees_with_the_standard_one() {
+    let step = if cfg!(debug_assertions) { 37 } else { 1 };
+    for_each_case(1, |rng| {
+        for len in (1..600).step_by(step).chain([4097, 4200, 4353, 9000, 20_001]) {
+            let patterns: [fn(&mut Rng, i64) -> i64; 5] = [
+                |rng, _| rng.i64(-9999..9999),
+                |rng, _| rng.i64(0..3),
+                |_, k| -k,
+                |_, k| k % 64,
+                |rng, _| rng.i32(..).into(),
+            ];
+            let pattern = rng.choice(patterns).unwrap();
+            let numbers = Host::from_iter(&[len], (0..).map(|k| pattern(rng, k))).unwrap();
+            for dtype in [DType::F32, DType::F64, DType::I32, DType::I64] {
+                let x = numbers.clone().cast(dtype).unwrap();
+                let mut expected: Vec<_> = doubles(&x).into_iter().zip(0i64..).collect();
+                expected.sort_by(|a, b| a.0.total_cmp(&b.0));
+                let (sorted, positions): (Vec<_>, Vec<_>) = expected.into_iter().unzip();
+                assert_eq!(
+                    doubles(&Cpu::sort(&x, 0, SortOrder::Ascending).unwrap()),
+                    sorted,
+                    "{dtype} {len}"
+                );
+                assert_holds(
+                    &Cpu::argsort(&x, 0, SortOrder::Ascending, len).unwrap(),
+                    &[len],
+                    &positions,
+                    dtype,
+                );
+            }
+        }
+    });
+}
+
+#[test]
+fn a_search_counts_the_elements_that_come_first() {
+    for_each_case(60, |rng| {
+        let (dtype, len, count) =
+            (any_dtype(rng, |dtype| !dtype.is_complex()), rng.usize(..70), rng.usize(..70));
+        let among = Cpu::sort(&dense(rng, dtype, &[len], wild), 0, SortOrder::Ascending).unwrap();
+        let sought = strided(rng, dtype, &[count], wild);
+        with_dtype!(dtype, T in ordered => {
+            let precedes = |a: &T, b: &T| a < b || b.partial_cmp(b).is_none() && a.partial_cmp(a).is_some();
+            for end in [End::Left, End::Right] {
+                let comes_first = |x: &T, value: &T| if end == End::Left { precedes(x, value) } else { !precedes(value, x) };
+                let place = |value| among.elements().filter(|x| comes_first(x, value)).count() as i64;
+                let expected: Vec<_> = sought.elements().map(place).collect();
+                assert_holds(&search(among.clone(), sought.clone(), end).unwrap(), &[count], &expected, dtype);
+            }
+        });
     });
 }

@@ -10,8 +10,8 @@ fn noise(dtype: DType, dims: &[usize]) -> Host {
     dense(&mut Rng::with_seed(dims[0] as u64), dtype, dims, |rng| Scalar::Complex(rng.f64() - 0.4, rng.f64()))
 }
 
-/// An unoptimised build is too slow for more than enough work to keep two threads busy.
-const SCALE: usize = if cfg!(unoptimised) { 1 } else { 6 };
+/// A debug build, which emulators also run, is too slow for more than enough work to keep two threads busy.
+const SCALE: usize = if cfg!(debug_assertions) { 1 } else { 6 };
 
 fn in_pool<R: Send>(threads: usize, work: impl FnOnce() -> R + Send) -> R {
     rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(work)
@@ -28,7 +28,7 @@ fn assert_same_bits(work: impl Fn() -> Result<Host> + Sync) {
         parts.concat().into_iter().map(f64::to_bits).collect::<Vec<_>>()
     };
     let alone = bits(1);
-    for threads in if cfg!(unoptimised) { &[7][..] } else { &[2, 3, 7, 16, 48] } {
+    for threads in if cfg!(debug_assertions) { &[7][..] } else { &[2, 3, 7, 16, 48] } {
         assert!(bits(*threads) == alone, "{threads} threads give other bits");
     }
 }
@@ -62,7 +62,7 @@ fn reductions() {
 #[test]
 fn products() {
     let shapes = [[70, 260, 260], [600, 120, 60], [16, 300, 1100], [1, 1000, 1100], [1100, 1000, 1]];
-    let more = if cfg!(unoptimised) { &[][..] } else { &[DType::BF16, DType::C64] };
+    let more = if cfg!(debug_assertions) { &[][..] } else { &[DType::BF16, DType::C64] };
     for &dtype in [DType::F32, DType::F64].iter().chain(more) {
         for [m, k, n] in shapes {
             let [m, k, n] = [m, k, n].map(|len| if len > 16 { len * SCALE.div_ceil(2) + 1 } else { len });

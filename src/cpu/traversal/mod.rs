@@ -2,7 +2,7 @@
 
 pub(crate) mod convert;
 pub(crate) mod driver;
-mod halves;
+pub(crate) mod halves;
 pub(crate) mod kernel;
 pub(crate) mod pairs;
 pub(crate) mod reader;

@@ -68,6 +68,27 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// The length of the runs in which the elements lie side by side in `dtype`, if each repays a kernel's call.
+    pub(crate) fn long_run(&self, dtype: DType) -> Option<usize> {
+        let row = self.nest.axes.last().filter(|row| row.strides[0] == 1 && row.len >= tiles::LONG_ROW)?;
+        (self.values.dtype() == dtype).then_some(row.len)
+    }
+
+    /// As [`Self::read`], but shows `visit` each long run on its own, where it lies.
+    pub(crate) fn read_runs(
+        &self,
+        mut range: Range<usize>,
+        dtype: DType,
+        visit: &mut dyn FnMut(Slice<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let Some(len) = self.long_run(dtype) else { return self.read(range, dtype, visit) };
+        while !range.is_empty() {
+            let end = range.end.min((range.start + 1).next_multiple_of(len));
+            self.read(std::mem::replace(&mut range.start, end)..end, dtype, visit)?;
+        }
+        Ok(())
+    }
+
     /// Passes a range of the rows, each of `len` elements, to `kernel` in `dtype`, several at a time.
     pub(crate) fn read_rows(
         &self,

@@ -5,6 +5,7 @@ use num_complex::Complex;
 
 use super::transpose::{Narrow, in_squares};
 use crate::cpu::machine::isa::{dispatch, vectorized};
+use crate::cpu::machine::prefetch::prefetch_next_page;
 use crate::dtype::Element;
 use crate::math::Isa;
 use crate::storage::nest::{Axes, Axis, Position, Positions};
@@ -44,6 +45,8 @@ fn row_axis(outer: &[Axis], columns: Axis) -> usize {
 #[inline(never)]
 fn copy_plane<T: Carrier>(source: &[T], target: &mut [T], rows: Axis, columns: Axis, origin: Position) {
     let len = columns.len;
+    // Many rows such as points or pixels.
+    let is_short = (2..=4).contains(&len) && rows.len >= 16;
     let starts = (0..rows.len).map(|row| rows.advance(origin, row));
     match (columns.strides[0], columns.strides[1], len) {
         (1, 1, 17..) => {
@@ -56,6 +59,9 @@ fn copy_plane<T: Carrier>(source: &[T], target: &mut [T], rows: Axis, columns: A
             let pairs = target[to..][..len].iter_mut().zip(source[from + 1 - len..=from].iter().rev());
             pairs.for_each(|(slot, value)| slot.clone_from(value));
         }),
+        (1, 1, _) if is_short && rows.strides[..2] == [-(len as isize), len as isize] => {
+            T::mirror(source, target, rows, columns, origin);
+        }
         (0 | 1, 1, 16..) => copy_in_pieces::<16, T>(source, target, rows, columns, origin),
         (0 | 1, 1, 8..) => copy_in_pieces::<8, T>(source, target, rows, columns, origin),
         (0 | 1, 1, 4..) => copy_in_pieces::<4, T>(source, target, rows, columns, origin),
@@ -63,6 +69,10 @@ fn copy_plane<T: Carrier>(source: &[T], target: &mut [T], rows: Axis, columns: A
         (0 | 1, 1, 2) => copy_in_pieces::<2, T>(source, target, rows, columns, origin),
         (_, 1, _) if rows.strides[0] == 1 && rows.len.min(len) >= T::SIDE => {
             T::transpose(source, target, rows, columns, origin);
+        }
+        (2..5, 1, 16..) => T::thin_out(source, target, rows, columns, origin),
+        (_, 1, _) if is_short && rows.strides[..2] == [1, len as isize] => {
+            T::interleave(source, target, rows, columns, origin);
         }
         (.., ..8) if rows.len > len => copy_singly(source, target, columns, rows, origin),
         _ => copy_singly(source, target, rows, columns, origin),
@@ -123,6 +133,82 @@ fn copy_singly<T: Element>(source: &[T], target: &mut [T], outer: Axis, inner: A
     }
 }
 
+/// Copies every `N`th element of each row, in a loop that the compiler vectorises.
+#[inline(never)]
+fn every_nth<const N: usize, T: Copy>(
+    source: &[T],
+    target: &mut [T],
+    rows: Axis,
+    len: usize,
+    origin: Position,
+) {
+    vectorized::<true, _>(
+        #[inline(always)]
+        || {
+            for row in 0..rows.len {
+                let [from, to, _] = rows.advance(origin, row);
+                let (last, slots) = target[to..][..len].split_last_mut().expect("the row is not empty");
+                let (groups, rest) = source[from..].split_at((len - 1) * N);
+                // Memory sets the pace for wide elements, and shuffling for narrow ones.
+                let prefetched = if size_of::<T>() >= 4 { slots.len() / 32 * 32 } else { 0 };
+                let ((blocks, slots), (sources, groups)) =
+                    (slots.split_at_mut(prefetched), groups.as_chunks::<N>().0.split_at(prefetched));
+                for (block, groups) in
+                    blocks.as_chunks_mut::<32>().0.iter_mut().zip(sources.as_chunks::<32>().0)
+                {
+                    prefetch_next_page(groups.as_ptr(), groups.len());
+                    *block = std::array::from_fn(
+                        #[inline(always)]
+                        |k| groups[k][0],
+                    );
+                }
+                slots.iter_mut().zip(groups).for_each(|(slot, group)| *slot = group[0]);
+                *last = rest[0];
+            }
+        },
+    );
+}
+
+/// Copies `N` contiguous columns into rows that lie end to end, in a loop that the compiler vectorises.
+#[inline(never)]
+fn interleave<const N: usize, T: Copy>(
+    source: &[T],
+    target: &mut [T],
+    len: usize,
+    columns: Axis,
+    origin: Position,
+) {
+    let lines: [&[T]; N] = std::array::from_fn(|column| &source[columns.advance(origin, column)[0]..][..len]);
+    let rows = &mut target[origin[1]..].as_chunks_mut::<N>().0[..len];
+    vectorized::<true, _>(
+        #[inline(always)]
+        move || {
+            let lines = lines.map(|line| &line[..rows.len()]);
+            for (index, row) in rows.iter_mut().enumerate() {
+                *row = lines.map(|line| line[index]);
+            }
+        },
+    );
+}
+
+/// Copies rows of `N` that lie end to end, last row first, in a loop that the compiler vectorises.
+#[inline(never)]
+fn mirror<const N: usize, T: Copy>(source: &[T], target: &mut [T], len: usize, [from, to, _]: Position) {
+    let (rows, slots) = (
+        source[from + N - len * N..from + N].as_chunks::<N>().0,
+        target[to..][..len * N].as_chunks_mut::<N>().0,
+    );
+    vectorized::<true, _>(
+        #[inline(always)]
+        move || {
+            for (slot, row) in slots.iter_mut().zip(rows.iter().rev()) {
+                // Moving each element on its own shows the compiler their type.
+                slot.iter_mut().zip(row).for_each(|(slot, &x)| *slot = x);
+            }
+        },
+    );
+}
+
 /// Returns `position`, and moves it on.
 #[inline(always)]
 fn step(position: &mut usize, stride: isize) -> usize {
@@ -137,6 +223,21 @@ pub(crate) trait Carrier: Element {
     /// Copies a plane that is contiguous along `rows` in the source, and along `columns` in the target.
     fn transpose(source: &[Self], target: &mut [Self], rows: Axis, columns: Axis, origin: Position) {
         copy_singly(source, target, rows, columns, origin);
+    }
+
+    /// Copies a plane whose columns are 2 to 4 apart in the source, and side by side in the target.
+    fn thin_out(source: &[Self], target: &mut [Self], rows: Axis, columns: Axis, origin: Position) {
+        copy_singly(source, target, rows, columns, origin);
+    }
+
+    /// Copies 2 to 4 columns that are contiguous in the source to a contiguous plane.
+    fn interleave(source: &[Self], target: &mut [Self], rows: Axis, columns: Axis, origin: Position) {
+        copy_singly(source, target, columns, rows, origin);
+    }
+
+    /// Copies contiguous rows of 2 to 4 elements, which run backward in the source, to a contiguous plane.
+    fn mirror(source: &[Self], target: &mut [Self], rows: Axis, columns: Axis, origin: Position) {
+        copy_singly(source, target, columns, rows, origin);
     }
 
     fn fill(target: &mut [Self], value: &Self) {
@@ -169,6 +270,20 @@ macro_rules! in_registers {
                 dispatch!(isa => {
                     in_squares::<$side, Narrow<_, $register<_>>>(isa.portable(), source, target, [rows, columns], origin);
                 });
+            }
+
+            fn thin_out(source: &[Self], target: &mut [Self], rows: Axis, columns: Axis, origin: Position) {
+                let copy = [every_nth::<2, Self>, every_nth::<3, Self>, every_nth::<4, Self>];
+                copy[columns.strides[0] as usize - 2](source, target, rows, columns.len, origin);
+            }
+
+            fn interleave(source: &[Self], target: &mut [Self], rows: Axis, columns: Axis, origin: Position) {
+                let copy = [interleave::<2, Self>, interleave::<3, Self>, interleave::<4, Self>];
+                copy[columns.len - 2](source, target, rows.len, columns, origin);
+            }
+
+            fn mirror(source: &[Self], target: &mut [Self], rows: Axis, columns: Axis, origin: Position) {
+                [mirror::<2, Self>, mirror::<3, Self>, mirror::<4, Self>][columns.len - 2](source, target, rows.len, origin);
             }
 
             fn fill(target: &mut [Self], &value: &Self) {

@@ -1,7 +1,7 @@
 //! The parts of a matrix: its diagonals and triangles.
 
-use crate::backend::{Array, Backend, ReduceOp};
-use crate::dtype::{BinaryOp, Comparison, Element, Number, Scalar, ToTotal};
+use crate::backend::{Array, Backend, ReduceOp, Triangle};
+use crate::dtype::{Comparison, Element, Number, ToTotal};
 use crate::error::{Result, ensure, fallible};
 use crate::shape::{Axis, AxisOf, Dim, Dyn, LastAxis, Matrix, Position, SameDim, Shape, check_matrix};
 use crate::storage::{AxisSet, Dims, Span};
@@ -18,17 +18,13 @@ pub fn diagonal<B: Backend>(x: Array<B>, offset: i128) -> Result<Array<B>> {
     Ok(x.reshape(&flat)?.slice_axis(last, Span { start, len, step: (columns as isize).saturating_add(1) }))
 }
 
-/// Zeroes what lies above the diagonal at `offset`, or with `upper`, below it.
-fn triangle<B: Backend>(x: Array<B>, offset: i128, upper: bool) -> Result<Array<B>> {
+/// Zeroes what lies outside one side of the diagonal at `offset`.
+fn triangle<B: Backend>(x: Array<B>, offset: i128, side: fn(isize) -> Triangle) -> Result<Array<B>> {
     let (_, [rows, columns]) = check_matrix(x.dims())?;
     if x.len() == 0 {
         return Ok(x);
     }
-    let offset = Scalar::Signed(offset.clamp(-(rows as i128), columns as i128) as i64);
-    let edge = x.positions(rows)?.binary_scalar(BinaryOp::Add, offset)?.unsqueeze(1);
-    let (low, high) = if upper { (edge, x.positions(columns)?) } else { (x.positions(columns)?, edge) };
-    let zero = x.zeros(&[])?;
-    low.compare(Comparison::LessEqual, high)?.select(x, zero)
+    B::triangle(&x, side(offset.clamp(-(rows as i128), columns as i128) as isize))
 }
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
@@ -149,7 +145,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         S: Matrix,
     {
-        Self::typed(triangle(self.array(), offset.widen(), false)?)
+        Self::typed(triangle(self.array(), offset.widen(), Triangle::Lower)?)
     }
 
     /// Keeps the upper triangle of the last two axes, from the diagonal at `offset`, and zeroes the rest.
@@ -169,6 +165,6 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         S: Matrix,
     {
-        Self::typed(triangle(self.array(), offset.widen(), true)?)
+        Self::typed(triangle(self.array(), offset.widen(), Triangle::Upper)?)
     }
 }

@@ -3,9 +3,11 @@
 use super::operand::Side;
 use super::scale::scaled;
 use crate::backend::{Array, Backend, JoinBackend, Scaling};
-use crate::dtype::{BinaryOp, Comparison, DType, Element, convert};
+use crate::cpu::elementwise::binary::arithmetic;
+use crate::dtype::{BinaryOp, Comparison, DType, Element, SIMPLE_EXPONENTS, convert};
 use crate::error::Result;
 use crate::shape::{Pattern, Shape, Structure, broadcast_dims, check_broadcast_to};
+use crate::storage::{Output, Slice};
 use crate::tensor::Tensor;
 use crate::tensor::inline::broadcast_positions;
 
@@ -72,6 +74,11 @@ where
     {
         return if scaling.number_is_first { scaled(scaling, b) } else { scaled(scaling, a) };
     }
+    if const { A::INLINE && Z::INLINE && Tensor::<U, O, C>::INLINE && U::DTYPE.is_float() }
+        && matches!(op, BinaryOp::Pow | BinaryOp::Atan2 | BinaryOp::Hypot)
+    {
+        return Ok(inline_function(op, stretched(&a)?, &stretched(&b)?));
+    }
     zip(
         a,
         b,
@@ -79,6 +86,36 @@ where
         |a, b| checked(op, a, b),
         |[a, b]| a.binary(op, b),
     )
+}
+
+/// An inline operand, broadcast and converted.
+#[inline(always)]
+fn stretched<T, X: Side<T>, U: Element, O: Shape, C: Backend>(x: &X) -> Result<Tensor<U, O, C>> {
+    let positions = const { broadcast_positions(X::Shape::DIMS, O::DIMS) };
+    Tensor::try_inline_from_fn(
+        #[inline(always)]
+        |position| x.element(positions[position]),
+    )
+}
+
+/// Inline floats take the CPU's vector kernel too, so that they get the same bits as any other tensor.
+#[inline(always)]
+fn inline_function<U: Element, O: Shape, C: Backend>(
+    op: BinaryOp,
+    a: Tensor<U, O, C>,
+    b: &Tensor<U, O, C>,
+) -> Tensor<U, O, C> {
+    let (mut results, [a, b]) = (a.clone(), [a.inline_elements(), b.inline_elements()]);
+    if b.iter().all(|exponent| op == BinaryOp::Pow && SIMPLE_EXPONENTS.contains(&convert(exponent))) {
+        return Tensor::inline_from_fn(
+            #[inline(always)]
+            |position| U::binary(op, &a[position], &b[position]),
+        );
+    }
+    Output::overwrite(results.inline_elements_mut(), |output| {
+        arithmetic(op, U::DTYPE)(&[Slice::new(a), Slice::new(b)], output);
+    });
+    results
 }
 
 /// Compares in dtype `U`. With `swapped`, the right operand goes first.

@@ -26,7 +26,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
             return Tensor::finish(op.name(), self.array().unary(op));
         }
         let input = self.inline_elements();
-        if const { K::EXACT } {
+        if const { K::EXACT } && !(T::DTYPE.is_complex() && matches!(op, UnaryOp::Abs)) {
             return Ok(Tensor::inline_from_fn(|position| K::element(&input[position], &attributes)));
         }
         let mut result = Tensor::inline_from_fn(|_| U::default());

@@ -156,6 +156,10 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Writes a tensor or a plain value, broadcast, into the region that [`s![..]`](crate::s) describes.
     /// Tensors that shared the buffer do not change.
     ///
+    /// While another tensor shares the buffer, a write copies all of it. A small slice in the value does no harm. But
+    /// a large view, as in `x.assign(s![i], x.transpose().slice(..))`, lives until the statement ends: in a loop, bind
+    /// the value with `let` first.
+    ///
     /// # Panics
     ///
     /// As [`Self::slice`] does, or if the value does not fit the region or the dtype. The tensor is then

@@ -17,7 +17,11 @@ fn with_matrix(batch: &[usize], rows: usize, columns: usize) -> Dims {
 
 /// Converts the operands of a product to `dtype`. The CPU's kernel widens half precision a panel at a time, so there
 /// the larger operand may stay as it is.
+#[inline]
 pub fn factors<B: Backend>([a, b]: [Array<B>; 2], dtype: DType) -> Result<[Array<B>; 2]> {
+    if a.dtype == dtype && b.dtype == dtype {
+        return Ok([a, b]);
+    }
     let may_stay =
         |x: &Array<B>| B::HOST.is_some() && x.dtype.is_half() && matches!(dtype, DType::F32 | DType::F64);
     Ok(match (may_stay(&a), may_stay(&b)) {
@@ -28,6 +32,12 @@ pub fn factors<B: Backend>([a, b]: [Array<B>; 2], dtype: DType) -> Result<[Array
 }
 
 pub fn matmul<B: Backend>([a, b]: [Array<B>; 2], [of_a, of_b]: [Pattern; 2]) -> Result<Array<B>> {
+    if let (&[m, k], &[rows, n]) = (a.dims(), b.dims())
+        && k == rows
+    {
+        count(&[m, n])?;
+        return B::matmul(&a, &b);
+    }
     let unfit = |why: &str| error!(Shape, "cannot multiply shapes {:?} and {:?}: {why}", a.dims(), b.dims());
     let ((a_batch, [m, k]), (b_batch, [rows, n])) = match (a.dims(), b.dims()) {
         ([], _) | (_, []) => return Err(unfit("one has no axis")),

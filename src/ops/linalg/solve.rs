@@ -94,6 +94,13 @@ fn solve<B: Backend>([a, b]: [Array<B>; 2], [of_a, of_b]: [Pattern; 2]) -> Resul
     let (b_batch, [_, width]) =
         check_matrix(columns.dims()).ok().filter(|(_, [rows, _])| *rows == len).ok_or_else(unfit)?;
     let batch = broadcast_dims((a_batch, of_a), (b_batch, of_b)).map_err(|_| unfit())?;
+    if a.rank() == 2 && !batch.is_empty() {
+        // One matrix is eliminated once, with all the right-hand sides as its columns.
+        let rows_first = columns.move_axis(batch.len(), 0);
+        let (dims, all) = (Dims::from_slice(rows_first.dims()), batch.iter().product::<usize>() * width);
+        let solved = solve_matrices(a, rows_first.reshape(&[len, all])?)?;
+        return solved.reshape(&dims)?.move_axis(0, batch.len()).contiguous();
+    }
     let stretched = |x: &Array<B>, width| x.clone().broadcast(&[&batch[..], &[len, width]].concat());
     let solved = solve_matrices(stretched(&a, len)?, stretched(&columns, width)?)?;
     Ok(if b.rank() == 1 { solved.squeeze(AxisSet::one(batch.len() + 1)) } else { solved })

@@ -92,8 +92,22 @@ impl<B: Backend> Term<B> {
         let inner = those(a, |label| !needed.contains(label));
         let (rows, columns) = (those(a, |label| !b.contains(label)), those(b, |label| !a.contains(label)));
 
-        // With no sum, or a batch of products that are one number each, `matmul` would be all overhead.
-        if inner.is_empty() || (rows.is_empty() && columns.is_empty() && !batch.is_empty()) {
+        // With no sum, or a batch of products that are one number each, `matmul` would be all overhead. The exception
+        // is the CPU's kernel for the dot products of contiguous rows.
+        let has_rows = |term: &Self| {
+            let stride = term
+                .labels
+                .iter()
+                .position(|label| inner[..] == [*label])
+                .map(|axis| term.array.layout.strides[axis]);
+            B::HOST.is_some()
+                && term.array.dtype == dtype
+                && dtype.is_float()
+                && stride == Some(1)
+                && size(&inner) > 4
+        };
+        let is_dots = rows.is_empty() && columns.is_empty() && !batch.is_empty();
+        if inner.is_empty() || is_dots && !(has_rows(&self) && has_rows(&other)) {
             let labels = if a.len() >= b.len() { union(a, b) } else { union(b, a) };
             let (a, b) = (self.aligned(&labels)?.cast(dtype)?, other.aligned(&labels)?.cast(dtype)?);
             return Self { array: a.binary(BinaryOp::Mul, b)?, labels }.summed(needed, dtype);

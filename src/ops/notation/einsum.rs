@@ -176,7 +176,7 @@ fn evaluate<B: Backend>(
         let x = if x.dtype.is_half() && dtype.is_float() { x.clone() } else { x.clone().cast(dtype)? };
         Ok(Term { array: x.reshape(&lengths(&labels))?, labels })
     });
-    contract(terms.collect::<Result<_>>()?, &output, dtype.working())?.cast(dtype)?.reshape(&dims)
+    contract(terms.collect::<Result<_>>()?, &output, dtype.working())?.cast(dtype)?.reshape(&dims)?.compact()
 }
 
 fn einsum<B: Backend>(

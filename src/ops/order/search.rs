@@ -3,6 +3,7 @@
 use std::iter::once;
 
 use crate::backend::{Array, Backend, Cpu, JoinBackend, SortOrder};
+use crate::cpu::order::search::{self, End};
 use crate::dtype::{BinaryOp, Element, Ordered, with_dtype};
 use crate::error::{Report, Result, fallible};
 use crate::ops::elementwise::broadcast::meet;
@@ -16,18 +17,9 @@ fn precedes<T: Ordered>(a: &T, b: &T) -> bool {
     a < b || (is_nan(b) && !is_nan(a))
 }
 
-fn search_host(among: &Array<Cpu>, values: &Array<Cpu>, after_equals: bool) -> Result<Array<Cpu>> {
-    let among = among.clone().contiguous()?;
-    with_dtype!(among.dtype, T in ordered => {
-        let among: &[T] = among.as_slice().unwrap_or_default();
-        let place = |value: &T| among.partition_point(|x| if after_equals { !precedes(value, x) } else { precedes(x, value) });
-        Array::from_iter(values.dims(), values.elements().map(|value| place(value) as i64))
-    })
-}
-
-fn search<B: Backend>(among: &Array<B>, values: &Array<B>, after_equals: bool) -> Result<Array<B>> {
+fn search<B: Backend>(among: &Array<B>, values: &Array<B>, end: End) -> Result<Array<B>> {
     check_vector(among.dims())?;
-    among.constant(search_host(&among.to_cpu()?, &values.to_cpu()?, after_equals)?)
+    among.constant(search::search(among.to_cpu()?, values.to_cpu()?, end)?)
 }
 
 /// The positions at which some sorted values differ from the one before, and last the number of values.
@@ -59,7 +51,7 @@ fn distinct_and_counts<B: Backend>(x: Array<B>) -> Result<[Array<B>; 2]> {
 }
 
 macro_rules! searches {
-    ($($(#[$doc:meta])+ $example:literal $name:ident, after_equals: $after_equals:literal;)+) => {$(
+    ($($(#[$doc:meta])+ $example:literal $name:ident, $end:expr;)+) => {$(
         $(#[$doc])+
         ///
         /// # Panics
@@ -80,7 +72,7 @@ macro_rules! searches {
             B: JoinBackend<D, Output = C>,
         {
             let [among, values] = meet(self.array(), values.into_side().into_array()?, U::DTYPE)?;
-            Tensor::typed(search(&among, &values, $after_equals)?)
+            Tensor::typed(search(&among, &values, $end)?)
         }
     )+};
 }
@@ -90,11 +82,11 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         /// Returns, for each of `values`, the first position in this sorted vector at which it could be
         /// inserted: the number of elements that are less. That the vector is sorted is not checked.
         "assert_eq!(tensor![1, 2, 2, 5].searchsorted(&tensor![2, 9]), tensor![i64: 1, 4]);"
-        searchsorted, after_equals: false;
+        searchsorted, End::Left;
 
         /// As [`Self::searchsorted`], but the last such position: NumPy's `side="right"`.
         "assert_eq!(tensor![1, 2, 2, 5].searchsorted_right(2).item(), 3);"
-        searchsorted_right, after_equals: true;
+        searchsorted_right, End::Right;
     }
 
     /// Returns the distinct elements in ascending order. As in NumPy, all NaNs count as one, which comes last.

@@ -14,6 +14,13 @@ pub enum Reduction {
     Quantile(f64),
 }
 
+impl From<Statistic> for Reduction {
+    #[inline(always)]
+    fn from(statistic: Statistic) -> Self {
+        Self::Fused(statistic)
+    }
+}
+
 impl Reduction {
     /// Refuses to pick an element from none, and a quantile that is not one.
     #[inline]

@@ -2,7 +2,7 @@
 
 use tenshape_macros::bounds_at;
 
-use super::formulas::Reduction::{self, Fused, Primitive, Quantile};
+use super::formulas::Reduction::{self, Primitive, Quantile};
 use crate::backend::Statistic::{LogSumExp, Mean, Norm, Std, Var};
 use crate::backend::{Backend, ReduceOp};
 use crate::dtype::{
@@ -69,7 +69,7 @@ macro_rules! reductions {
             where
                 $($bounds)+
             {
-                self.reduce_along($reduction, axes)
+                self.reduce_along($reduction.into(), axes)
             }
         )+}
     };
@@ -85,7 +85,7 @@ macro_rules! reductions {
         where
             $($bounds)+
         {
-            self.reduce_all($reduction).in_op(stringify!($name)).or_panic()
+            self.reduce_all($reduction.into()).in_op(stringify!($name)).or_panic()
         }
     };
     (@whole [$cause:literal] [$($docs:tt)+] $example:literal
@@ -99,7 +99,7 @@ macro_rules! reductions {
         where
             $($bounds)+
         {
-            self.reduce_all($reduction)
+            self.reduce_all($reduction.into())
         }
     };
 }
@@ -118,30 +118,30 @@ reductions! {
     "assert_eq!(tensor![[1, 2], [3, 4]].prod_axis(Axis::<1>), tensor![2, 12]);"
 
     /// Returns the mean of all elements, or NaN if there are none. Integers give `f32`.
-    mean, mean_axis()<F> where [T: ToFloat<Output = F>, F: Inexact] -> F = Fused(Mean);
+    mean, mean_axis()<F> where [T: ToFloat<Output = F>, F: Inexact] -> F = Mean;
     "assert_eq!(tensor![1, 2].mean().item(), 1.5);"
     "assert_eq!(tensor![[1, 2], [3, 5]].mean_axis(Keep(Axis::<1>)), tensor![[1.5], [4.0]]);"
 
     /// Returns the variance of all elements: their squared distances from the mean, summed and divided by
     /// their number less `ddof`. NumPy's default is 0 and PyTorch's 1. Integers give `f32`.
-    var, var_axis(ddof: usize)<F> where [T: RealToFloat<Output = F>, F: Float] -> F = Fused(Var { ddof });
+    var, var_axis(ddof: usize)<F> where [T: RealToFloat<Output = F>, F: Float] -> F = Var { ddof };
     "assert_eq!(tensor![1.0, 3.0].var(1).item(), 2.0);"
     "assert_eq!(tensor![[1.0, 5.0], [3.0, 5.0]].var_axis(Axis::<0>, 0), tensor![1.0, 0.0]);"
 
     /// Returns the standard deviation of all elements: the square root of [`Self::var`].
-    std, std_axis(ddof: usize)<F> where [T: RealToFloat<Output = F>, F: Float] -> F = Fused(Std { ddof });
+    std, std_axis(ddof: usize)<F> where [T: RealToFloat<Output = F>, F: Float] -> F = Std { ddof };
     "assert_eq!(tensor![1.0, 5.0].std(0).item(), 2.0);"
     "assert_eq!(tensor![[1.0, 5.0], [7.0, 5.0]].std_axis(Axis::<0>, 0), tensor![3.0, 0.0]);"
 
     /// Returns `ln(sum(exp(x)))` over all elements, without overflow on the way. It is `-inf` if all of them
     /// are, or if there are none.
-    logsumexp, logsumexp_axis()<F> where [T: RealToFloat<Output = F>, F: Float] -> F = Fused(LogSumExp);
+    logsumexp, logsumexp_axis()<F> where [T: RealToFloat<Output = F>, F: Float] -> F = LogSumExp;
     "assert_eq!(tensor![1000.0, 0.0].logsumexp().item(), 1000.0);"
     "assert_eq!(tensor![[1000.0, 0.0], [0.0, 500.0]].logsumexp_axis(Axis::<1>), tensor![1000.0, 500.0]);"
 
     /// Returns the Euclidean norm of all elements (of a matrix, the Frobenius norm), without overflow or
     /// underflow on the way. It is real, and integers give `f32`.
-    norm, norm_axis()<P, F> where [T: ToReal<Output = P>, P: RealToFloat<Output = F>, F: Float] -> F = Fused(Norm);
+    norm, norm_axis()<P, F> where [T: ToReal<Output = P>, P: RealToFloat<Output = F>, F: Float] -> F = Norm;
     "assert_eq!(tensor![3.0, -4.0].norm().item(), 5.0);"
     "assert_eq!(tensor![[3.0, 4.0], [0.0, 2.0]].norm_axis(Axis::<1>), tensor![5.0, 2.0]);"
 

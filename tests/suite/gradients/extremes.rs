@@ -290,3 +290,16 @@ fn a_confident_softmax_keeps_its_small_gradients(on: &impl Backend) {
         assert_relative(&top, &Tensor::scalar(-small * others), 1e-5);
     }
 }
+
+/// A long tensor's slopes come from its results, unless one of those has saturated.
+#[test]
+fn one_saturated_element_of_many_keeps_its_slope() {
+    for last in [1.0f32, 15.0, -15.0] {
+        let x = Tensor::from_fn([5000], |[i]| if i == 4999 { last } else { i as f32 / 1400.0 - 1.8 });
+        let (_, slopes) = value_and_grad(&x, |x| x.tanh().sum() + x.sigmoid().sum());
+        for (&x, &slope) in x.iter().zip(slopes.iter()) {
+            let exact = f64::from(x).cosh().powi(-2) + (f64::from(x) / 2.0).cosh().powi(-2) / 4.0;
+            assert!((f64::from(slope) / exact - 1.0).abs() < 2e-6, "{slope} at {x}");
+        }
+    }
+}

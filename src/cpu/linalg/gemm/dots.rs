@@ -4,6 +4,7 @@ use super::{Gemm, Workspace, pieces};
 use crate::cpu::linalg::block::BlockMut;
 use crate::cpu::linalg::matrix::Matrix;
 use crate::cpu::machine::isa::dispatch;
+use crate::cpu::machine::prefetch::prefetch_next_page;
 use crate::error::Result;
 use crate::math::{Isa, Lane, Native, Register, Vector};
 use crate::storage::{Scratch, Slice};
@@ -89,6 +90,8 @@ fn dots<T: Lane, I: Isa>(isa: I, rows: [&[T]; HEIGHT], vector: &[T]) -> [Native<
         let (run, mut sums) = (start..whole.min(start + RUN * lanes), [zero; HEIGHT]);
         let [a, b, c, d] = rows.map(|row| row[run.clone()].chunks_exact(lanes));
         for (factor, ((a, b), (c, d))) in vector[run].chunks_exact(lanes).zip(a.zip(b).zip(c.zip(d))) {
+            prefetch_next_page(factor.as_ptr(), lanes);
+            prefetch_next_page(a.as_ptr(), lanes);
             let factor = Native::<T, I>::load(isa, factor);
             for (sum, terms) in sums.iter_mut().zip([a, b, c, d]) {
                 *sum = factor.mul_add(Vector::load(isa, terms), *sum);

@@ -5,10 +5,17 @@ use crate::cpu::linalg::matrix::Matrix;
 use crate::cpu::machine::threads::Units;
 use crate::error::Result;
 use crate::storage::Output;
-use crate::storage::nest::Nest;
+use crate::storage::nest::{Nest, Positions};
 
 /// Appends the product of two matrices, neither of them empty, in row-major order.
 pub(super) type Product = fn(Matrix<'_>, Matrix<'_>, &mut Output<'_>) -> Result<()>;
+
+/// Some of a batch's products: the first pair, and where each pair starts.
+pub(super) struct Pairs<'a> {
+    pub(super) a: Matrix<'a>,
+    pub(super) b: Matrix<'a>,
+    pub(super) offsets: Positions<'a>,
+}
 
 pub(super) struct Batch<'a> {
     /// The first pair. The others differ from it only in their offsets.
@@ -42,6 +49,22 @@ impl<'a> Batch<'a> {
     /// The work in all the products.
     pub(super) fn work(&self) -> usize {
         work(self.a, self.b).saturating_mul(self.len())
+    }
+
+    /// Appends the results of `products` on runs of pairs.
+    pub(super) fn map_runs(
+        &self,
+        products: fn(Pairs<'_>, &mut Output<'_>),
+        output: &mut Output<'_>,
+    ) -> Result<()> {
+        let &Self { a, b, ref offsets } = self;
+        Units { count: self.len(), len: a.rows * b.columns, work: self.work() }.fill(
+            output,
+            &|range, output| {
+                products(Pairs { a, b, offsets: offsets.positions(range) }, output);
+                Ok(())
+            },
+        )
     }
 
     /// Appends the results of `product` on each pair.

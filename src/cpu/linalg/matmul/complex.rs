@@ -12,6 +12,7 @@ use super::share::grid;
 use crate::cpu::linalg::block::Place;
 use crate::cpu::linalg::gemm::{Gemm, Panels, Plan, Workspace};
 use crate::cpu::linalg::matrix::Matrix;
+use crate::cpu::machine::isa::vectorized;
 use crate::dtype::Element;
 use crate::error::Result;
 use crate::math::Lane;
@@ -50,22 +51,44 @@ where
         self.0.column_stride == 1
     }
 
+    fn in_place(&self) -> Option<Matrix<'_>> {
+        let x = self.0;
+        (ROWS == 1 && x.column_stride == 1).then(|| Matrix {
+            values: x.values.parts(),
+            offset: 2 * x.offset,
+            columns: 2 * x.columns,
+            row_stride: 2 * x.row_stride,
+            ..x
+        })
+    }
+
     fn pack(&self, rows: Range<usize>, columns: Range<usize>, width: usize, panels: &mut [T]) {
         let (x, values) = (self.0, self.0.values.get::<Complex<T>>());
-        for (first, panel) in columns.clone().step_by(width).zip(panels.chunks_mut(rows.len() * width)) {
-            let len = width.min(columns.end - first);
-            for (row, slots) in rows.clone().zip(panel.chunks_mut(width)) {
-                let parts = |z: &Complex<T>| if row % ROWS == 0 { [z.re, z.im] } else { [-z.im, z.re] };
-                let at = |column: usize| x.position(row / ROWS, column / 2);
-                match slots[..len].as_chunks_mut() {
-                    (pairs, []) if first.is_multiple_of(2) && x.column_stride == 1 => {
-                        pairs.iter_mut().zip(&values[at(first)..]).for_each(|(pair, z)| *pair = parts(z));
+        vectorized::<true, _>(
+            #[inline(always)]
+            || {
+                for (first, panel) in
+                    columns.clone().step_by(width).zip(panels.chunks_mut(rows.len() * width))
+                {
+                    let len = width.min(columns.end - first);
+                    for (row, slots) in rows.clone().zip(panel.chunks_mut(width)) {
+                        let parts =
+                            |z: &Complex<T>| if row % ROWS == 0 { [z.re, z.im] } else { [-z.im, z.re] };
+                        let at = |column: usize| x.position(row / ROWS, column / 2);
+                        match slots[..len].as_chunks_mut() {
+                            (pairs, []) if first.is_multiple_of(2) && x.column_stride == 1 => {
+                                pairs
+                                    .iter_mut()
+                                    .zip(&values[at(first)..])
+                                    .for_each(|(pair, z)| *pair = parts(z));
+                            }
+                            _ => (first..).zip(&mut slots[..len]).for_each(|(column, slot)| {
+                                *slot = parts(&values[at(column)])[column % 2];
+                            }),
+                        }
                     }
-                    _ => (first..).zip(&mut slots[..len]).for_each(|(column, slot)| {
-                        *slot = parts(&values[at(column)])[column % 2];
-                    }),
                 }
-            }
-        }
+            },
+        );
     }
 }

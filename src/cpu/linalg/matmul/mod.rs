@@ -4,6 +4,7 @@ mod batch;
 mod complex;
 mod floats;
 mod integers;
+mod row_dots;
 mod share;
 mod tiny;
 
@@ -37,7 +38,8 @@ pub(crate) fn matmul(a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {
     let is_tiny = a.dtype == b.dtype && !dtype.is_half() && tiny::takes(batch.b);
     Array::build(dtype, &dims, |output| match dtype {
         _ if !dtype.is_float() && !dtype.is_complex() => batch.map(integers::product, output),
-        _ if is_tiny => batch.map(tiny::product, output),
+        _ if is_tiny => tiny::products(&batch, output),
+        _ if row_dots::takes(&batch) => row_dots::products(&batch, output),
         DType::C64 => complex::multiply::<f32>(&batch, output),
         DType::C128 => complex::multiply::<f64>(&batch, output),
         _ => floats::multiply(&batch, output),

@@ -76,7 +76,8 @@ pub(super) fn for_each(
     };
     let is_abreast = matches!(direction, Direction::Across { abreast: 2.. });
     let within_rows = is_abreast || direction != Direction::Along && row.len * height >= BLOCK / 2;
-    let width = if row.strides[0] == 1 && kept.values.dtype() == operand { WIDE } else { COPIED };
+    let is_in_place = row.strides[0] == 1 && kept.values.dtype() == operand;
+    let width = if is_in_place || height * WIDE <= BLOCK / 2 { WIDE } else { COPIED };
     // Threads share a few tall columns by the leaves of their tree, so that each reads long runs.
     let is_tall = direction != Direction::Along && height >= 4 * LEAF_ROWS && count < 8 * width;
     let len = if is_abreast { row.len } else { 1 };
@@ -118,12 +119,12 @@ impl Group<'_> {
     /// The totals of the two terms.
     pub(super) fn totals(&self, terms: Terms, frame: Frame<'_>) -> Result<[PerResult; 2]> {
         let sums = Sums::new(terms, self.operand);
-        let mut totals = zeros(self.len());
+        let mut totals = no_totals(self.len());
         match self.direction {
             Direction::Along => self.along(&sums, frame, borrowed(&mut totals))?,
             Direction::Across { abreast: 1 } => self.across(&sums, frame, borrowed(&mut totals))?,
             Direction::Across { abreast } => {
-                let (centres, mut long) = (frame.centres.repeat(abreast), zeros(abreast * self.len()));
+                let (centres, mut long) = (frame.centres.repeat(abreast), no_totals(abreast * self.len()));
                 self.across(&sums, Frame { centres: &centres, ..frame }, borrowed(&mut long))?;
                 for (totals, long) in totals.iter_mut().zip(&long) {
                     long.chunks(self.len()).for_each(|piece| add_to(totals, piece));
@@ -136,7 +137,7 @@ impl Group<'_> {
     fn along(&self, sums: &Sums, frame: Frame<'_>, [first, second]: Totals<'_>) -> Result<()> {
         let (reader, len) = (followed_by(self.firsts.clone(), self.reduced), self.height());
         let frame_of = |rows: Range<usize>| Frame { centres: &frame.centres[rows], ..frame };
-        if len <= LEAF {
+        if len <= LEAF && reader.long_run(self.operand).is_none_or(|run| run >= len) {
             return reader.for_each_rows(0..self.len(), len, self.operand, &mut |rows, elements| {
                 (sums.rows)(elements, frame_of(rows.clone()), [&mut first[rows.clone()], &mut second[rows]]);
                 Ok(())
@@ -144,7 +145,7 @@ impl Group<'_> {
         }
         (0..self.len()).try_for_each(|row| {
             let leaf = |range, [first, second]: Totals<'_>| {
-                reader.read(range, self.operand, &mut |elements| {
+                reader.read_runs(range, self.operand, &mut |elements| {
                     (sums.rows)(elements, frame_of(row..row + 1), [first, second]);
                     Ok(())
                 })
@@ -193,8 +194,13 @@ impl Group<'_> {
     }
 }
 
-fn zeros(len: usize) -> [PerResult; 2] {
-    [smallvec![-0.0; len], smallvec![-0.0; len]]
+/// Adding `-0.0` changes nothing, not even a zero's sign.
+pub(super) fn zeros(len: usize) -> PerResult {
+    smallvec![-0.0; len]
+}
+
+fn no_totals(len: usize) -> [PerResult; 2] {
+    [zeros(len), zeros(len)]
 }
 
 fn borrowed([first, second]: &mut [PerResult; 2]) -> Totals<'_> {
@@ -217,7 +223,7 @@ fn tree(range: Range<usize>, leaf_len: usize, leaf: &Leaf<'_>, mut totals: Total
     while range.len().div_ceil(step) > FAN_IN {
         step *= FAN_IN;
     }
-    let mut branches = vec![zeros(totals[0].len()); range.len().div_ceil(step)];
+    let mut branches = vec![no_totals(totals[0].len()); range.len().div_ceil(step)];
     try_for_each(range.clone().step_by(step).zip(&mut branches), threads_for(range.len() / 2), &|(
         start,
         branch,

@@ -4,13 +4,13 @@ mod group;
 mod sums;
 
 use num_complex::Complex;
-use smallvec::smallvec;
 
-use self::group::{Group, PerResult};
+use self::group::{Group, PerResult, zeros};
 use self::sums::{Frame, Terms};
 use super::layout::in_memory_order;
 use crate::backend::{Array, Cpu, ReduceOp, Statistic, UnaryOp, statistics};
 use crate::cpu::elementwise::unary;
+use crate::cpu::machine::isa::vectorized;
 use crate::cpu::traversal::convert;
 use crate::cpu::traversal::reader::Reader;
 use crate::dtype::DType;
@@ -65,17 +65,23 @@ pub(crate) fn statistic(of: Statistic, axes: AxisSet, &[x]: &[&Array<Cpu>; 1]) -
 }
 
 fn read(reader: &Reader<'_>, start: usize, len: usize) -> PerResult {
-    let mut values = smallvec![0.0; len];
+    let mut values = zeros(len);
     Output::overwrite(&mut values, |output| reader.append(start..start + len, output));
     values
 }
 
 fn map(spreads: Vec<Spread>, statistic: impl Fn(Spread) -> f64) -> Result<PerResult> {
-    Ok(spreads.into_iter().map(statistic).collect())
+    let mut results = zeros(spreads.len());
+    let pairs = results.iter_mut().zip(&spreads);
+    vectorized::<true, _>(
+        #[inline(always)]
+        || pairs.for_each(|(result, &spread)| *result = statistic(spread)),
+    );
+    Ok(results)
 }
 
 fn means(group: &Group<'_>) -> Result<PerResult> {
-    let (centres, count): (PerResult, _) = (smallvec![0.0; group.len()], group.height() as f64);
+    let (centres, count): (PerResult, _) = (zeros(group.len()), group.height() as f64);
     let [mut means, _] = group.totals(Terms::Values, Frame { centres: &centres, scale: 1.0 })?;
     means.iter_mut().for_each(|mean| *mean /= count);
     if group.operand == DType::F64 && !means.iter().all(|mean| mean.is_finite()) {
@@ -97,9 +103,10 @@ fn deviations(group: &Group<'_>) -> Result<Vec<Spread>> {
 /// The spread of each result's elements about their mean, given a first guess at it; or else about zero.
 fn spreads(group: &Group<'_>, guesses: Option<PerResult>) -> Result<Vec<Spread>> {
     let count = if guesses.is_some() { group.height() as f64 } else { f64::INFINITY };
-    let centres = guesses.unwrap_or_else(|| smallvec![0.0; group.len()]);
+    let centres = guesses.unwrap_or_else(|| zeros(group.len()));
     let scaled = |scale: f64| -> Result<Vec<Spread>> {
-        let centres: PerResult = centres.iter().map(|centre| centre * scale).collect();
+        let mut centres = PerResult::from_slice(&centres);
+        centres.iter_mut().for_each(|centre| *centre *= scale);
         let [sums, squares] = group.totals(Terms::Deviations, Frame { centres: &centres, scale })?;
         Ok(sums
             .iter()

@@ -1,6 +1,7 @@
 //! The inner loops of the statistics. Each adds up two terms of every element, measured from its result's centre.
 
 use crate::cpu::machine::isa::dispatch;
+use crate::cpu::machine::prefetch::prefetch_next_page;
 use crate::cpu::reduce::kernels::Rows;
 use crate::dtype::DType;
 use crate::math::{self, Isa, Lane, Native, Register, Vector};
@@ -20,7 +21,7 @@ pub(super) enum Terms {
     Exponentials,
 }
 
-/// A centre for each result, and one scale for all.
+/// A centre for each result, and one scale for all. Only `f64` elements are ever scaled.
 #[derive(Clone, Copy)]
 pub(super) struct Frame<'a> {
     pub(super) centres: &'a [f64],
@@ -131,7 +132,7 @@ fn row_sums<T: Lane, W: Lane, F: Formula, I: Isa>(
     let lanes = Native::<W, I>::LEN;
     // Adding `-0.0` changes nothing, not even a zero's sign.
     let zero = Native::<W, I>::filled(isa, W::narrow(-0.0));
-    let (centre, scale) = (zero.constant(centre), zero.constant(scale));
+    let (centre, scale) = (zero.constant(centre), zero.constant(if T::DOUBLE { scale } else { 1.0 }));
     let (body, tail) = row.split_at(row.len() / lanes * lanes);
     let mut sums = [zero; 2];
     if !tail.is_empty() {
@@ -146,6 +147,7 @@ fn row_sums<T: Lane, W: Lane, F: Formula, I: Isa>(
             odd = F::terms(load::<T, W, I>(isa, &last[..lanes]), centre, scale);
         }
         for block in blocks {
+            prefetch_next_page(block.as_ptr(), block.len());
             even = add(even, F::terms(load::<T, W, I>(isa, &block[..lanes]), centre, scale));
             odd = add(odd, F::terms(load::<T, W, I>(isa, &block[lanes..]), centre, scale));
         }
@@ -203,7 +205,8 @@ impl<T: Lane> Band<'_, T> {
         totals: &mut Totals<'_>,
     ) {
         let centre = load::<f64, W, I>(isa, &frame.centres[column..][..width]);
-        let (scale, mut sums) = (centre.constant(frame.scale), [centre.constant(-0.0); 2]);
+        let (scale, mut sums) =
+            (centre.constant(if T::DOUBLE { frame.scale } else { 1.0 }), [centre.constant(-0.0); 2]);
         for row in 0..self.count {
             let elements = &self.values[row * self.x.stride + column..][..width];
             sums = add(sums, F::terms(load::<T, W, I>(isa, elements), centre, scale));

@@ -1,0 +1,127 @@
+//! The loops of `pow`, `atan2` and `hypot` on `f32` and `f64`, and of the absolute value of complex numbers.
+
+use num_traits::Float;
+
+use crate::cpu::machine::isa::{Registers, dispatch, vectorized};
+use crate::cpu::traversal::kernel::BLOCK;
+use crate::dtype::{SIMPLE_EXPONENTS, simple_power};
+use crate::math::{self, Isa, Lane, MAX_LANES, Pair, Vector};
+use crate::storage::{Output, Slice, Writer};
+
+/// A function of two numbers, as a type.
+pub(super) trait Function {
+    /// As many registers in step as hide the latency of the body.
+    type Vector<T: Lane, I: Isa>: Vector<Lane = T, Isa = I>;
+
+    fn of<V: Vector>(a: V, b: V) -> V;
+}
+
+macro_rules! functions {
+    ($($Name:ident $body:ident $Vector:ident),+) => {$(
+        pub(super) struct $Name;
+
+        impl Function for $Name {
+            type Vector<T: Lane, I: Isa> = $Vector<T, I>;
+
+            #[inline(always)]
+            fn of<V: Vector>(a: V, b: V) -> V {
+                math::$body(a, b)
+            }
+        }
+    )+};
+}
+functions!(Pow pow TwiceAsMany, Atan2 atan2 Registers, Hypot hypot Registers);
+
+type TwiceAsMany<T, I> = Pair<Registers<T, I>>;
+
+pub(super) fn kernel<F: Function, T: Lane>(inputs: &[Slice<'_>], output: &mut Output<'_>) {
+    append::<F, T>(inputs[0].get(), inputs[1].get(), &mut output.writer());
+}
+
+#[inline(never)]
+fn append<F: Function, T: Lane>(a: &[T], b: &[T], writer: &mut Writer<'_, T>) {
+    /// Appends the results of as many vectors as the operands fill, and returns a vector's length.
+    #[inline(never)]
+    fn whole_vectors<F: Function, T: Lane>(a: &[T], b: &[T], writer: &mut Writer<'_, T>) -> usize {
+        dispatch!(isa => on::<F, T, _>(isa, a, b, writer))
+    }
+
+    #[inline(always)]
+    fn on<F: Function, T: Lane, I: Isa>(isa: I, a: &[T], b: &[T], writer: &mut Writer<'_, T>) -> usize {
+        let lanes = F::Vector::<T, I>::LEN;
+        let results = &mut [T::default(); MAX_LANES][..lanes];
+        for (a, b) in a.chunks_exact(lanes).zip(b.chunks_exact(lanes)) {
+            F::of(F::Vector::<T, I>::load(isa, a), Vector::load(isa, b)).store(results);
+            writer.extend_from_slice(results);
+        }
+        lanes
+    }
+
+    // The tail is padded to a whole vector, so no result depends on its position.
+    let lanes = whole_vectors::<F, T>(a, b, writer);
+    if let tail @ 1.. = a.len() % lanes {
+        let [mut first, mut second, mut results] = [[T::narrow(1.0); MAX_LANES]; 3];
+        first[..tail].copy_from_slice(&a[a.len() - tail..]);
+        second[..tail].copy_from_slice(&b[a.len() - tail..]);
+        Output::overwrite(&mut results[..lanes], |output| {
+            whole_vectors::<F, T>(&first[..lanes], &second[..lanes], &mut output.writer());
+        });
+        writer.extend_from_slice(&results[..tail]);
+    }
+}
+
+/// Appends the absolute value of each complex number.
+pub(super) fn magnitudes<T: Lane>(numbers: Slice<'_>, output: &mut Output<'_>) {
+    let ([re, im], mut writer) = (&mut [[T::default(); BLOCK / 2]; 2], output.writer());
+    for block in numbers.parts().get::<T>().as_chunks::<2>().0.chunks(BLOCK / 2) {
+        vectorized::<true, _>(
+            #[inline(always)]
+            || {
+                for ((re, im), parts) in re.iter_mut().zip(im.iter_mut()).zip(block) {
+                    [*re, *im] = *parts;
+                }
+            },
+        );
+        append::<Hypot, T>(&re[..block.len()], &im[..block.len()], &mut writer);
+    }
+}
+
+/// A simple exponent takes its own cheap formula wherever it stands, so no result depends on its neighbours.
+pub(super) fn power<T: Lane + Float>(inputs: &[Slice<'_>], output: &mut Output<'_>) {
+    let (bases, exponents, mut writer) = (inputs[0].get::<T>(), inputs[1].get::<T>(), output.writer());
+    let first = exponents[0];
+    let (is_uniform, has_simple) = vectorized::<true, _>(
+        #[inline(always)]
+        || {
+            // A simple exponent has at most two significant bits.
+            let is_short = |y: T| y.bits() & ((1 << (T::FRACTION_BITS - 1)) - 1) == 0;
+            match exponents
+                .iter()
+                .fold((true, false), |(all, any), &y| (all & (y == first), any | is_short(y)))
+            {
+                (true, _) => (true, SIMPLE_EXPONENTS.contains(&first.widen())),
+                mixed => mixed,
+            }
+        },
+    );
+    if is_uniform && has_simple {
+        macro_rules! loops {
+            ($($index:literal)+) => {
+                vectorized::<true, _>(#[inline(always)] || {$(
+                    let y = T::narrow(SIMPLE_EXPONENTS[$index]);
+                    if y == first {
+                        writer.extend(bases.iter().map(|&x| simple_power(x, y).unwrap_or(x)));
+                    }
+                )+})
+            };
+        }
+        const { assert!(SIMPLE_EXPONENTS.len() == 8) };
+        return loops!(0 1 2 3 4 5 6 7);
+    }
+    append::<Pow, T>(bases, exponents, &mut writer);
+    if has_simple {
+        for (result, (&x, &y)) in writer.written().iter_mut().zip(bases.iter().zip(exponents)) {
+            *result = simple_power(x, y).unwrap_or(*result);
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The vector kernels of `pow`, `atan2`, `hypot`, `sqrt` and integer division, against the scalar library.
+
+use super::*;
+use crate::backend::UnaryOp;
+use crate::dtype::BinaryOp::{self, Atan2, Div, Hypot, Pow, Rem, RemEuclid};
+use crate::dtype::{Arithmetic, SIMPLE_EXPONENTS, convert};
+use crate::math::Lane;
+
+fn run<T: Element + Copy>(op: BinaryOp, pairs: &[[T; 2]]) -> Vec<T> {
+    let [a, b] =
+        [0, 1].map(|side| Host::from_iter(&[pairs.len()], pairs.iter().map(|pair| pair[side])).unwrap());
+    values(&Cpu::binary(op, a, b).unwrap())
+}
+
+/// For `f32` the distance from the true value, and for `f64` that from the library's, in units in the last place.
+fn error<T: Lane>(op: BinaryOp, [a, b]: [T; 2], actual: T) -> f64 {
+    let (a, b, actual) = (a.widen(), b.widen(), actual.widen());
+    let exact = match op {
+        Pow => a.powf(b),
+        Atan2 => a.atan2(b),
+        _ => a.hypot(b),
+    };
+    let rounded = T::narrow(exact.abs());
+    if exact.is_nan() || actual.is_nan() {
+        return if exact.is_nan() == actual.is_nan() { 0.0 } else { f64::INFINITY };
+    }
+    if exact.is_sign_negative() != actual.is_sign_negative() {
+        return f64::INFINITY;
+    }
+    if actual.is_infinite() || rounded.widen().is_infinite() {
+        return T::narrow(actual.abs()).bits().abs_diff(rounded.bits()) as f64;
+    }
+    let below = T::with_bits(rounded.bits().max(1) - 1).widen();
+    let unit =
+        (T::with_bits(rounded.bits() + 1).widen() - rounded.widen()).min(2.0 * (rounded.widen() - below));
+    (actual - exact).abs() / unit.max(T::with_bits(1).widen())
+}
+
+/// Operands of every size, and those whose results are near the ends of the range or the kernels' own cuts.
+fn pairs<T: Lane>(op: BinaryOp, rng: &mut Rng, count: usize) -> Vec<[T; 2]> {
+    let (tiny, huge) = (T::with_bits(3).widen(), T::with_bits(T::narrow(f64::INFINITY).bits() - 1).widen());
+    let sizes =
+        [0.0, tiny / 3.0, tiny, 0.3, 0.5, 1.0, 2.0, 3.0, 5.0, 6.5, 1e10, huge, f64::INFINITY, f64::NAN];
+    let special = || sizes.into_iter().flat_map(|size| [size, -size]);
+    let mut pairs: Vec<_> = special().flat_map(|a| special().map(move |b| [a, b].map(T::narrow))).collect();
+    pairs.extend((0..count).map(|case| {
+        let (any, other) = (T::with_bits(rng.u64(..)).widen(), T::with_bits(rng.u64(..)).widen());
+        let (near, share) = (0.5 + 1.5 * rng.f64(), 2.2 * rng.f64() - 1.1);
+        match (op, case % 4) {
+            (Pow, 0) => [any.abs(), share * huge.ln() / any.abs().ln()],
+            (Pow, 1) => [near, share * huge.ln() / near.ln()],
+            (Pow, 2) => [share * 9.0, f64::from(rng.i8(-20..20))],
+            (_, 0) => [any, other],
+            (_, 1) => [any, any * share * 2.0],
+            _ => [near * 3.0, share * 6.0],
+        }
+        .map(T::narrow)
+    }));
+    pairs
+}
+
+/// Returns the worst error of each op, with the simple powers apart and last.
+fn worst_errors<T: Lane>(count: usize) -> [f64; 4] {
+    let mut worst = [0.0f64; 4];
+    for_each_case(1, |rng| {
+        for (row, op) in [Pow, Atan2, Hypot].into_iter().enumerate() {
+            let pairs = pairs::<T>(op, rng, count);
+            for (&pair, actual) in pairs.iter().zip(run(op, &pairs)) {
+                let row = if op == Pow && SIMPLE_EXPONENTS.contains(&pair[1].widen()) { 3 } else { row };
+                let error = error(op, pair, actual);
+                assert!(
+                    error <= [1.0, 2.0, 2.0, 2.0][row],
+                    "{op:?} of {pair:?} is {actual:?}, {error} units off"
+                );
+                worst[row] = worst[row].max(error);
+            }
+        }
+    });
+    worst
+}
+
+#[test]
+fn floats_are_within_their_bounds() {
+    let count = if cfg!(debug_assertions) { 4000 } else { 3_000_000 };
+    println!("f32: {:.2?}; f64: {:?}", worst_errors::<f32>(count), worst_errors::<f64>(count));
+}
+
+#[test]
+fn a_power_that_is_a_float_is_exact() {
+    fn check<T: Lane>() {
+        let all = (2..200u64).flat_map(|base| {
+            (5..60).map_while(move |exponent| Some([base, exponent.into(), base.checked_pow(exponent)?]))
+        });
+        let exact: Vec<[T; 3]> = all
+            .filter(|[.., power]| power >> T::FRACTION_BITS == 0)
+            .map(|row| row.map(|x| convert(&x)))
+            .collect();
+        let pairs: Vec<_> = exact.iter().map(|&[base, exponent, _]| [base, exponent]).collect();
+        assert_eq!(run(Pow, &pairs), Vec::from_iter(exact.iter().map(|row| row[2])));
+    }
+    isa::for_each_level(|_| {
+        check::<f32>();
+        check::<f64>();
+    });
+}
+
+#[test]
+fn no_result_depends_on_its_position_or_its_neighbours() {
+    for_each_case(1, |rng| {
+        for op in [Pow, Atan2, Hypot] {
+            let pairs = &pairs::<f32>(op, rng, 20)[770..];
+            let alone: Vec<_> = pairs.iter().map(|&pair| run(op, &[pair])[0]).collect();
+            for len in 1..=pairs.len() {
+                assert_eq!(format!("{:?}", run(op, &pairs[..len])), format!("{:?}", &alone[..len]), "{op:?}");
+            }
+        }
+        for exponent in SIMPLE_EXPONENTS {
+            let mut pairs: Vec<_> = (0..40).map(|_| [rng.f64() * 9.0, exponent]).collect();
+            let uniform = run(Pow, &pairs);
+            pairs.push([1.5, 1.5]);
+            assert_eq!(uniform, run(Pow, &pairs)[..40]);
+        }
+    });
+}
+
+#[test]
+fn integers_divide_by_one_number_as_by_any() {
+    for_each_case(1, |rng| {
+        for dtype in [DType::I8, DType::I16, DType::I32, DType::U8, DType::U16, DType::U32] {
+            with_dtype!(dtype, T in [I8 I16 I32 U8 U16 U32] => {
+                let edges = [1, 2, 3, 7, 64, 100, T::MAX - 1, T::MAX, T::MAX / 2 + 1, T::MIN | 1, !0, !6];
+                let mut numbers = edges.to_vec();
+                numbers.extend((0..9).map(|_| convert::<i64, T>(&(rng.i64(..) >> rng.u8(30..62)))));
+                numbers.extend([0, T::MIN]);
+                for (&divisor, op) in numbers.iter().filter(|&&x| x != 0).flat_map(|x| [(x, Div), (x, Rem), (x, RemEuclid)]) {
+                    let pairs: Vec<_> = numbers.iter().map(|&x| [x, divisor]).collect();
+                    assert_eq!(run(op, &pairs), Vec::from_iter(numbers.iter().map(|x| T::binary(op, x, &divisor))), "{op:?} {divisor}");
+                }
+            });
+        }
+    });
+}
+
+/// Every significand, with an exponent of either parity, and a sample of all other numbers.
+#[test]
+fn a_square_root_is_correctly_rounded() {
+    let step = if cfg!(debug_assertions) { 4099 } else { 1 };
+    let bits = (1f32.to_bits()..4f32.to_bits()).step_by(step).chain((0..=u32::MAX).step_by(1021 * step));
+    let x = Host::from_vec(&[bits.clone().count()], bits.map(f32::from_bits).collect()).unwrap();
+    isa::for_each_level(|_| {
+        for (x, root) in x.elements::<f32>().zip(values::<f32>(&x.clone().unary(UnaryOp::Sqrt).unwrap())) {
+            assert!(root.to_bits() == x.sqrt().to_bits() || root.is_nan() && x.sqrt().is_nan(), "{x:e}");
+        }
+    });
+}
