@@ -8,8 +8,8 @@ export CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0
 for feature in parallel npy safetensors serde ndarray nalgebra rand gpu; do
     cargo clippy --locked --no-default-features --features "$feature" -- -D warnings
 done
-# Any crate in a user's build can turn this feature on.
-cargo test --locked --features npy,safetensors,serde,serde_json/arbitrary_precision --test suite -- serde json
+# The file readers with overflow checks, and with a feature that any crate in a user's build can turn on.
+cargo test --locked --features npy,safetensors,serde,serde_json/arbitrary_precision --test suite
 cargo run --locked --release --example digits
 scripts/check_install.sh
 scripts/platforms.sh wasm arm valgrind
