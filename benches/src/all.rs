@@ -17,12 +17,15 @@ pub struct Options {
     chart: Option<PathBuf>,
 }
 
-const RUNS: [&str; 7] = [
+const RUNS: [&str; 10] = [
     "kernels",
     "kernels large --threads 2 --peers torch",
     "kernels large --dtype f64",
     "kernels large --isa avx2",
     "kernels large --size 1024,1000,1023,1025,10x --alone --passes 3",
+    "everyday",
+    "everyday --threads 2",
+    "everyday --isa avx2",
     "model",
     "training",
 ];

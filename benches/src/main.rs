@@ -13,6 +13,7 @@ mod timing;
 
 mod all;
 mod compile;
+mod everyday;
 mod files;
 #[cfg(feature = "gpu")]
 mod gpu;
@@ -33,10 +34,12 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Suite {
-    /// The kernels in every setting that has a target, then the model and the gradients
+    /// The kernels and the everyday ops in every setting that has a target, then the model and the gradients
     All(all::Options),
     /// Single ops, beside NumPy, PyTorch, ndarray, candle and nalgebra
     Kernels(kernels::Options),
+    /// Ops at the shapes and dtypes of ported programs, beside NumPy and PyTorch
+    Everyday(everyday::Options),
     /// The MiniLM example, beside PyTorch, candle and ONNX Runtime
     Model(model::Options),
     /// Gradients of a small network, of a loop over rows and of MiniLM, beside PyTorch and candle
@@ -68,6 +71,7 @@ fn main() -> Result<()> {
     match suite {
         Suite::All(options) => all::run(&options, &settings),
         Suite::Kernels(options) => kernels::run(&options, &settings),
+        Suite::Everyday(options) => everyday::run(&options, &settings),
         #[cfg(feature = "gpu")]
         Suite::Gpu(options) => gpu::run(&options, &settings),
         Suite::Install => install::run(&settings),
