@@ -21,6 +21,7 @@ mod install;
 mod json;
 mod kernels;
 mod model;
+mod sweep;
 mod training;
 
 /// Times tenshape beside its peers, and prints Markdown.
@@ -40,6 +41,8 @@ enum Suite {
     Kernels(kernels::Options),
     /// Ops at the shapes and dtypes of ported programs, beside NumPy and PyTorch
     Everyday(everyday::Options),
+    /// Every op in every dtype, layout and shape, beside its own best case and a copy
+    Sweep(sweep::Options),
     /// The MiniLM example, beside PyTorch, candle and ONNX Runtime
     Model(model::Options),
     /// Gradients of a small network, of a loop over rows and of MiniLM, beside PyTorch and candle
@@ -72,6 +75,7 @@ fn main() -> Result<()> {
         Suite::All(options) => all::run(&options, &settings),
         Suite::Kernels(options) => kernels::run(&options, &settings),
         Suite::Everyday(options) => everyday::run(&options, &settings),
+        Suite::Sweep(options) => sweep::run(&options, &settings),
         #[cfg(feature = "gpu")]
         Suite::Gpu(options) => gpu::run(&options, &settings),
         Suite::Install => install::run(&settings),

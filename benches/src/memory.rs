@@ -5,7 +5,7 @@ use std::alloc::{GlobalAlloc, Layout, System};
 use std::hint::black_box;
 use std::process::Command;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicIsize, AtomicUsize};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
@@ -20,16 +20,27 @@ static ALLOCATOR: Counting = Counting;
 static WATCHING: AtomicBool = AtomicBool::new(false);
 static COUNT: AtomicUsize = AtomicUsize::new(0);
 static BYTES: AtomicUsize = AtomicUsize::new(0);
+/// The bytes held now and at most, beyond those held when the watch began.
+static HELD: AtomicIsize = AtomicIsize::new(0);
+static PEAK: AtomicIsize = AtomicIsize::new(0);
 
 #[inline]
 fn record(bytes: usize) {
     if WATCHING.load(Relaxed) {
         COUNT.fetch_add(1, Relaxed);
         BYTES.fetch_add(bytes, Relaxed);
+        PEAK.fetch_max(HELD.fetch_add(bytes as isize, Relaxed) + bytes as isize, Relaxed);
     }
 }
 
-// SAFETY: every method passes its arguments to `System` unchanged, and `record` does not allocate.
+#[inline]
+fn record_free(bytes: usize) {
+    if WATCHING.load(Relaxed) {
+        HELD.fetch_sub(bytes as isize, Relaxed);
+    }
+}
+
+// SAFETY: every method passes its arguments to `System` unchanged, and recording does not allocate.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         record(layout.size());
@@ -44,12 +55,14 @@ unsafe impl GlobalAlloc for Counting {
     }
 
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
+        record_free(layout.size());
         record(size);
         // SAFETY: the caller meets the same contract, and the block came from `System`.
         unsafe { System.realloc(block, layout, size) }
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
+        record_free(layout.size());
         // SAFETY: the caller meets the same contract, and the block came from `System`.
         unsafe { System.dealloc(block, layout) }
     }
@@ -67,6 +80,15 @@ pub fn allocations<R>(call: impl FnOnce() -> R) -> Allocations {
     black_box(&call());
     WATCHING.store(false, Relaxed);
     Allocations { count: COUNT.swap(0, Relaxed), bytes: BYTES.swap(0, Relaxed) }
+}
+
+/// The result of a call, and the most bytes that it held on the heap at once.
+pub fn peak<R>(call: impl FnOnce() -> R) -> (R, usize) {
+    let mut result = None;
+    HELD.store(0, Relaxed);
+    PEAK.store(0, Relaxed);
+    allocations(|| result = Some(call()));
+    (result.expect("the call was made"), PEAK.load(Relaxed).unsigned_abs())
 }
 
 /// Frees one large block. That raises glibc's threshold for mapping fresh pages, as happens in any
