@@ -7,10 +7,10 @@ use std::any::Any;
 
 use smallvec::SmallVec;
 
-use super::{Cpu, FusedOp, Primitives, ReduceOp, UnaryOp};
+use super::{Cpu, FusedOp, Primitives, ReduceOp, Triangle, UnaryOp};
 use crate::dtype::{BinaryOp, Comparison, Convert, DType, Element, Scalar, with_dtype};
 use crate::error::Result;
-use crate::storage::{AxisSet, Buffer, Dims, Layout, Output, Span, View, count, infallible};
+use crate::storage::{AxisSet, Buffer, Dims, Layout, Output, Slice, Span, View, count, infallible};
 
 #[derive(Clone)]
 pub struct Array<B: Primitives> {
@@ -46,7 +46,12 @@ impl Array<Cpu> {
     }
 
     pub(crate) fn from_element<T: Element>(element: T) -> Self {
-        Self { buffer: Buffer::from_vec(vec![element]), dtype: T::DTYPE, layout: Layout::row_major(&[], 0) }
+        let (buffer, layout) = if const { matches!(T::DTYPE, DType::String) } {
+            (Buffer::from_vec(vec![element]), Layout::row_major(&[], 0))
+        } else {
+            Buffer::copy_of(Slice::new(&[element]), &[])
+        };
+        Self { buffer, dtype: T::DTYPE, layout }
     }
 
     pub(crate) fn from_scalar(scalar: Scalar, dtype: DType) -> Self {
@@ -242,7 +247,7 @@ impl<B: Primitives> Array<B> {
     }
 
     /// Broadcasts arrays, known to be compatible, to their common shape.
-    fn broadcast_together<const N: usize>(arrays: [Self; N]) -> Result<[Self; N]> {
+    pub(crate) fn broadcast_together<const N: usize>(arrays: [Self; N]) -> Result<[Self; N]> {
         if arrays.iter().all(|x| x.dims() == arrays[0].dims()) {
             return Ok(arrays);
         }
@@ -280,6 +285,16 @@ impl<B: Primitives> Array<B> {
     pub(crate) fn select(self, a: Self, b: Self) -> Result<Self> {
         let [mask, a, b] = Self::broadcast_together([self, a, b])?;
         B::select(&mask, &a, &b)
+    }
+
+    /// The primitive `triangle`, by way of a mask.
+    pub(crate) fn masked_triangle(&self, triangle: Triangle) -> Result<Self> {
+        let &[rows, columns] = self.dims().last_chunk().expect("a matrix has two axes");
+        // Each row of the mask is the one below it, moved left by one, so all are windows of one long row.
+        let kept = triangle.columns_of(rows - 1, rows - 1 + columns);
+        let long = Array::from_iter(&[rows - 1 + columns], (0..).map(|column| kept.contains(&column)))?;
+        let mask = B::view(self.constant(long)?, View::Windows { axis: 0, size: columns, step: 1 }).flip(0);
+        mask.select(self.clone(), self.zeros(&[])?)
     }
 
     /// The result of a fused op that has only one.

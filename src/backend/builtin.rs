@@ -2,6 +2,7 @@
 
 use num_complex::Complex;
 
+use super::program::UnaryKind;
 use super::unary::{Rule, UnaryOp, unary_kernels};
 use crate::dtype::{DType, Element, Scalar, convert};
 use crate::math::integer::Int;
@@ -20,6 +21,7 @@ pub(crate) fn pad<T: Clone, const N: usize>(given: [T; N], padding: T) -> Attrib
 
 /// A built-in kernel. It has the bodies that its rule calls for, and the others are never called.
 pub(crate) trait Builtin {
+    const KIND: UnaryKind;
     const NAME: &str;
     const RULE: Rule;
     /// How many attributes its row has.
@@ -99,6 +101,7 @@ macro_rules! define_types {
         pub struct $Op;
 
         impl Builtin for $Op {
+            const KIND: UnaryKind = UnaryKind::$Op;
             const NAME: &str = stringify!($name);
             const RULE: Rule = Rule::$Rule;
             const ATTRIBUTES: usize = <[&str]>::len(&[$(stringify!($attribute)),*]);

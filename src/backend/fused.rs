@@ -15,6 +15,7 @@ pub type Outputs<B> = SmallVec<[Array<B>; 1]>;
 /// Unless a variant says otherwise, the op works on each row, which is a lane along the last axis. Its operands
 /// are not empty and have one shape, any strides, and one dtype, `f32` or `f64`. Its results are contiguous. A
 /// backward op takes the gradient of the forward op's result as `g`, and gives zeros wherever that is all zeros.
+/// On the CPU, the `x` of a forward op on rows may have any real dtype: half precision is kept, and integers give `f32`.
 ///
 /// `cpu::fused::run`, `gpu::fused::run` and `grad::fused::rule` each match on every variant.
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -18,9 +18,7 @@ pub(crate) use fused::{Activation, FusedOp, Outputs, Statistic};
 pub use join::{JoinBackend, WritesInto};
 pub(crate) use op::{Lookup, ReduceOp, Scaling, ScanOp, SortOrder, Triangle, resolve_index};
 pub(crate) use primitives::Primitives;
-#[cfg(feature = "gpu")]
-pub(crate) use program::UnaryKind;
-pub(crate) use program::{Program, Step};
+pub(crate) use program::{Program, Step, UnaryKind};
 pub(crate) use term::Term;
 pub(crate) use unary::{Rule, UnaryOp, unary_kernels};
 

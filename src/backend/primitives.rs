@@ -102,7 +102,13 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
     #[doc(hidden)]
     fn binary(op: BinaryOp, a: Array<Self>, b: Array<Self>) -> Result<Array<Self>>;
 
-    /// `binary` into its left operand, which a failure leaves as it was.
+    /// `binary` on operands that broadcast, after converting them to `dtype`.
+    #[doc(hidden)]
+    fn binary_as(op: BinaryOp, dtype: DType, a: Array<Self>, b: Array<Self>) -> Result<Array<Self>> {
+        a.cast(dtype)?.binary(op, b.cast(dtype)?)
+    }
+
+    /// `binary` into its left operand, which a failure leaves as it was. On the CPU, `b` may have another dtype.
     #[doc(hidden)]
     fn binary_assign(op: BinaryOp, a: &mut Array<Self>, b: Array<Self>) -> Result<()> {
         *a = Self::binary(op, a.clone(), b)?;
@@ -122,6 +128,12 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
     #[doc(hidden)]
     fn compare(op: Comparison, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>>;
 
+    /// `compare` on operands that broadcast, after converting them to `dtype`.
+    #[doc(hidden)]
+    fn compare_as(op: Comparison, dtype: DType, a: Array<Self>, b: Array<Self>) -> Result<Array<Self>> {
+        a.cast(dtype)?.compare(op, b.cast(dtype)?)
+    }
+
     /// `a` where the `bool` mask is true, else `b`. All three have one shape, and the last two one dtype.
     #[doc(hidden)]
     fn select(mask: &Array<Self>, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>>;
@@ -130,12 +142,12 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
     #[doc(hidden)]
     fn reduce(op: ReduceOp, x: &Array<Self>, axes: AxisSet) -> Result<Array<Self>>;
 
-    /// Running totals of a dtype that is its own `accumulator`.
+    /// Running totals of a dtype that is its own `accumulator`. The CPU takes any number, and keeps half precision.
     #[doc(hidden)]
     fn scan(op: ScanOp, x: &Array<Self>, axis: usize) -> Result<Array<Self>>;
 
-    /// `result[.., i, ..] = x[.., indices[.., i, ..], ..]`. The indices are `i64`, negative from the end,
-    /// and have the shape of `x` but for `axis`; a lookup of whole rows arrives with them broadcast.
+    /// `result[.., i, ..] = x[.., indices[.., i, ..], ..]`. The indices are `i64`, negative from the end, or on the
+    /// CPU any integers, and have the shape of `x` but for `axis`; a lookup of whole rows arrives with them broadcast.
     #[doc(hidden)]
     fn gather(x: &Array<Self>, axis: usize, indices: &Array<Self>) -> Result<Array<Self>>;
 
@@ -169,8 +181,8 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
 
     /// The elements at the positions that `argsort` gives.
     #[doc(hidden)]
-    fn sort(x: &Array<Self>, axis: usize, order: SortOrder) -> Result<Array<Self>> {
-        Self::gather(x, axis, &Self::argsort(x, axis, order, x.dims()[axis])?)
+    fn sort(x: Array<Self>, axis: usize, order: SortOrder) -> Result<Array<Self>> {
+        Self::gather(&x, axis, &Self::argsort(&x, axis, order, x.dims()[axis])?)
     }
 
     /// The quantile `q` of each lane along the last axis, which is left at length 1, in the dtype
@@ -189,15 +201,17 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
     #[doc(hidden)]
     fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>>;
 
+    /// An array of `dims` with `x`, which is not empty, in `region`, and elsewhere the one element of `background`.
+    #[doc(hidden)]
+    fn pad(x: &Array<Self>, dims: &[usize], region: &[Span], background: Array<Self>) -> Result<Array<Self>> {
+        let mut padded = Self::copy(&background.broadcast(dims)?)?;
+        Self::assign(&mut padded, region, x).map(|()| padded)
+    }
+
     /// Zeroes what lies outside a triangle of each matrix. `x` is not empty.
     #[doc(hidden)]
     fn triangle(x: &Array<Self>, triangle: Triangle) -> Result<Array<Self>> {
-        let &[rows, columns] = x.dims().last_chunk().expect("a matrix has two axes");
-        // Each row of the mask is the one below it, moved left by one, so all are windows of one long row.
-        let kept = triangle.columns_of(rows - 1, rows - 1 + columns);
-        let long = Array::from_iter(&[rows - 1 + columns], (0..).map(|column| kept.contains(&column)))?;
-        let mask = Self::view(x.constant(long)?, View::Windows { axis: 0, size: columns, step: 1 }).flip(0);
-        mask.select(x.clone(), x.zeros(&[])?)
+        x.masked_triangle(triangle)
     }
 
     /// Evaluates a whole elementwise expression, whose result has the shape `dims`. There is at least one

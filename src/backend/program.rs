@@ -28,6 +28,8 @@ pub enum Step {
     Unary(UnaryKind),
     /// Replaces the top two values, which have one dtype. The right operand is on top.
     Binary(BinaryOp),
+    /// Replaces a mask, the value where it is true, and on top the value of the same dtype where it is false.
+    Select,
 }
 
 impl Step {
@@ -37,6 +39,7 @@ impl Step {
             Self::Input(_) | Self::Constant(_) => 0,
             Self::Cast(_) | Self::Unary(_) => 1,
             Self::Binary(_) => 2,
+            Self::Select => 3,
         }
     }
 }
@@ -106,7 +109,7 @@ impl Program {
                 Step::Input(position) => inputs[position].dtype,
                 Step::Constant(dtype) | Step::Cast(dtype) => dtype,
                 Step::Unary(kind) => kind.op(&mut std::iter::repeat(Scalar::Signed(0))).output(*top),
-                Step::Binary(_) => *top,
+                Step::Binary(_) | Step::Select => *top,
             };
             Some(*top)
         };
@@ -133,6 +136,10 @@ impl Program {
                 Step::Binary(op) => {
                     let (right, left) = (pop(), pop());
                     left.binary(op, right).in_op(op.name())?
+                }
+                Step::Select => {
+                    let (no, yes, mask) = (pop(), pop(), pop());
+                    mask.select(yes, no).in_op("select")?
                 }
             };
             stack.push(value);

@@ -11,13 +11,13 @@ pub(crate) mod traversal;
 
 pub(crate) mod elementwise;
 
-mod arrange;
-mod strings;
+pub(crate) mod arrange;
+pub(crate) mod strings;
 
 pub(crate) mod indexing;
 mod linalg;
 pub(crate) mod order;
-mod reduce;
+pub(crate) mod reduce;
 
 mod nn;
 
@@ -80,7 +80,13 @@ impl Primitives for Cpu {
 
     fn binary(op: BinaryOp, a: Array<Self>, b: Array<Self>) -> Result<Array<Self>> {
         strings::check_binary(op, &a, &b)?;
-        elementwise::binary::binary(op, a, b)
+        elementwise::binary::binary(op, a.dtype, a, b)
+    }
+
+    fn binary_as(op: BinaryOp, dtype: DType, a: Array<Self>, b: Array<Self>) -> Result<Array<Self>> {
+        let [a, b] = elementwise::binary::aligned(dtype, a, b)?;
+        strings::check_binary(op, &a, &b)?;
+        elementwise::binary::binary(op, dtype, a, b)
     }
 
     fn binary_assign(op: BinaryOp, a: &mut Array<Self>, b: Array<Self>) -> Result<()> {
@@ -92,7 +98,12 @@ impl Primitives for Cpu {
     }
 
     fn compare(op: Comparison, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
-        elementwise::binary::compare(op, a, b)
+        elementwise::binary::compare(op, a.dtype, a, b)
+    }
+
+    fn compare_as(op: Comparison, dtype: DType, a: Array<Self>, b: Array<Self>) -> Result<Array<Self>> {
+        let [a, b] = elementwise::binary::aligned(dtype, a, b)?;
+        elementwise::binary::compare(op, dtype, &a, &b)
     }
 
     fn select(mask: &Array<Self>, a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
@@ -131,9 +142,9 @@ impl Primitives for Cpu {
         order::argsort::argsort(x, axis, order, keep)
     }
 
-    fn sort(x: &Array<Self>, axis: usize, order: SortOrder) -> Result<Array<Self>> {
+    fn sort(x: Array<Self>, axis: usize, order: SortOrder) -> Result<Array<Self>> {
         if x.dtype == DType::String {
-            return Self::gather(x, axis, &Self::argsort(x, axis, order, x.dims()[axis])?);
+            return Self::gather(&x, axis, &Self::argsort(&x, axis, order, x.dims()[axis])?);
         }
         order::sort::sort(x, axis, order)
     }
@@ -148,12 +159,22 @@ impl Primitives for Cpu {
 
     fn triangle(x: &Array<Self>, triangle: Triangle) -> Result<Array<Self>> {
         strings::check_copies(std::slice::from_ref(x))?;
-        arrange::triangle::triangle(x, triangle)
+        // Short rows would take three calls each.
+        if x.dims()[x.rank() - 1] < 32 && x.len() > 256 {
+            x.masked_triangle(triangle)
+        } else {
+            arrange::triangle::triangle(x, triangle)
+        }
     }
 
     fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>> {
         strings::check_copies(parts)?;
-        arrange::copy::concat(parts, axis)
+        arrange::join::concat(parts, axis)
+    }
+
+    fn pad(x: &Array<Self>, dims: &[usize], region: &[Span], background: Array<Self>) -> Result<Array<Self>> {
+        strings::check_copies(&[background.clone().broadcast(dims)?, x.clone()])?;
+        arrange::join::pad(x, dims, region, &background)
     }
 
     fn fused_op(op: FusedOp, inputs: &[&Array<Self>]) -> Result<Outputs<Self>> {

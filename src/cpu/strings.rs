@@ -41,7 +41,7 @@ fn check(len: usize, text: impl FnOnce() -> u128) -> Result<()> {
 
 /// For a copy of each of `parts`, which have one dtype.
 #[inline]
-pub(super) fn check_copies(parts: &[Array<Cpu>]) -> Result<()> {
+pub(crate) fn check_copies(parts: &[Array<Cpu>]) -> Result<()> {
     if parts.first().is_none_or(|part| part.dtype != DType::String) {
         return Ok(());
     }
@@ -86,6 +86,7 @@ pub(super) fn check_gather(x: &Array<Cpu>, axis: usize, indices: &Array<Cpu>) ->
     if x.dtype != DType::String || x.len() == 0 {
         return Ok(());
     }
+    let indices = indices.distinct().cast(DType::I64)?.broadcast(indices.dims())?;
     let (texts, mut lanes) = (x.buffer.as_slice::<String>(), x.layout.clone());
     let (len, stride) = (lanes.dims[axis], std::mem::take(&mut lanes.strides[axis]));
     lanes.dims.copy_from_slice(indices.dims());

@@ -6,7 +6,7 @@ use super::cell::{Cell, Style};
 use super::elision::Elision;
 use crate::backend::{Array, Cpu};
 use crate::dtype::with_dtype;
-use crate::storage::Layout;
+use crate::storage::{Layout, Offsets};
 
 /// TensorFlow.js indents the values by this much.
 const MARGIN: usize = 4;
@@ -52,21 +52,27 @@ impl<'a> Grid<'a> {
     }
 
     fn column_widths<T: Cell>(&self) -> Vec<usize> {
-        let (layout, last) = (&self.array.layout, self.array.rank() - 1);
-        // A broadcast axis repeats its rows, so one of them stands for all.
-        let leading = layout.dims.iter().copied().zip(layout.strides.iter().copied()).take(last);
-        let (dims, strides) = leading.filter(|&(_, stride)| stride != 0).unzip();
-        let elements = self.array.buffer.as_slice::<T>();
-        let mut columns: Vec<_> = self.shown(last).flatten().map(|j| (self.step(0, last, j), 0)).collect();
-        for row in (Layout { dims, strides, offset: layout.offset }).offsets() {
-            for (distance, width) in &mut columns {
+        let (elements, (rows, columns)) = (self.array.buffer.as_slice::<T>(), self.rows_and_columns());
+        let mut widths = vec![0; columns.len()];
+        for row in rows {
+            for (distance, width) in columns.iter().zip(&mut widths) {
                 let cell = &elements[row.wrapping_add(*distance)];
                 if cell.width_at_most(self.style) > *width {
                     *width = cell.width(self.style).max(*width);
                 }
             }
         }
-        columns.into_iter().map(|(_, width)| width).collect()
+        widths
+    }
+
+    /// Where each row starts, and how far along it each column that is shown lies.
+    fn rows_and_columns(&self) -> (Offsets, Vec<usize>) {
+        let (layout, last) = (&self.array.layout, self.array.rank() - 1);
+        // A broadcast axis repeats its rows, so one of them stands for all.
+        let leading = layout.dims.iter().copied().zip(layout.strides.iter().copied()).take(last);
+        let (dims, strides) = leading.filter(|&(_, stride)| stride != 0).unzip();
+        let columns = self.shown(last).flatten().map(|j| self.step(0, last, j)).collect();
+        (Layout { dims, strides, offset: layout.offset }.offsets(), columns)
     }
 
     /// Writes what is left once every leading axis is fixed: the last axis, or rank 0's one element.

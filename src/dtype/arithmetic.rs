@@ -204,8 +204,8 @@ macro_rules! floats {
             #[inline(always)]
             fn compare(op: Comparison, a: &Self, b: &Self) -> bool {
                 match op {
-                    Comparison::Equal => a == b,
-                    Comparison::NotEqual => a != b,
+                    Comparison::Equal => (a.re == b.re) & (a.im == b.im),
+                    Comparison::NotEqual => (a.re != b.re) | (a.im != b.im),
                     Comparison::Less | Comparison::LessEqual => undefined(op),
                 }
             }

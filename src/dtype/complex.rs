@@ -1,5 +1,7 @@
 //! Complex division and powers that neither overflow nor underflow on the way to a result that fits.
 
+use std::hint::select_unpredictable;
+
 use num_complex::Complex;
 
 use super::arithmetic::power_by_squaring;
@@ -11,14 +13,27 @@ pub(super) fn divide(mut a: Complex<f64>, mut b: Complex<f64>) -> Complex<f64> {
     }
     // The sums below reach twice the larger part, and their products must stay clear of the subnormals.
     let scale = rescale(&mut b) / rescale(&mut a);
-    let quotient = if b.re.abs() >= b.im.abs() {
-        let ratio = b.im / b.re;
-        Complex::new(a.re + a.im * ratio, a.im - a.re * ratio) / (b.re + b.im * ratio)
-    } else {
-        let ratio = b.re / b.im;
-        Complex::new(a.re * ratio + a.im, a.im * ratio - a.re) / (b.re * ratio + b.im)
-    };
-    quotient * scale
+    smith(a, b) * scale
+}
+
+#[inline(always)]
+fn smith(a: Complex<f64>, b: Complex<f64>) -> Complex<f64> {
+    let is_flat = b.re.abs() >= b.im.abs();
+    let pick = |flat: f64, steep: f64| select_unpredictable(is_flat, flat, steep);
+    let (large, small, first, second) =
+        (pick(b.re, b.im), pick(b.im, b.re), pick(a.re, a.im), pick(a.im, a.re));
+    let ratio = small / large;
+    Complex::new(first + second * ratio, pick(second - first * ratio, first * ratio - second))
+        / (large + small * ratio)
+}
+
+/// What [`divide`] gives, with no branch; or a real part of NaN if an operand is near either end of the range.
+#[inline(always)]
+pub(crate) fn ordinary_quotient(a: Complex<f64>, b: Complex<f64>) -> Complex<f64> {
+    let [of_a, of_b] = [a.re.abs() + a.im.abs(), b.re.abs() + b.im.abs()];
+    let is_ordinary = ((of_a > 1e-290) | (of_a == 0.0)) & (of_b > 1e-290) & (of_a + of_b < 1e307);
+    let quotient = smith(a, b);
+    Complex::new(select_unpredictable(is_ordinary, quotient.re, f64::NAN), quotient.im)
 }
 
 /// Moves `z` away from either end of the range by a power of two, and returns that factor.

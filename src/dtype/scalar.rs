@@ -57,18 +57,18 @@ primitives! {
 
 /// Narrows to `f32`, rounding to odd, so that a second rounding to half precision gives what one would.
 #[inline(always)]
-fn narrow_to_odd(scalar: Scalar) -> f32 {
-    let near = f32::from_scalar(scalar);
-    let order = match scalar {
-        Scalar::Signed(x) => Some((near.abs() as u128).cmp(&x.unsigned_abs().into())),
-        Scalar::Unsigned(x) => Some((near as u128).cmp(&x.into())),
-        Scalar::Float(x) | Scalar::Complex(x, _) => f64::from(near.abs()).partial_cmp(&x.abs()),
+pub(crate) fn narrow_to_odd(scalar: Scalar) -> f32 {
+    // An integer that `f64` cannot hold is first rounded to an odd multiple of 2048, which it can.
+    let odd =
+        |bits: u64, size: u64| if size >> 53 == 0 { bits } else { (bits | ((bits & 2047) + 2047)) & !2047 };
+    let wide = match scalar {
+        Scalar::Signed(x) => odd(x as u64, x.unsigned_abs()) as i64 as f64,
+        Scalar::Unsigned(x) => odd(x, x) as f64,
+        Scalar::Float(x) | Scalar::Complex(x, _) => x,
     };
-    match order {
-        Some(std::cmp::Ordering::Greater) => f32::from_bits((near.to_bits() - 1) | 1),
-        Some(std::cmp::Ordering::Less) => f32::from_bits(near.to_bits() | 1),
-        _ => near,
-    }
+    let near = wide as f32;
+    let (is_over, is_under) = (f64::from(near).abs() > wide.abs(), f64::from(near).abs() < wide.abs());
+    f32::from_bits((near.to_bits() - u32::from(is_over)) | u32::from(is_over | is_under))
 }
 
 macro_rules! halves {

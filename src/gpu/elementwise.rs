@@ -119,6 +119,9 @@ pub(super) fn fused(program: &Program, inputs: &[Array<Gpu>], dims: &[usize]) ->
                 (Step::Cast(_), [(x, from)]) => shader.cast(x, *from, dtype),
                 (Step::Unary(kind), [(x, from)]) => shader.unary(kind.op(&mut constants), x, *from),
                 (Step::Binary(op), [(a, _), (b, _)]) => shader.binary(op, a, b, dtype),
+                (Step::Select, [(mask, _), (yes, _), (no, _)]) => {
+                    shader.value(format_args!("select({no}, {yes}, {mask})"))
+                }
                 _ => unreachable!("each step has its operands"),
             };
             stack.push((value, dtype));

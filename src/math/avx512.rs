@@ -141,8 +141,9 @@ macro_rules! register {
                 fn filled(isa: Avx512, value: $float) -> Self { Self($set(value), isa) }
                 fn quick_max(self, other: Self) -> Self { Self($max(self.0, other.0), self.1) }
                 fn ordered(self, other: Self) -> Self::Mask { Lanes($compare::<_CMP_ORD_Q>(self.0, other.0)) }
-                fn compress(self, mask: Self::Mask) -> (Self, usize) {
-                    (Self($compress(mask.0, self.0), self.1), mask.0.count_ones() as usize)
+                fn split(self, mask: Self::Mask) -> ([Self; 2], usize) {
+                    let (first, second) = (Self($compress(mask.0, self.0), self.1), Self($compress(!mask.0, self.0), self.1));
+                    ([first, second.exchange($len - 1)], mask.0.count_ones() as usize)
                 }
                 fn total(self) -> $float { $total(self.0) }
                 fn greatest(self) -> $float { $greatest(self.0) }
@@ -169,7 +170,11 @@ macro_rules! register {
 
             #[inline(always)]
             fn exchange(self, bits: usize) -> Self {
-                let order: [$index; $len] = std::array::from_fn(|lane| (lane ^ bits) as $index);
+                let (mut order, mut lane) = ([0 as $index; $len], 0);
+                while lane < $len {
+                    order[lane] = (lane ^ bits) as $index;
+                    lane += 1;
+                }
                 // SAFETY: `self` proves the instruction, and any 64 bytes are a register of integers.
                 unsafe { Self($permute(self.0, std::mem::transmute::<[$index; $len], __m512i>(order), self.0), self.1) }
             }
@@ -254,4 +259,22 @@ register! {
     _mm512_and_pd _mm512_or_pd _mm512_xor_pd _mm512_reduce_add_pd _mm512_reduce_max_pd _mm512_reduce_min_pd
     _mm512_castpd_si512 _mm512_castsi512_pd _mm512_add_epi64 _mm512_sll_epi64 _mm512_srl_epi64
     _mm512_permutex2var_pd _mm512_maskz_compress_pd
+}
+
+impl Avx512 {
+    /// Rounds to the bits of `f16`.
+    #[inline(always)]
+    pub(crate) fn narrow(self, lanes: &[f32; 16]) -> [u16; 16] {
+        // SAFETY: `self` proves the instruction, and any 32 bytes are integers.
+        unsafe {
+            std::mem::transmute(_mm512_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(F32x16::load(self, lanes).0))
+        }
+    }
+
+    /// Widens the bits of `f16`.
+    #[inline(always)]
+    pub(crate) fn widen(self, lanes: &[u16; 16]) -> [f32; 16] {
+        // SAFETY: `self` proves the instruction, and any bytes of the right size are a register, or floats.
+        unsafe { std::mem::transmute(_mm512_cvtph_ps(std::mem::transmute::<[u16; 16], __m256i>(*lanes))) }
+    }
 }

@@ -6,6 +6,7 @@ use super::log::split;
 use super::tables::ATAN;
 use super::trig::quarter_turn;
 use super::vector::{Lane, Mask, Polynomial, Vector};
+use crate::dtype::SIMPLE_EXPONENTS;
 
 /// Taylor's series of `(ln((1 + s) / (1 - s)) - 2 s - 2 s^3 / 3) / s^5`, in `s^2`.
 const LN_TAIL: Polynomial = {
@@ -70,8 +71,41 @@ inline! {
         (high.when(k.abs().below(f64::INFINITY), k), low)
     }
 
-    /// Its error is under one unit in the last place, so a power that is a number of this type is exact.
+    /// A simple exponent takes its own cheap formula wherever it stands, so no result depends on its neighbours.
     pub(crate) fn pow<V: Vector>(x: V, y: V) -> V {
+        let (mut power, mut is_other) = (x, !x.lt(x));
+        // A simple exponent has at most two significant bits.
+        if !(!equal(y.and(x.bit_pattern(u64::MAX << (V::Lane::FRACTION_BITS - 1))), y)).all() {
+            let mut next = 0;
+            while next < SIMPLE_EXPONENTS.len() && !(!is_other).all() {
+                let is_this = equal(y, x.constant(SIMPLE_EXPONENTS[next]));
+                if !(!is_this).all() {
+                    (power, is_other) = (simple_power(x, next).when(is_this, power), is_other & !is_this);
+                }
+                next += 1;
+            }
+        }
+        if (!is_other).all() { power } else { general_power(x, y).when(is_other, power) }
+    }
+
+    /// As `dtype::simple_power`, by the exponent at `index` of [`SIMPLE_EXPONENTS`].
+    fn simple_power<V: Vector>(x: V, index: usize) -> V {
+        match index {
+            0 => x * x,
+            1 => x * x * x,
+            2 => (x * x) * (x * x),
+            3 => x,
+            4 => x.constant(1.0) / x,
+            5 => x.constant(1.0) / x / x,
+            _ => {
+                let root = x.constant(f64::INFINITY).when(x.le(x.constant(f64::NEG_INFINITY)), (x + 0.0).sqrt());
+                if index == 6 { root } else { x.constant(1.0) / root }
+            }
+        }
+    }
+
+    /// Its error is under one unit in the last place, so a power that is a number of this type is exact.
+    fn general_power<V: Vector>(x: V, y: V) -> V {
         let (size, one) = (x.abs(), x.constant(1.0));
         let (ln, ln_low) = precise_ln(size);
         let exponent = y * ln;
@@ -112,6 +146,22 @@ inline! {
         // Within these limits no square overflows, and none that underflows counts.
         let is_in_range = x.either(1e-30, 1e-290).lt(squares) & squares.below(f64::INFINITY);
         mend(squares.sqrt(), !(!is_in_range & !x.or(y).abs().le(x.constant(0.0))), [x, y], libm::hypot)
+    }
+
+    /// Exact, as Rust's `%` is.
+    pub(crate) fn rem<V: Vector>(x: V, y: V) -> V {
+        let (dividend, divisor) = (x.abs(), y.abs());
+        let quotient = (dividend / divisor).trunc();
+        // The quotient may have been rounded up to a whole number, which leaves less than nothing.
+        let left = (-quotient).mul_add(divisor, dividend);
+        let remainder = (left + divisor.only(left.below(0.0))).times_sign(x);
+        let limit = if V::fused() { x.either(8e6, 4e15) } else { x.constant(0.0) };
+        mend(remainder, quotient.lt(limit) & divisor.below(f64::INFINITY), [x, y], |x, y| x % y)
+    }
+
+    pub(crate) fn rem_euclid<V: Vector>(x: V, y: V) -> V {
+        let remainder = rem(x, y);
+        (remainder + y.abs()).when(remainder.below(0.0), remainder)
     }
 
     /// Computes the lanes of `result` that are not `ordinary` again, one at a time.

@@ -34,8 +34,9 @@ pub(crate) trait Register: Vector {
     fn interleave(self, other: Self) -> (Self, Self);
     /// Exchanges each two lanes whose numbers differ in the bits of `bits`, which is a constant.
     fn exchange(self, bits: usize) -> Self;
-    /// The lanes where `mask` holds, moved to the front in their order; and how many they are.
-    fn compress(self, mask: Self::Mask) -> (Self, usize);
+    /// A register that starts with the lanes where `mask` holds, and one that ends with the others, both in any
+    /// order; and how many the first are.
+    fn split(self, mask: Self::Mask) -> ([Self; 2], usize);
     /// The sum of the lanes, added pairwise.
     fn total(self) -> Self::Lane;
     /// The greatest lane, if none is NaN.
@@ -50,8 +51,7 @@ pub(crate) trait Register: Vector {
     inline! {
         /// Each lane's own number.
         fn positions(self) -> Self {
-            let positions: [_; 16] = std::array::from_fn(|lane| Self::Lane::narrow(lane as f64));
-            Self::load(self.isa(), &positions[..Self::LEN])
+            Self::load(self.isa(), &Self::Lane::POSITIONS[..Self::LEN])
         }
 
         /// Holds in the lanes whose numbers have `bit`, which is a constant.

@@ -16,9 +16,12 @@ macro_rules! inline {
 
 mod activation;
 #[cfg(target_arch = "x86_64")]
+mod avx2;
+#[cfg(target_arch = "x86_64")]
 mod avx512;
 mod binary;
 pub(crate) mod complex;
+mod divisor;
 mod exact;
 mod exp;
 mod hyperbolic;
@@ -36,7 +39,8 @@ mod wide;
 pub(crate) use activation::*;
 #[cfg(target_arch = "x86_64")]
 pub(crate) use avx512::Avx512;
-pub(crate) use binary::{atan2, hypot, pow};
+pub(crate) use binary::{atan2, hypot, pow, rem, rem_euclid};
+pub(crate) use divisor::Unsigned;
 pub(crate) use exact::*;
 pub(crate) use exp::{exp, exp_m1};
 pub(crate) use hyperbolic::*;

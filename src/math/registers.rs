@@ -126,8 +126,15 @@ impl<T: Lane, S: Simd> Register for Portable<T, S> {
         fn exchange(self, bits: usize) -> Self {
             Self(SimdBase::from_fn(self.0.token(), #[inline(always)] |lane| self.0.as_slice()[lane ^ bits]))
         }
-        fn compress(self, mask: Self::Mask) -> (Self, usize) {
-            (Self(self.0.compress(mask.0)), mask.0.to_bitmask().count_ones() as usize)
+        fn split(self, mask: Self::Mask) -> ([Self; 2], usize) {
+            let bits = mask.0.to_bitmask();
+            #[cfg(target_arch = "x86_64")]
+            if const { size_of::<Self>() == 32 } && let Some(avx2) = self.0.token().level().as_avx2() {
+                let mut bytes = self.0.to_bytes();
+                super::avx2::partition::<T>(avx2, bytes.as_mut_slice(), bits as usize);
+                return ([Self(Bytes::from_bytes(bytes)); 2], bits.count_ones() as usize);
+            }
+            ([Self(self.0.compress(mask.0)), Self(self.0.compress(!mask.0).reverse())], bits.count_ones() as usize)
         }
         fn total(self) -> T { self.0.reduce_sum() }
         fn greatest(self) -> T { self.0.reduce_max() }

@@ -18,6 +18,8 @@ pub(crate) trait Lane: SimdFloatElement + Element {
     const FRACTION_BITS: u32;
     /// The bias of the stored exponent.
     const BIAS: f64;
+    /// The number of each lane of the widest register.
+    const POSITIONS: &[Self];
 
     /// Rounds `value` to this type.
     fn narrow(value: f64) -> Self;
@@ -38,6 +40,8 @@ macro_rules! lane {
             const DOUBLE: bool = size_of::<Self>() == 8;
             const FRACTION_BITS: u32 = Self::MANTISSA_DIGITS - 1;
             const BIAS: f64 = (Self::MAX_EXP - 1) as f64;
+            const POSITIONS: &[Self] =
+                &[0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
 
             inline! {
                 fn narrow(value: f64) -> Self { value as Self }

@@ -10,7 +10,12 @@ pub fn in_working_dtype<B: Backend>(
     dtype: DType,
     primitive: impl FnOnce(&Array<B>) -> Result<Array<B>>,
 ) -> Result<Array<B>> {
-    if x.len() == 0 { x.cast(dtype) } else { primitive(&x.cast(dtype.working())?)?.cast(dtype) }
+    match x.len() {
+        0 => x.cast(dtype),
+        // The CPU's kernels convert as they go.
+        _ if B::HOST.is_some() => primitive(&x)?.cast(dtype),
+        _ => primitive(&x.cast(dtype.working())?)?.cast(dtype),
+    }
 }
 
 /// Converts to a float or complex dtype that holds the elements exactly, or as nearly as any does.

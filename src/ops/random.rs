@@ -11,10 +11,12 @@ use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
 use crate::backend::Array;
+use crate::cpu::traversal::convert::append;
+use crate::cpu::traversal::reader::Reader;
 use crate::dtype::{Convert, DType, Float, Plain, Real, Scalar, convert};
 use crate::error::{Result, ensure, error, fallible};
 use crate::shape::{Axis, AxisOf, IntoShape, LastAxis, Shape};
-use crate::storage::{Output, infallible};
+use crate::storage::{Output, Slice, infallible};
 use crate::tensor::{Tensor, checked_dims};
 
 /// A seeded source of random tensors. It needs the feature `rand`.
@@ -70,16 +72,24 @@ impl Generator {
         Ok(passed.count() as i64)
     }
 
-    /// Two independent standard normal values, by Marsaglia's polar method. `rand_distr` would take its
+    /// Fills the output with normal values, in pairs, by Marsaglia's polar method. `rand_distr` would take its
     /// logarithms from the platform.
-    fn normal_pair(&mut self) -> [f64; 2] {
-        loop {
-            let [x, y] = [self.unit(), self.unit()].map(|unit| 2.0 * unit - 1.0);
-            let square = x * x + y * y;
-            if 0.0 < square && square < 1.0 {
-                let scale = (-2.0 * libm::log(square) / square).sqrt();
-                return [x * scale, y * scale];
+    fn append_normal(&mut self, mean: f64, std: f64, output: &mut Output<'_>) {
+        let ([mut points, mut kept], mut squares) = ([[[0.0; 2]; 128]; 2], [0.0; 128]);
+        // No more points are drawn than could be used, so the generator ends where it would if they were drawn singly.
+        while let len @ 1.. = output.remaining().div_ceil(2).min(points.len()) {
+            self.fill(points[..len].as_flattened_mut());
+            let mut count = 0;
+            for point in &points[..len] {
+                let [x, y] = point.map(|unit| 2.0 * unit - 1.0);
+                (kept[count], squares[count]) = ([x, y], x * x + y * y);
+                count += usize::from((0.0 < squares[count]) & (squares[count] < 1.0));
             }
+            for (point, &square) in kept[..count].iter_mut().zip(&squares) {
+                let scale = (-2.0 * libm::log(square) / square).sqrt();
+                *point = point.map(|part| mean + std * (part * scale));
+            }
+            append(Slice::new(&kept.as_flattened()[..output.remaining().min(2 * count)]), output);
         }
     }
 }
@@ -121,11 +131,9 @@ fn floats<T: Real>(low: T, high: T, generator: &mut Generator) -> Result<impl Fn
         while let len @ 1.. = output.remaining().min(units.len()) {
             generator.fill(&mut units[..len]);
             // Unlike `to - from`, neither product overflows.
+            units[..len].iter_mut().for_each(|unit| *unit = from * (1.0 - *unit) + to * *unit);
             let values = &mut values[..len];
-            values
-                .iter_mut()
-                .zip(&units)
-                .for_each(|(value, unit)| *value = convert(&(from * (1.0 - unit) + to * unit)));
+            Output::overwrite(values, |values| append(Slice::new(&units[..len]), values));
             // Rounding can reach `high`: such a value is left out, and so drawn again.
             let is_within = |value: &T| (low <= *value) & (*value < high);
             match values.iter().fold(true, |all, value| all & is_within(value)) {
@@ -168,16 +176,17 @@ impl<T: Real, S: Shape> Tensor<T, S> {
             Some((low, high)) if T::DTYPE.is_integer() => {
                 Self::from_positions(&dims, integers(low, high, generator)?)
             }
-            _ => {
-                let fill = floats::<T>(start.into_element()?, end.into_element()?, generator)?;
-                if const { !Self::INLINE } {
-                    return Array::build(T::DTYPE, &dims, infallible(fill)).map(Self::from_array);
-                }
-                let mut values = Self::inline_from_fn(|_| T::default());
-                Output::overwrite(values.inline_elements_mut(), fill);
-                Ok(values)
-            }
+            _ => Self::filled_by(&dims, floats::<T>(start.into_element()?, end.into_element()?, generator)?),
         }
+    }
+
+    fn filled_by(dims: &[usize], fill: impl FnOnce(&mut Output<'_>)) -> Result<Self> {
+        if const { !Self::INLINE } {
+            return Array::build(T::DTYPE, dims, infallible(fill)).map(Self::from_array);
+        }
+        let mut values = Self::inline_from_fn(|_| T::default());
+        Output::overwrite(values.inline_elements_mut(), fill);
+        Ok(values)
     }
 }
 
@@ -208,13 +217,8 @@ impl<T: Float, S: Shape> Tensor<T, S> {
         ensure!(mean.is_finite(), Value, "`mean` must be finite in {}, but is {mean}", T::DTYPE);
         let valid = std.is_finite() && std >= T::zero();
         ensure!(valid, Value, "`std` must be finite in {} and not negative, but is {std}", T::DTYPE);
-        let ([mean, std], mut pair) = ([mean, std].map(|value| convert::<T, f64>(&value)), [0.0; 2]);
-        Self::from_positions(&dims, |position| {
-            if position % 2 == 0 {
-                pair = generator.normal_pair();
-            }
-            convert(&(mean + std * pair[position % 2]))
-        })
+        let [mean, std] = [mean, std].map(|value| convert::<T, f64>(&value));
+        Self::filled_by(&dims, |output| generator.append_normal(mean, std, output))
     }
 
     /// Draws one position along the last axis for each lane, with a chance in proportion to its element:
@@ -238,14 +242,22 @@ impl<T: Float, S: Shape> Tensor<T, S> {
         LastAxis: AxisOf<S, Output = O>,
     {
         let last = AxisOf::<S>::resolve(Axis::<-1>, self.dims())?;
-        let (lanes, len, weights) =
-            (&self.dims()[..last], self.dims()[last], self.array().cast(DType::F64)?.contiguous()?);
-        let weights: &[f64] = weights.as_slice().unwrap_or_default();
+        let (lanes, len, weights) = (&self.dims()[..last], self.dims()[last], self.array());
         Tensor::typed(Array::build(DType::I64, lanes, |output| {
-            for lane in 0..output.remaining() {
-                output.writer().push(generator.position(&weights[lane * len..][..len])?);
+            if len == 0 {
+                return generator.position(&[]).map(drop);
             }
-            Ok(())
+            Reader::new(&weights, 0..=last).for_each_rows(
+                0..output.remaining(),
+                len,
+                DType::F64,
+                &mut |_, lanes| {
+                    lanes
+                        .get()
+                        .chunks_exact(len)
+                        .try_for_each(|lane| generator.position(lane).map(|at| output.writer().push(at)))
+                },
+            )
         })?)
     }
 }

@@ -127,7 +127,7 @@ impl<X: Copy + Send + Sync + 'static, N: ArrayLength> PerAxis<X> for GenericArra
     }
 }
 
-impl<X: Copy + Send + Sync + 'static> PerAxis<X> for smallvec::SmallVec<[X; 6]> {
+impl<X: Copy + Send + Sync + 'static> PerAxis<X> for smallvec::SmallVec<[X; 5]> {
     #[inline]
     fn copy_of(values: &[X]) -> Self {
         Self::from_slice(values)

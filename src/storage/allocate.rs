@@ -4,9 +4,9 @@
 use std::alloc::{self, Layout as Allocation};
 use std::ptr::NonNull;
 
-use super::{Buffer, Layout, Output, count};
+use super::{Buffer, Layout, Output, Slice, count, infallible};
 use crate::dtype::{DType, with_dtype};
-use crate::error::{Error, Result, error};
+use crate::error::{Error, Report, Result, error};
 
 /// The boundary on which a result of this many bytes starts, if any.
 fn alignment_for(bytes: usize) -> usize {
@@ -32,16 +32,41 @@ impl Buffer {
         fill: impl FnOnce(&mut Output<'_>) -> Result<()>,
     ) -> Result<(Self, Layout)> {
         let len = count(dims)?;
-        let (mut buffer, first) =
-            Self::reserve(dtype, len, false).ok_or_else(|| out_of_memory(dtype, dims))?;
-        let padding = buffer.len();
+        let room = Self::reserve(dtype, len, false).ok_or_else(|| out_of_memory(dtype, dims))?;
+        let padding = room.0.len();
+        // SAFETY: `reserve` left room for `len` elements.
+        Ok((unsafe { Self::fill(room, len, dtype, fill)? }, Layout::row_major(dims, padding)))
+    }
+
+    /// As [`Self::build`], with no layout. The `len` elements are the last of the buffer.
+    #[inline]
+    pub fn build_flat(dtype: DType, len: usize, fill: impl FnOnce(&mut Output<'_>)) -> Option<Self> {
+        // SAFETY: `reserve` leaves room for `len` elements.
+        unsafe { Self::fill(Self::reserve(dtype, len, false)?, len, dtype, infallible(fill)).ok() }
+    }
+
+    /// A copy of the few elements of a shape.
+    pub fn copy_of(elements: Slice<'_>, dims: &[usize]) -> (Self, Layout) {
+        Self::build(elements.dtype(), dims, infallible(|output| output.copy_from(elements))).or_panic()
+    }
+
+    /// # Safety
+    ///
+    /// The buffer has no other handle, and has room for `len` more elements of `dtype`, from `first`.
+    #[inline]
+    unsafe fn fill(
+        (mut buffer, first): (Self, NonNull<u8>),
+        len: usize,
+        dtype: DType,
+        fill: impl FnOnce(&mut Output<'_>) -> Result<()>,
+    ) -> Result<Self> {
         if len != 0 {
-            // SAFETY: `reserve` left room for `len` elements from `first`, and no other handle exists.
+            // SAFETY: the caller's promise.
             unsafe { Output::lend(first, len, dtype, false, fill)? };
             // SAFETY: `lend` succeeded, so those elements are initialised, as is the padding before them.
-            unsafe { buffer.set_len(padding + len) };
+            unsafe { buffer.set_len(buffer.len() + len) };
         }
-        Ok((buffer, Layout::row_major(dims, padding)))
+        Ok(buffer)
     }
 
     /// As [`Self::build`], with every byte zero, for a reader to fill: `Read` cannot take uninitialised
@@ -64,30 +89,31 @@ impl Buffer {
             return Some((with_dtype!(dtype, T => Self::from_vec(Vec::<T>::new())), NonNull::dangling()));
         }
         let element = dtype.element_layout();
-        let bytes = len.checked_mul(element.size())?;
-        let spare_bytes = if dtype == DType::String { 0 } else { alignment_for(bytes) };
+        let alignment =
+            if dtype == DType::String { 0 } else { alignment_for(len.checked_mul(element.size())?) };
+        // Every size but a string's is a power of two that divides the alignment. Strings get more room than they need.
+        let elements_in = |bytes: usize| bytes >> element.size().trailing_zeros();
+        let capacity = len.checked_add(elements_in(alignment + Self::OWN_BYTES) + 1)?;
         let allocation =
-            Allocation::from_size_align(bytes.checked_add(spare_bytes)?, element.align()).ok()?;
+            Allocation::from_size_align(capacity.checked_mul(element.size())?, element.align()).ok()?;
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe {
             if zeroed { alloc::alloc_zeroed(allocation) } else { alloc::alloc(allocation) }
         })?;
         advise_huge_pages(start, allocation.size());
-        // Every size but a string's is a power of two that divides the alignment.
-        let elements_in = |bytes: usize| bytes >> element.size().trailing_zeros();
-        let padding = elements_in(start.addr().get().wrapping_neg() & spare_bytes.saturating_sub(1));
-        // SAFETY: the padding is within the spare bytes, and zero bytes are a value of every dtype that has
-        // any. The allocation has the size and alignment of a `Vec` with the capacity given.
+        let padding = elements_in(start.addr().get().wrapping_neg() & alignment.saturating_sub(1));
+        // SAFETY: the padding and the elements leave the buffer its own bytes, and zero bytes are a value of every dtype
+        // that has padding. The allocation has the size and alignment of a `Vec` with the capacity given.
         unsafe {
             start.write_bytes(0, padding * element.size());
-            let buffer = Self::from_raw_parts(start, padding, len + elements_in(spare_bytes), dtype);
+            let buffer = Self::from_raw_parts(start, padding, capacity, dtype);
             Some((buffer, start.add(padding * element.size())))
         }
     }
 }
 
 #[cold]
-fn out_of_memory(dtype: DType, dims: &[usize]) -> Error {
+pub fn out_of_memory(dtype: DType, dims: &[usize]) -> Error {
     let bytes = dims.iter().product::<usize>() as u128 * dtype.element_size() as u128;
     error!(Memory, "not enough memory for shape {dims:?} of {dtype}, which takes {bytes} bytes")
 }

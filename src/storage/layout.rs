@@ -2,19 +2,20 @@
 
 use smallvec::{SmallVec, smallvec};
 
-use crate::error::{Result, ensure, error};
+use crate::error::{Error, Result, ensure, error};
 
 /// The highest rank of a tensor. Composed ops may pass through layouts of up to twice this.
 pub const MAX_RANK: usize = 32;
 
-pub type Dims = SmallVec<[usize; 6]>;
-pub type Strides = SmallVec<[isize; 6]>;
+/// With five axes in place, an array fits 128 bytes, and moves without a call to `memcpy`.
+pub type Dims = SmallVec<[usize; 5]>;
+pub type Strides = SmallVec<[isize; 5]>;
 
 /// Element `index` lies at `offset + sum(index[k] * strides[k])`.
 ///
 /// Every layout's `dims` have passed [`count`], and all of its elements lie inside its buffer. An empty
 /// layout has offset 0. The stride of an axis of length 1 means nothing.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct Layout {
     pub dims: Dims,
     pub strides: Strides,
@@ -23,12 +24,27 @@ pub struct Layout {
 
 /// The number of elements of a shape. The lengths other than zero must multiply within `isize`, so that no
 /// stride and no partial product overflows, even in an empty tensor.
+#[inline]
 pub fn count(dims: &[usize]) -> Result<usize> {
-    let span = dims
-        .iter()
-        .try_fold(1isize, |span, &len| span.checked_mul(len.max(1).try_into().ok()?))
-        .ok_or_else(|| error!(Memory, "the element count of shape {dims:?} overflows"))?;
-    Ok(if dims.contains(&0) { 0 } else { span.unsigned_abs() })
+    #[cold]
+    fn overflow(dims: &[usize]) -> Error {
+        error!(Memory, "the element count of shape {dims:?} overflows")
+    }
+    let (mut span, mut is_empty) = (1usize, false);
+    for &len in dims {
+        (span, is_empty) = (span.saturating_mul(len.max(1)), is_empty | (len == 0));
+    }
+    if span > isize::MAX as usize { Err(overflow(dims)) } else { Ok(if is_empty { 0 } else { span }) }
+}
+
+/// The values of a few axes. A fixed number of moves is quicker than a call to `memcpy`.
+#[inline]
+fn per_axis<X: Copy + Default>(values: &[X]) -> SmallVec<[X; 5]> {
+    if values.len() > 5 {
+        return SmallVec::from_slice(values);
+    }
+    let at = |axis: usize| values.get(axis).copied().unwrap_or_default();
+    SmallVec::from_buf_and_len([at(0), at(1), at(2), at(3), at(4)], values.len())
 }
 
 /// The index of the element at a row-major `position` in a shape that is not empty.
@@ -40,21 +56,31 @@ pub fn index_at(mut position: usize, dims: &[usize]) -> Dims {
     index
 }
 
+impl Clone for Layout {
+    #[inline]
+    fn clone(&self) -> Self {
+        Self::new(&self.dims, &self.strides, self.offset)
+    }
+}
+
 impl Layout {
     #[inline]
     pub fn new(dims: &[usize], strides: &[isize], offset: usize) -> Self {
-        Self { dims: Dims::from_slice(dims), strides: Strides::from_slice(strides), offset }
+        Self { dims: per_axis(dims), strides: per_axis(strides), offset }
     }
 
     /// The row-major layout of a shape that has passed [`count`].
     pub fn row_major(dims: &[usize], offset: usize) -> Self {
-        let mut strides: Strides = smallvec![0; dims.len()];
+        let mut strides: Strides = match dims.len() {
+            rank @ ..=5 => SmallVec::from_buf_and_len([0; 5], rank),
+            rank => smallvec![0; rank],
+        };
         let mut step = 1;
         for (stride, &len) in strides.iter_mut().zip(dims).rev() {
             *stride = step as isize;
             step *= len.max(1);
         }
-        Self { dims: Dims::from_slice(dims), strides, offset: if dims.contains(&0) { 0 } else { offset } }
+        Self { dims: per_axis(dims), strides, offset: if dims.contains(&0) { 0 } else { offset } }
     }
 
     /// The one way in for a shape from outside: checks it against the `len` elements that came with it.
@@ -116,16 +142,45 @@ impl Layout {
 
     /// The position of each element, in row-major order.
     pub fn offsets(&self) -> Offsets {
-        Offsets { layout: self.clone(), index: smallvec![0; self.dims.len()], remaining: self.len() }
+        let mut outer = self.clone();
+        let (row_len, step) = outer.dims.pop().zip(outer.strides.pop()).unwrap_or((1, 0));
+        let index = smallvec![0; outer.dims.len()];
+        Offsets {
+            outer,
+            index,
+            row_len,
+            step,
+            next: self.offset,
+            left_in_row: row_len,
+            remaining: self.len(),
+        }
     }
 }
 
-/// An odometer over a layout. `layout.offset` is the position of the element at `index`.
+/// An odometer over a layout. `outer` has all its axes but the last, and starts at the row at `index`.
 #[derive(Clone, Debug)]
 pub struct Offsets {
-    layout: Layout,
+    outer: Layout,
     index: Dims,
+    row_len: usize,
+    step: isize,
+    next: usize,
+    left_in_row: usize,
     remaining: usize,
+}
+
+/// Moves `outer` and `index` on by one row, and returns its position.
+fn next_row(Layout { dims, strides, offset }: &mut Layout, index: &mut [usize]) -> usize {
+    for ((index, &len), &stride) in index.iter_mut().zip(&*dims).zip(&*strides).rev() {
+        if *index + 1 < len {
+            *index += 1;
+            *offset = offset.wrapping_add_signed(stride);
+            break;
+        }
+        *offset = offset.wrapping_add_signed(-stride * *index as isize);
+        *index = 0;
+    }
+    *offset
 }
 
 impl Iterator for Offsets {
@@ -134,17 +189,11 @@ impl Iterator for Offsets {
     #[inline]
     fn next(&mut self) -> Option<usize> {
         self.remaining = self.remaining.checked_sub(1)?;
-        let Layout { dims, strides, offset } = &mut self.layout;
-        let current = *offset;
-        for ((index, &len), &stride) in self.index.iter_mut().zip(&*dims).zip(&*strides).rev() {
-            if *index + 1 < len {
-                *index += 1;
-                *offset = offset.wrapping_add_signed(stride);
-                break;
-            }
-            *offset = offset.wrapping_add_signed(-stride * *index as isize);
-            *index = 0;
+        if self.left_in_row == 0 {
+            (self.next, self.left_in_row) = (next_row(&mut self.outer, &mut self.index), self.row_len);
         }
+        let current = self.next;
+        (self.next, self.left_in_row) = (current.wrapping_add_signed(self.step), self.left_in_row - 1);
         Some(current)
     }
 
@@ -167,8 +216,9 @@ impl AxisSet {
         Self(1 << axis)
     }
 
+    #[inline]
     pub fn all(rank: usize) -> Self {
-        (0..rank).collect()
+        Self(u64::MAX.unbounded_shr(u64::BITS - rank as u32))
     }
 
     pub const fn with(self, axis: usize) -> Self {

@@ -11,6 +11,7 @@ mod scratch;
 mod slice;
 mod view;
 
+pub(crate) use allocate::out_of_memory;
 pub(crate) use buffer::Buffer;
 pub(crate) use carrier::with_carrier;
 pub(crate) use footprint::Footprint;

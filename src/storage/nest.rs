@@ -20,6 +20,14 @@ pub(crate) struct Axis<const N: usize = MAX_OPERANDS> {
 
 pub(crate) type Axes<const N: usize = MAX_OPERANDS> = SmallVec<[Axis<N>; 6]>;
 
+impl Axis {
+    /// An axis of one operand.
+    #[inline]
+    pub(crate) fn along(len: usize, stride: isize) -> Self {
+        Self { len, strides: [stride, 0, 0] }
+    }
+}
+
 impl<const N: usize> Axis<N> {
     pub(crate) const UNIT: Self = Self { len: 1, strides: [1; N] };
 
@@ -52,6 +60,13 @@ impl Nest {
     /// The chosen `axes` of layouts that agree on their lengths.
     pub(crate) fn new(layouts: &[&Layout], axes: impl IntoIterator<Item = usize>) -> Self {
         Self::of(layouts, axes)
+    }
+
+    /// The nest of one of the operands.
+    pub(crate) fn only(&self, operand: usize) -> Self {
+        let mut nest = Self { axes: Axes::new(), origin: [self.origin[operand], 0, 0] };
+        self.axes.iter().for_each(|axis| nest.push(Axis::along(axis.len, axis.strides[operand])));
+        nest
     }
 }
 

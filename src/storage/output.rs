@@ -62,6 +62,17 @@ impl Output<'_> {
         debug_assert!(filled.is_ok());
     }
 
+    /// Has `fill` append `len` elements to a list that has room for them.
+    pub fn extend_vec<T: Element>(
+        list: &mut Vec<T>,
+        len: usize,
+        fill: impl FnOnce(&mut Output<'_>) -> Result<()>,
+    ) -> Result<()> {
+        let start = NonNull::from(&mut list.spare_capacity_mut()[..len]).cast();
+        // SAFETY: the slots are spare ones of an exclusive `Vec<T>`, and hold values once `lend` has succeeded.
+        unsafe { Self::lend(start, len, T::DTYPE, false, fill).map(|()| list.set_len(list.len() + len)) }
+    }
+
     #[inline]
     fn assert_full(&self) {
         assert!(self.filled == self.len, "a kernel wrote {} of its {} results", self.filled, self.len);
@@ -107,6 +118,17 @@ impl Output<'_> {
     /// Appends clones of `elements`.
     pub fn copy_from(&mut self, elements: Slice<'_>) {
         with_carrier!(self.dtype, T => self.writer::<T>().extend_from_slice(elements.get()));
+    }
+
+    /// Has `fill` write the next `len` complex numbers as their real and imaginary parts in turn.
+    #[inline]
+    pub fn fill_parts(&mut self, len: usize, fill: impl FnOnce(&mut Output<'_>)) {
+        assert!(self.dtype.is_complex() && len <= self.remaining());
+        let part = if self.dtype == DType::C64 { DType::F32 } else { DType::F64 };
+        // SAFETY: these are our own empty slots, and `Complex<T>` is laid out as `[T; 2]`.
+        if unsafe { Self::lend(self.next_slot(), 2 * len, part, self.reused, infallible(fill)) }.is_ok() {
+            self.filled += len;
+        }
     }
 
     /// Cuts the next `len` slots into parts of `part_len`, the last perhaps shorter, which `fill` may write in
@@ -177,6 +199,40 @@ impl<T: Element> Writer<'_, T> {
             slot.write(value);
             self.written += 1;
         }
+    }
+
+    /// Appends `op` of each value. It compiles much faster than [`Self::extend`], but a panic leaks its results.
+    #[inline(always)]
+    pub fn map<A>(&mut self, values: &[A], mut op: impl FnMut(&A) -> T) {
+        let (slots, mut k) = (&mut self.slots[self.written..][..values.len()], 0);
+        while k < values.len() {
+            slots[k] = MaybeUninit::new(op(&values[k]));
+            k += 1;
+        }
+        self.written += values.len();
+    }
+
+    /// As [`Self::map`], on each pair of values.
+    #[inline(always)]
+    pub fn zip<A, B>(&mut self, a: &[A], b: &[B], mut op: impl FnMut(&A, &B) -> T) {
+        let (slots, b, mut k) = (&mut self.slots[self.written..][..a.len()], &b[..a.len()], 0);
+        while k < a.len() {
+            slots[k] = MaybeUninit::new(op(&a[k], &b[k]));
+            k += 1;
+        }
+        self.written += a.len();
+    }
+
+    /// Appends `count` arrays, each from its number.
+    #[inline(always)]
+    pub fn extend_arrays<const N: usize>(&mut self, count: usize, mut array: impl FnMut(usize) -> [T; N]) {
+        let (slots, mut k) = (self.slots[self.written..].as_chunks_mut::<N>().0[..count].as_mut_ptr(), 0);
+        while k < count {
+            // SAFETY: this is one of the `count` arrays of our own empty slots.
+            unsafe { slots.add(k).cast::<[T; N]>().write(array(k)) };
+            k += 1;
+        }
+        self.written += count * N;
     }
 
     #[inline(always)]

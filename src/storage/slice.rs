@@ -66,6 +66,14 @@ impl<'a> Slice<'a> {
         self.start.as_ptr()
     }
 
+    /// Panics for strings.
+    #[inline]
+    pub fn bytes(self) -> &'a [u8] {
+        assert!(self.dtype != DType::String, "strings are not plain bytes");
+        // SAFETY: the elements are borrowed for `'a`, and no other dtype has padding or pointers.
+        unsafe { std::slice::from_raw_parts(self.start.as_ptr(), self.len * self.dtype.element_size()) }
+    }
+
     /// The elements, as their own type or as any other with the same carrier.
     #[inline(always)]
     pub fn get<T: Element>(self) -> &'a [T] {

@@ -5,10 +5,12 @@ use std::iter::FusedIterator;
 use super::Tensor;
 use super::repr::Held;
 use crate::backend::{Array, Backend, Cpu, Primitives};
+use crate::cpu::arrange::copy;
+use crate::cpu::strings;
 use crate::dtype::{DType, Element};
 use crate::error::{Report, Result, error, fallible};
 use crate::shape::{AxisOf, Dim, Length, SameShape, Shape, ShapeOf};
-use crate::storage::{Layout, Offsets};
+use crate::storage::{Layout, Offsets, Output, out_of_memory};
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Returns the length of each axis.
@@ -311,7 +313,14 @@ impl<T: Element, S: Shape> Tensor<T, S> {
 }
 
 fn vec_of<T: Element>(array: Array<Cpu>) -> Result<Vec<T>> {
-    let Array { buffer, layout, .. } = array.contiguous()?;
+    if !array.layout.is_contiguous() {
+        strings::check_copies(std::slice::from_ref(&array))?;
+        let (mut elements, len) = (Vec::new(), array.len());
+        elements.try_reserve_exact(len).map_err(|_| out_of_memory(array.dtype, array.dims()))?;
+        return Output::extend_vec(&mut elements, len, |output| copy::append(&array, output))
+            .map(|()| elements);
+    }
+    let Array { buffer, layout, .. } = array;
     let range = layout.offset..layout.offset + layout.len();
     // A small part of a large buffer is copied, so that the result does not keep all of it.
     let owned = if range.len() >= buffer.len() / 2 { buffer.into_vec() } else { Err(buffer) };
@@ -382,7 +391,10 @@ impl<T: Element, S: Shape + SameShape<R>, R: Shape, B: Backend> PartialEq<Tensor
 {
     #[track_caller]
     fn eq(&self, other: &Tensor<T, R, B>) -> bool {
-        self.dims() == other.dims() && self.to_cpu().iter().eq(&other.to_cpu())
+        self.dims() == other.dims() && {
+            let (a, b) = (self.to_cpu(), other.to_cpu());
+            a.as_slice().zip(b.as_slice()).map_or_else(|| a.iter().eq(&b), |(a, b)| a == b)
+        }
     }
 }
 

@@ -10,6 +10,7 @@ mod nested;
 mod ranges;
 mod repr;
 mod retype;
+mod small;
 pub(crate) mod statistics;
 
 pub use access::Iter;
@@ -18,3 +19,4 @@ pub use index::IndexOf;
 pub use nested::Nested;
 pub(crate) use nested::{array_of, element_name, elements, wrong_length};
 pub use repr::Tensor;
+pub(crate) use small::Small;

@@ -157,8 +157,14 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
             read_host(&array, tensor.inline_elements_mut());
             tensor
         } else {
-            Self(Repr { shared: ManuallyDrop::new(Shared::new(array)) })
+            Self::from_shared(Shared::new(array))
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn from_shared(shared: Shared<S, B>) -> Self {
+        assert!(!Self::INLINE);
+        Self(Repr { shared: ManuallyDrop::new(shared) })
     }
 
     /// As `from_array`, for an op that may have raised the rank past the limit.
@@ -176,6 +182,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     }
 
     /// This tensor without its static types. The buffer is shared, so no op will reuse it.
+    #[inline]
     pub(crate) fn array(&self) -> Array<B> {
         match self.held() {
             Held::Inline(elements) => spill(self.backend(), S::DIMS, elements),
@@ -196,6 +203,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         }
     }
 
+    #[inline]
     pub(crate) fn into_array(self) -> Array<B> {
         if Self::INLINE {
             return self.array();
@@ -258,11 +266,8 @@ fn read_host<T: Element, B: Backend>(array: &Array<B>, into: &mut [T]) {
 }
 
 fn spill<T: Element, B: Backend>(host: &B, dims: &[usize], elements: &[T]) -> Array<B> {
-    let array = Array {
-        buffer: Buffer::from_vec(elements.to_vec()),
-        dtype: T::DTYPE,
-        layout: Layout::row_major(dims, 0),
-    };
+    let (buffer, layout) = Buffer::copy_of(Slice::new(elements), dims);
+    let array = Array { buffer, dtype: T::DTYPE, layout };
     B::upload(host, array).or_panic()
 }
 

@@ -24,16 +24,15 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         T: CastTo<U>,
     {
-        self.converted("cast")
+        self.converted("cast").or_panic()
     }
 
     #[inline]
-    #[track_caller]
-    fn converted<U: Element>(&self, op: &str) -> Tensor<U, S, B> {
+    pub(crate) fn converted<U: Element>(&self, op: &str) -> Result<Tensor<U, S, B>> {
         if Self::INLINE {
-            return Tensor::inline_from_fn(|position| convert(&self.inline_elements()[position]));
+            return Ok(Tensor::inline_from_fn(|position| convert(&self.inline_elements()[position])));
         }
-        Tensor::finish(op, self.array().cast(U::DTYPE)).or_panic()
+        Tensor::finish(op, self.array().cast(U::DTYPE))
     }
 
     /// Returns both tensors in their common dtype, which [`Upcast`] gives.
@@ -54,7 +53,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         T: Upcast<U, Output = V>,
     {
-        (self.converted("upcast_with"), other.converted("upcast_with"))
+        (self.converted("upcast_with").or_panic(), other.converted("upcast_with").or_panic())
     }
 
     /// Forgets the shape's type, rank included.

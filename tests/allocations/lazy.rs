@@ -13,6 +13,9 @@ fn a_fused_expression_allocates_only_its_result() {
     let long = (2.0 * a.lazy() * b + c).clamp(0, 9) / turned - (small.lazy().exp() + a).maximum(0.5) * &small;
     assert_eq!(tally(|| long.eval()).1, one_result);
     assert_eq!(tally(|| (long * long - long.sin()).eval()).1, one_result);
+    let (mask, pixels) = (&a.less(b), &Tensor::<u8, _>::ones([70, 3]));
+    let chosen = mask.lazy().select(pixels.lazy().cast::<f32>().pow(a), (a.lazy() % b).hypot(pixels));
+    assert_eq!(tally(|| chosen.eval()).1, one_result);
 }
 
 #[test]

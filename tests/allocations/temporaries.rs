@@ -33,6 +33,7 @@ macro_rules! check {
         lean("sort of columns", &|| bytes(&columns.sort_descending(0)));
         lean("argsort", &|| bytes(&x.argsort(0)));
         lean("unique", &|| bytes(&x.unique()));
+        lean("unique of a view", &|| bytes(&x.flip(0).unique()));
         lean("unique_counts", &|| {
             Some(x.unique_counts()).map_or(0, |(values, counts)| bytes(&values) + bytes(&counts))
         });
@@ -85,4 +86,30 @@ fn one_matrix_is_eliminated_once_for_a_whole_batch() {
     let (solved, cost) = tally(|| a.solve(&b));
     assert_eq!(solved, &b / 2);
     assert!((cost.peak_bytes as usize) < 50 * bytes(&a), "{} bytes", cost.peak_bytes);
+}
+
+#[test]
+fn a_small_op_allocates_once_or_not_at_all() {
+    let x = &Tensor::from_fn([100], |[i]| i as f32);
+    _ = x.exp();
+    let counts = [
+        tally(|| x + x).1,
+        tally(|| 1 - x).1,
+        tally(|| x.exp()).1,
+        tally(|| x.less(3)).1,
+        tally(|| (x * 2 + x).sum()).1,
+        tally(|| x.max()).1,
+    ];
+    assert_eq!(counts.map(|cost| cost.allocations), [1, 1, 1, 1, 1, 0]);
+}
+
+#[test]
+fn an_operand_of_another_dtype_is_not_converted_whole() {
+    let (counts, floats) = (Tensor::from_fn([LEN], |[i]| i as i32), Tensor::from_fn([LEN], |[i]| i as f32));
+    let (equal, cost) = tally(|| counts.equal(&floats));
+    assert!(
+        equal.all().item() && (cost.peak_bytes as usize) < bytes(&floats) / 2,
+        "{} bytes",
+        cost.peak_bytes
+    );
 }

@@ -78,7 +78,22 @@ fn mixed_dtypes_and_cpu_operands_join_any_backend(on: &impl Backend) {
     assert_eq!(error.to_string(), words[usize::from(format!("{on:?}").contains("Gpu"))]);
 }
 
+fn functions_of_two_casts_and_choices_give_the_eager_bits(on: &impl Backend) {
+    fn check<T: Float + Recorded, B: Backend>(on: &B) {
+        let (x, y) = (&ramp::<T>(&[7, 43], 1).to(on), &ramp::<T>(&[43], 2).to(on));
+        same_bits!(x => x.abs().pow(y) + x.pow(3), (x.atan2(y) * 2).hypot(x + 1).rem_euclid(y));
+        let (mask, pixels) = (&x.less(y), &Tensor::from_fn([7, 1], |[k, _]| (k * 40) as u8).to(on));
+        assert_bits(mask.lazy().select(x.lazy() * 2, y).exp().eval(), mask.select(x * 2, y).exp());
+        assert_bits(x.lazy().ln().is_nan().select(0, x).eval(), x.ln().is_nan().select(0, x));
+        same_bits!(pixels => pixels.cast::<T>() / 255 - x, (pixels + 100).cast::<T>() * y);
+        same_bits!(x => (x * 3).cast::<i32>().cast::<T>() + y, x.cast::<f16>().cast::<T>() - x);
+    }
+    check::<f32, _>(on);
+    check::<f64, _>(on);
+}
+
 on_each_backend!(
+    functions_of_two_casts_and_choices_give_the_eager_bits,
     any_layouts_and_broadcasts_give_the_eager_bits,
     mixed_dtypes_and_cpu_operands_join_any_backend
 );
@@ -158,6 +173,8 @@ fn errors_are_those_of_the_eager_ops() {
         (((bytes.lazy() + 300) * 2).try_eval().err(), bytes.try_add(300).err()),
         (bytes.lazy().step(-1).try_eval().err(), bytes.try_step(-1).err()),
         ((bytes.lazy() / zeros + 1).try_eval().err(), bytes.try_div(zeros).err()),
+        (bytes.lazy().cast::<i8>().pow(-1).try_eval().err(), bytes.cast::<i8>().try_pow(-1).err()),
+        (a.less(0).lazy().select(b, 0).try_eval().err(), a.less(0).try_select(b, 0).err()),
         ((tall.lazy() + wide).exp().try_eval().err(), tall.try_add(wide).err()),
     ];
     for (lazy, eager) in pairs.map(|(lazy, eager)| (lazy.unwrap(), eager.unwrap())) {
@@ -194,6 +211,10 @@ fn gradients_pass_through_an_expression() {
         ((x * host + x).tanh() * 0.5).sum()
     });
     assert_eq!(lazy, eager);
+    let lazy = value_and_grad(&x, |x| {
+        x.less(0).lazy().select(x.lazy().hypot(host), x.lazy().pow(3)).cast::<f64>().eval().sum()
+    });
+    assert_eq!(lazy, value_and_grad(&x, |x| x.less(0).select(x.hypot(host), x.pow(3)).cast::<f64>().sum()));
 }
 
 #[test]

@@ -50,12 +50,14 @@ struct Pass<'a> {
 impl Visitor for Pass<'_> {
     fn visit<T: Element>(&mut self, ops: &[(&'static str, Op<T>)]) {
         let Options { names, dtypes, .. } = self.options;
-        let is_chosen = |op: &str| op == COPY || names.is_empty() || names.iter().any(|part| op.contains(part));
+        let is_chosen =
+            |op: &str| op == COPY || names.is_empty() || names.iter().any(|part| op.contains(part));
         let ops: Vec<_> = ops.iter().filter(|(op, _)| is_chosen(op)).collect();
         if ops.is_empty() || !dtypes.is_empty() && !dtypes.contains(&T::DTYPE.to_string()) {
             return;
         }
-        for (layout, shape) in Layout::ALL.into_iter().flat_map(|layout| SHAPES.map(|shape| (layout, shape))) {
+        for (layout, shape) in Layout::ALL.into_iter().flat_map(|layout| SHAPES.map(|shape| (layout, shape)))
+        {
             let operands = Operands::<T>::new(layout, shape);
             let len = operands.x.len();
             for &&(op, run) in &ops {

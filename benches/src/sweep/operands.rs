@@ -76,7 +76,9 @@ impl<T: Element> Operands<T> {
         let i = Complex::new(0.0, 1.0);
         let [x, y]: [AnyTensor; 2] = match T::DTYPE {
             DType::Bool => [(); 2].map(|()| uniform(0.0, 1.0).less(0.5).into()),
-            DType::U8 | DType::I16 | DType::I32 | DType::I64 => [30000.0, 100.0].map(|high| uniform(1.0, high).cast::<i64>().into()),
+            DType::U8 | DType::I16 | DType::I32 | DType::I64 => {
+                [30000.0, 100.0].map(|high| uniform(1.0, high).cast::<i64>().into())
+            }
             DType::C64 | DType::C128 => [
                 (uniform(0.1, 0.9) + uniform(0.1, 0.9).cast::<Complex<f64>>() * i).into(),
                 (uniform(-0.02, 0.02) + uniform(-0.02, 0.02).cast::<Complex<f64>>() * i).exp().into(),
@@ -85,7 +87,8 @@ impl<T: Element> Operands<T> {
         };
         let [x, y] = [x, y].map(|values| values.cast::<T>().flatten());
         let first = |len: usize| y.slice_axis(0, ..len, 1).copy();
-        let mut positions = |len: usize, among: usize| Tensor::<i64, _>::uniform([len], 0..among as i64, random);
+        let mut positions =
+            |len: usize, among: usize| Tensor::<i64, _>::uniform([len], 0..among as i64, random);
         Self {
             order: Layout::Contiguous.view(dims, &positions(len, columns)),
             rows: positions(rows, rows),
@@ -105,7 +108,8 @@ impl<T: Element> Operands<T> {
     pub fn bytes_in(&self, expression: &str) -> usize {
         let widths = [("x", size_of::<T>()), ("y", size_of::<T>()), ("mask", 1), ("floats", 4), ("order", 8)];
         let is_named = |name: &str| expression.split(|c: char| !c.is_alphanumeric()).any(|word| word == name);
-        let width: usize = widths.into_iter().filter(|(name, _)| is_named(name)).map(|(_, width)| width).sum();
+        let width: usize =
+            widths.into_iter().filter(|(name, _)| is_named(name)).map(|(_, width)| width).sum();
         self.x.len() * width.max(size_of::<T>())
     }
 }

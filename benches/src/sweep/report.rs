@@ -48,7 +48,8 @@ fn rows<'a>(cases: &'a [Case]) -> Vec<Row<'a>> {
         let scaled = |other: &&Case| other.nanoseconds * (width as f64 / other.width as f64).max(1.0);
         let best = by_op[op].iter().filter(does_work).map(scaled).fold(nanoseconds, f64::min);
         let layout = if op == COPY { Layout::Contiguous } else { layout };
-        let copy = by_op[COPY].iter().find(|copy| (copy.dtype, copy.layout, copy.shape) == (dtype, layout, shape));
+        let copy =
+            by_op[COPY].iter().find(|copy| (copy.dtype, copy.layout, copy.shape) == (dtype, layout, shape));
         let copy = copy.expect("every dtype is copied").nanoseconds;
         Row { case, over_best: nanoseconds / best, over_copy: nanoseconds / copy }
     };
@@ -72,7 +73,8 @@ pub fn print(cases: &[Case], options: &Options) {
     let (rows, mut seen) = (rows(cases), HashSet::new());
     let mut table =
         Table::new(["op", "dtype", "layout", "shape", "ns for each", "over best", "over copy", "memory"]);
-    let shown = rows.iter().filter(|row| options.all || seen.len() < options.worst && seen.insert(row.case.op));
+    let shown =
+        rows.iter().filter(|row| options.all || seen.len() < options.worst && seen.insert(row.case.op));
     for &Row { case, over_best, over_copy } in shown {
         let op = format!("`{}`", case.op.replace('|', "\\|"));
         let names = [op, case.dtype.to_string(), case.layout.to_string(), format!("{:?}", case.shape)];
@@ -82,7 +84,11 @@ pub fn print(cases: &[Case], options: &Options) {
 
     let mut targets = Targets::new();
     let cliffs = rows.iter().filter(|row| row.excess() > CLIFF).count();
-    targets.check(&format!("No case over {CLIFF} times both"), format!("{cliffs} of {}", rows.len()), cliffs == 0);
+    targets.check(
+        &format!("No case over {CLIFF} times both"),
+        format!("{cliffs} of {}", rows.len()),
+        cliffs == 0,
+    );
     if let Some(Case { op, dtype, memory, .. }) = cases.iter().max_by(|a, b| a.memory.total_cmp(&b.memory)) {
         targets.at_most(&format!("The most memory, of `{op}` on {dtype}"), 2.0, Some(*memory));
     }

@@ -1,4 +1,5 @@
 //! Kernels that move elements without changing them.
 
 pub(crate) mod copy;
+pub(crate) mod join;
 pub(crate) mod triangle;

@@ -1,11 +1,10 @@
-//! The loops of `pow`, `atan2` and `hypot` on `f32` and `f64`, and of the absolute value of complex numbers.
+//! The loops of `pow`, `atan2`, `hypot` and remainders on `f32` and `f64`, and of the absolute value of complex numbers.
 
 use num_traits::Float;
 
 use crate::cpu::machine::isa::{Registers, dispatch, vectorized};
-use crate::cpu::traversal::kernel::BLOCK;
 use crate::dtype::{SIMPLE_EXPONENTS, simple_power};
-use crate::math::{self, Isa, Lane, MAX_LANES, Pair, Vector};
+use crate::math::{self, Isa, Lane, MAX_LANES, Native, Pair, Vector};
 use crate::storage::{Output, Slice, Writer};
 
 /// A function of two numbers, as a type.
@@ -31,6 +30,7 @@ macro_rules! functions {
     )+};
 }
 functions!(Pow pow TwiceAsMany, Atan2 atan2 Registers, Hypot hypot Registers);
+functions!(Remainder rem Native, Modulo rem_euclid Native);
 
 type TwiceAsMany<T, I> = Pair<Registers<T, I>>;
 
@@ -72,9 +72,10 @@ fn append<F: Function, T: Lane>(a: &[T], b: &[T], writer: &mut Writer<'_, T>) {
 
 /// Appends the absolute value of each complex number.
 pub(super) fn magnitudes<T: Lane>(numbers: Slice<'_>, output: &mut Output<'_>) {
-    let ([re, im], mut writer) = (&mut [[T::default(); BLOCK / 2]; 2], output.writer());
-    for block in numbers.parts().get::<T>().as_chunks::<2>().0.chunks(BLOCK / 2) {
-        vectorized::<true, _>(
+    const BLOCK: usize = 256;
+    let ([re, im], mut writer) = (&mut [[T::default(); BLOCK]; 2], output.writer());
+    for block in numbers.parts().get::<T>().as_chunks::<2>().0.chunks(BLOCK) {
+        vectorized::<512, _>(
             #[inline(always)]
             || {
                 for ((re, im), parts) in re.iter_mut().zip(im.iter_mut()).zip(block) {
@@ -86,42 +87,20 @@ pub(super) fn magnitudes<T: Lane>(numbers: Slice<'_>, output: &mut Output<'_>) {
     }
 }
 
-/// A simple exponent takes its own cheap formula wherever it stands, so no result depends on its neighbours.
-pub(super) fn power<T: Lane + Float>(inputs: &[Slice<'_>], output: &mut Output<'_>) {
-    let (bases, exponents, mut writer) = (inputs[0].get::<T>(), inputs[1].get::<T>(), output.writer());
-    let first = exponents[0];
-    let (is_uniform, has_simple) = vectorized::<true, _>(
-        #[inline(always)]
-        || {
-            // A simple exponent has at most two significant bits.
-            let is_short = |y: T| y.bits() & ((1 << (T::FRACTION_BITS - 1)) - 1) == 0;
-            match exponents
-                .iter()
-                .fold((true, false), |(all, any), &y| (all & (y == first), any | is_short(y)))
-            {
-                (true, _) => (true, SIMPLE_EXPONENTS.contains(&first.widen())),
-                mixed => mixed,
+/// As the kernel of [`Pow`], where all the exponents are the same. A simple one has a loop of its own.
+pub(super) fn power_by_number<T: Lane + Float>(inputs: &[Slice<'_>], output: &mut Output<'_>) {
+    let (bases, exponent) = (inputs[0].get::<T>(), inputs[1].get::<T>()[0].widen());
+    macro_rules! loops {
+        ($($index:literal)+) => {$(
+            if exponent == SIMPLE_EXPONENTS[$index] {
+                return vectorized::<256, _>(#[inline(always)] || {
+                    let power = |&x: &T| simple_power(x, T::narrow(SIMPLE_EXPONENTS[$index])).unwrap_or(x);
+                    output.writer().map(bases, power);
+                });
             }
-        },
-    );
-    if is_uniform && has_simple {
-        macro_rules! loops {
-            ($($index:literal)+) => {
-                vectorized::<true, _>(#[inline(always)] || {$(
-                    let y = T::narrow(SIMPLE_EXPONENTS[$index]);
-                    if y == first {
-                        writer.extend(bases.iter().map(|&x| simple_power(x, y).unwrap_or(x)));
-                    }
-                )+})
-            };
-        }
-        const { assert!(SIMPLE_EXPONENTS.len() == 8) };
-        return loops!(0 1 2 3 4 5 6 7);
+        )+};
     }
-    append::<Pow, T>(bases, exponents, &mut writer);
-    if has_simple {
-        for (result, (&x, &y)) in writer.written().iter_mut().zip(bases.iter().zip(exponents)) {
-            *result = simple_power(x, y).unwrap_or(*result);
-        }
-    }
+    const { assert!(SIMPLE_EXPONENTS.len() == 8) };
+    loops!(0 1 2 3 4 5 6 7);
+    kernel::<Pow, T>(inputs, output);
 }

@@ -2,18 +2,18 @@
 //!
 //! Only [`whole_vectors`] is compiled for each expression. The driver hands it contiguous slices.
 
-use super::binary::arithmetic_kernel;
+use super::arithmetic::{self, Right};
 use super::unary::on_slice;
 use crate::backend::builtin::{Attributes, Builtin};
 use crate::backend::{Array, Cpu, Program, Step};
 use crate::cpu::machine::isa::{Registers, dispatch};
 use crate::cpu::machine::prefetch::prefetch_next_page;
 use crate::cpu::machine::threads::Cost;
-use crate::cpu::traversal::driver;
 use crate::cpu::traversal::kernel::Kernel;
-use crate::dtype::{BinaryOp, Convert, with_dtype};
+use crate::cpu::traversal::{convert, driver};
+use crate::dtype::{BinaryOp, Convert, DType, with_dtype};
 use crate::error::Result;
-use crate::math::{Isa, Lane, MAX_LANES, Vector};
+use crate::math::{self, Isa, Lane, MAX_LANES, Vector};
 use crate::storage::nest::MAX_OPERANDS;
 use crate::storage::{Layout, Output, Scratch, Slice, View};
 
@@ -46,11 +46,25 @@ impl Size {
         Self { constants: x.constants + K::ATTRIBUTES, steps: x.steps + 1, cost: x.cost + cost, ..x }
     }
 
-    pub(crate) const fn binary(a: Self, b: Self) -> Self {
+    pub(crate) const fn cast(x: Self) -> Self {
+        Self { steps: x.steps + 1, ..x }
+    }
+
+    pub(crate) const fn binary(op: BinaryOp, a: Self, b: Self) -> Self {
+        let both = Self::both(a, b);
+        let cost = if matches!(op, BinaryOp::Pow | BinaryOp::Atan2) { Cost::MEDIUM.0 } else { 0 };
+        Self { steps: both.steps + 1, cost: both.cost + cost, ..both }
+    }
+
+    pub(crate) const fn select(mask: Self, yes: Self, no: Self) -> Self {
+        Self::cast(Self::both(mask, Self::both(yes, no)))
+    }
+
+    const fn both(a: Self, b: Self) -> Self {
         Self {
             inputs: a.inputs + b.inputs,
             constants: a.constants + b.constants,
-            steps: a.steps + b.steps + 1,
+            steps: a.steps + b.steps,
             cost: a.cost + b.cost,
         }
     }
@@ -103,22 +117,35 @@ impl<V: Vector> Operands<'_, V> {
     }
 }
 
-pub(crate) const fn has_vector_body(op: BinaryOp) -> bool {
-    use BinaryOp::{Add, Div, Maximum, Minimum, Mul, Sub};
-    matches!(op, Add | Sub | Mul | Div | Maximum | Minimum)
+/// A [`BinaryOp`] as a type.
+pub(crate) trait Operation {
+    const OP: BinaryOp;
 }
 
-/// Each lane gets what `Arithmetic::binary` gives.
+/// Each lane gets what the kernel of the op gives.
 #[inline(always)]
-pub(crate) fn binary<V: Vector>(op: BinaryOp, a: V, b: V) -> V {
-    match op {
-        BinaryOp::Add => a + b,
-        BinaryOp::Sub => a - b,
-        BinaryOp::Mul => a * b,
-        BinaryOp::Div => a / b,
-        BinaryOp::Maximum => b.when(!b.le(a) & a.le(a), a),
-        BinaryOp::Minimum => b.when(!a.le(b) & a.le(a), a),
-        _ => unreachable!("the op has no vector body"),
+pub(crate) fn binary<O: Operation, V: Vector>(a: V, b: V) -> V {
+    // Constant conditions keep the other long bodies out of the user's build.
+    if const { matches!(O::OP, BinaryOp::Rem) } {
+        math::rem(a, b)
+    } else if const { matches!(O::OP, BinaryOp::RemEuclid) } {
+        math::rem_euclid(a, b)
+    } else if const { matches!(O::OP, BinaryOp::Pow) } {
+        math::pow(a, b)
+    } else if const { matches!(O::OP, BinaryOp::Atan2) } {
+        math::atan2(a, b)
+    } else if const { matches!(O::OP, BinaryOp::Hypot) } {
+        math::hypot(a, b)
+    } else {
+        match O::OP {
+            BinaryOp::Add => a + b,
+            BinaryOp::Sub => a - b,
+            BinaryOp::Mul => a * b,
+            BinaryOp::Div => a / b,
+            BinaryOp::Maximum => b.when(!b.le(a) & a.le(a), a),
+            BinaryOp::Minimum => b.when(!a.le(b) & a.le(a), a),
+            _ => unreachable!("the op takes no floats"),
+        }
     }
 }
 
@@ -161,18 +188,22 @@ pub(crate) fn whole_vectors<F: Formula, T: Lane>(
     dispatch!(simd => on::<F, T, _>(simd, inputs, constants.get(), output))
 }
 
-/// Evaluates `program`, whose inputs have one dtype and broadcast to `dims`, with its loop if it has one.
+/// Evaluates `program`, whose inputs are converted to `dtype` and broadcast to `dims`, with its loop if it has one.
 pub(crate) fn run(
     (program, size, compiled): (&Program, Size, Option<Loop>),
     buffers: &[Slice<'_>],
     layouts: &mut [Layout],
+    dtype: DType,
     dims: &[usize],
 ) -> Result<Array<Cpu>> {
     for layout in layouts.iter_mut().filter(|layout| layout.dims[..] != *dims) {
         *layout = layout.view(View::Broadcast(dims));
     }
-    let (dtype, cost) = (buffers[0].dtype(), Cost(size.cost + size.inputs.div_ceil(2)));
+    let cost = Cost(size.cost + size.inputs.div_ceil(2));
     let map = |kernel: &Kernel<'_>| {
+        let converting: &Kernel<'_> =
+            &|inputs, output| convert::many_through::<MAX_INPUTS>(dtype, dtype, kernel, inputs, output);
+        let kernel = if buffers.iter().all(|buffer| buffer.dtype() == dtype) { kernel } else { converting };
         Array::build(dtype, dims, |output| match buffers.len() {
             len if len <= MAX_OPERANDS => fill::<MAX_OPERANDS>(buffers, layouts, cost, kernel, output),
             ..=8 => fill::<8>(buffers, layouts, cost, kernel, output),
@@ -241,7 +272,12 @@ fn in_blocks<T: Lane>(program: &Program, inputs: &[Slice<'_>], output: &mut Outp
                 }
                 Step::Cast(_) => out.copy_from(operand(1)),
                 Step::Unary(kind) => on_slice(kind.op(&mut constants), operand(1), out),
-                Step::Binary(op) => arithmetic_kernel(op, T::DTYPE)(&[operand(2), operand(1)], out),
+                Step::Binary(op) => arithmetic::binary(op, Right::Any, &[operand(2), operand(1)], out),
+                Step::Select => {
+                    let [mask, yes, no] = [3, 2, 1].map(|depth| operand(depth).get::<T>());
+                    out.writer()
+                        .extend((0..len).map(|k| if mask[k] == T::default() { no[k] } else { yes[k] }));
+                }
             });
             let place = top - step.operands() * len;
             room.copy_within(top..top + len, place);

@@ -1,8 +1,15 @@
 //! Kernels that compute each element of the result from the same position of their operands.
 
+mod functions;
+mod integers;
+
+mod complex;
+pub(crate) mod complex_functions;
+
+pub(crate) mod arithmetic;
+pub(crate) mod unary;
+
 pub(crate) mod binary;
 pub(crate) mod cast;
-mod division;
-mod functions;
 pub(crate) mod fused;
-pub(crate) mod unary;
+pub(crate) mod small;

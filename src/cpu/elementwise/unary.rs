@@ -1,17 +1,16 @@
 //! The loops of the built-in unary kernels.
 
-use num_complex::Complex;
-
-use super::functions;
+use super::{complex_functions, functions};
 use crate::backend::builtin::{self, Attributes, Builtin};
-use crate::backend::{Array, Cpu, Rule, UnaryOp, unary_kernels};
+use crate::backend::{Array, Cpu, Rule, UnaryKind, UnaryOp, unary_kernels};
 use crate::cpu::machine::isa::{Registers, dispatch, vectorized};
 use crate::cpu::machine::prefetch::prefetch_next_page;
 use crate::cpu::machine::threads::Cost;
 use crate::cpu::traversal::convert::through;
 use crate::cpu::traversal::driver;
-use crate::dtype::{Convert, DType, Element, Scalar, convert, with_dtype};
+use crate::dtype::{DType, Element, Scalar, convert, with_dtype};
 use crate::error::Result;
+use crate::math::integer::Int;
 use crate::math::{Isa, Lane, MAX_LANES, Vector};
 use crate::storage::{Output, Slice};
 
@@ -31,10 +30,19 @@ macro_rules! define_dispatch {
     )+) => {
         /// Appends the results of `op` to `output`, whose dtype is `op.output(input.dtype())`.
         pub(crate) fn on_slice(op: UnaryOp, input: Slice<'_>, output: &mut Output<'_>) {
-            match op {
-                UnaryOp::Abs if input.dtype().is_complex() => {
+            match (op, input.dtype().is_complex()) {
+                (UnaryOp::Re | UnaryOp::Conj, false) => output.copy_from(input),
+                (UnaryOp::Abs, true) => {
                     with_dtype!(output.dtype(), T in [F32 F64] => functions::magnitudes::<T>(input, output));
                 }
+                (_, true) if complex_functions::has_formula(op) => complex_functions::append(op, input, &by_table, output),
+                _ => by_table(op, input, output),
+            }
+        }
+
+        /// Runs the bodies in the op's row of the table.
+        fn by_table(op: UnaryOp, input: Slice<'_>, output: &mut Output<'_>) {
+            match op {
                 $(UnaryOp::$Op { $($attribute),* } => {
                     run::<builtin::$Op>(builtin::pad([$($attribute),*], Scalar::Signed(0)), input, output);
                 })+
@@ -60,26 +68,47 @@ unary_kernels!(define_dispatch);
 fn run<K: Builtin>(attributes: Attributes<Scalar>, input: Slice<'_>, output: &mut Output<'_>) {
     let dtype = input.dtype();
     if const { !matches!(K::RULE, Rule::RealToFloat | Rule::Real | Rule::Bits) } && dtype.is_complex() {
-        with_dtype!(dtype, T in [C64 C128] => complex::<K, T>(input, output));
+        with_dtype!(dtype, T in [C64 C128] => each_complex::<K, T>(input, output));
     } else if const { matches!(K::RULE, Rule::Predicate) } {
         match dtype {
-            DType::F32 => each::<f32, bool>(input, output, |x| K::complex(convert(&x))),
-            DType::F64 => each::<f64, bool>(input, output, |x| K::complex(convert(&x))),
+            DType::F32 => each::<256, f32, bool>(input, output, |x| K::complex(convert(&x))),
+            DType::F64 => each::<256, f64, bool>(input, output, |x| K::complex(convert(&x))),
             _ => in_f32(run::<K>, attributes, DType::Bool, input, output),
         }
     } else if const { !matches!(K::RULE, Rule::ToFloat | Rule::RealToFloat) } && dtype.is_integer() {
-        with_dtype!(dtype, T in integer => {
-            let attributes = attributes.map(T::from_scalar);
-            each::<T, T>(input, output, move |x| K::integer(x, attributes));
-        });
+        integer::<K>(attributes, input, output);
     } else if const { matches!(K::RULE, Rule::Bits) } {
-        each::<bool, bool>(input, output, |x| K::element(&x, &[false; 2]));
+        each::<128, bool, bool>(input, output, |x| K::element(&x, &[false; 2]));
     } else {
         match dtype {
             DType::F32 => real(whole_vectors::<K, f32>, attributes, input.get(), output),
             DType::F64 => real(whole_vectors::<K, f64>, attributes, input.get(), output),
             _ => in_f32(run::<K>, attributes, DType::F32, input, output),
         }
+    }
+}
+
+/// Kernels share loops where they can, since each lengthens the build.
+fn integer<K: Builtin>(attributes: Attributes<Scalar>, input: Slice<'_>, output: &mut Output<'_>) {
+    use UnaryKind::{Ceil, Conj, Floor, Im, Neg, Not, Re, Round, Square, Trunc};
+
+    fn of<const BITS: usize, K: Builtin, T: Element + Int>(
+        [a, b]: Attributes<Scalar>,
+        input: Slice<'_>,
+        output: &mut Output<'_>,
+    ) {
+        let attributes = [T::from_scalar(a), T::from_scalar(b)];
+        each::<BITS, T, T>(input, output, move |x| K::integer(x, attributes));
+    }
+    if const { matches!(K::KIND, Ceil | Conj | Floor | Re | Round | Trunc) } {
+        output.copy_from(input);
+    } else if const { matches!(K::KIND, Im | Neg | Not | Square) } {
+        // These give the same bits whether or not the integer is signed.
+        with_dtype!(input.dtype().carrier(), T in [U8 U16 U32 U64] => of::<128, K, T>(attributes, input, output));
+    } else if input.dtype().element_size() >= 4 {
+        with_dtype!(input.dtype(), T in [I32 I64 U32 U64] => of::<256, K, T>(attributes, input, output));
+    } else {
+        with_dtype!(input.dtype(), T in [I8 I16 U8 U16] => of::<128, K, T>(attributes, input, output));
     }
 }
 
@@ -95,21 +124,26 @@ fn in_f32(
 
 /// A loop that the compiler vectorises.
 #[inline(never)]
-fn each<T: Element + Copy, U: Element>(input: Slice<'_>, output: &mut Output<'_>, body: impl Fn(T) -> U) {
-    vectorized::<true, _>(
+fn each<const BITS: usize, T: Element + Copy, U: Element>(
+    input: Slice<'_>,
+    output: &mut Output<'_>,
+    body: impl Fn(T) -> U,
+) {
+    vectorized::<BITS, _>(
         #[inline(always)]
-        move || output.writer().extend(input.get().iter().map(|&x| body(x))),
+        move || output.writer().map(input.get(), |&x| body(x)),
     );
 }
 
-fn complex<K: Builtin, T: Element>(input: Slice<'_>, output: &mut Output<'_>) {
-    let values = input.get::<T>().iter().map(convert::<T, Complex<f64>>);
+fn each_complex<K: Builtin, T: Element + Copy>(input: Slice<'_>, output: &mut Output<'_>) {
     if const { matches!(K::RULE, Rule::Predicate) } {
-        output.writer::<bool>().extend(values.map(K::complex));
+        each::<128, T, bool>(input, output, |z| K::complex(convert(&z)));
+    } else if const { matches!(K::RULE, Rule::ToReal) && matches!(T::DTYPE, DType::C64) } {
+        each::<128, T, f32>(input, output, |z| K::complex(convert(&z)));
     } else if const { matches!(K::RULE, Rule::ToReal) } {
-        with_dtype!(output.dtype(), U in [F32 F64] => output.writer::<U>().extend(values.map(K::complex)));
+        each::<128, T, f64>(input, output, |z| K::complex(convert(&z)));
     } else {
-        output.writer::<T>().extend(values.map(K::complex));
+        each::<128, T, T>(input, output, |z| K::complex(convert(&z)));
     }
 }
 

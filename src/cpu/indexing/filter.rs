@@ -3,6 +3,7 @@
 use crate::backend::{Array, Cpu};
 use crate::dtype::{DType, Element, with_dtype};
 use crate::error::Result;
+use crate::math::Unsigned;
 use crate::storage::{Output, infallible};
 
 /// So many elements are sifted on the stack at a time.
@@ -22,6 +23,30 @@ pub(crate) fn filter(x: Array<Cpu>, mask: Array<Cpu>) -> Result<Array<Cpu>> {
 /// The row-major positions of a mask's true elements, as `i64`.
 pub(crate) fn true_positions(mask: Array<Cpu>) -> Result<Array<Cpu>> {
     with_mask(mask, DType::I64, &|mask, output| sift(mask, output, |start| start as i64..))
+}
+
+/// The index of each of a mask's true elements, one in each row, as `i64`.
+pub(crate) fn coordinates(mask: Array<Cpu>) -> Result<Array<Cpu>> {
+    let (positions, rank) = (true_positions(mask.clone())?, mask.rank());
+    let dims = [positions.len(), rank];
+    if rank == 1 {
+        return positions.reshape(&dims);
+    }
+    let fill = infallible(|output| {
+        let (mut writer, mut rest) = (output.writer::<u64>(), [0; BLOCK]);
+        for block in positions.as_slice::<i64>().unwrap_or_default().chunks(BLOCK) {
+            rest.iter_mut().zip(block).for_each(|(rest, &position)| *rest = position as u64);
+            let slots = writer.slots(block.len() * rank);
+            for (axis, &len) in mask.dims().iter().enumerate().rev().filter(|&(_, &len)| len > 1) {
+                let divisor = u64::divisor(len as u64);
+                for (index, rest) in rest[..block.len()].iter_mut().enumerate() {
+                    let outer = rest.over(divisor);
+                    (slots[index * rank + axis], *rest) = (*rest - outer * len as u64, outer);
+                }
+            }
+        }
+    });
+    Array::build(DType::I64, &dims, fill)
 }
 
 /// Builds a vector with an element for each that is true in `mask`.

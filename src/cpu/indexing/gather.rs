@@ -1,79 +1,99 @@
-//! Reading and accumulating at positions that an array of indices gives.
+//! Reading, writing and accumulating at positions that an array of indices gives. It may have any integer dtype.
 
+use super::positions::Runs;
 use crate::backend::{Array, Cpu, Lookup, resolve_index};
 use crate::cpu::arrange::copy::make_writable;
 use crate::cpu::machine::threads::{Cost, Units};
-use crate::dtype::{BinaryOp, Element, with_dtype};
+use crate::cpu::traversal::reader::Reader;
+use crate::cpu::traversal::strided;
+use crate::dtype::{BinaryOp, DType, Element, with_dtype};
 use crate::error::Result;
-use crate::storage::nest::{Axis, Nest, Position, Positions, for_each_box};
-use crate::storage::{Layout, Output, View, with_carrier};
-
-/// The indexed axis of an array. In a nest, operand 0 is the indices and operand 1 that array at index 0.
-struct Finder<'a> {
-    indices: &'a [i64],
-    len: usize,
-    stride: isize,
-}
-
-impl<'a> Finder<'a> {
-    /// Also returns `layout` as operand 1.
-    fn new(layout: &Layout, axis: usize, indices: &'a Array<Cpu>) -> (Self, Layout) {
-        let mut base = layout.clone();
-        let stride = std::mem::take(&mut base.strides[axis]);
-        (Self { indices: indices.buffer.as_slice(), len: layout.dims[axis], stride }, base)
-    }
-
-    /// The position in the indexed array's buffer.
-    #[inline]
-    fn find(&self, at: Position) -> Result<usize> {
-        let index = resolve_index(self.indices[at[0]], self.len)?;
-        Ok(at[1].wrapping_add_signed(self.stride.wrapping_mul(index as isize)))
-    }
-}
+use crate::storage::nest::{Axis, Nest, Positions};
+use crate::storage::{Layout, Output, Scratch, Slice, View, with_carrier};
 
 pub(crate) fn gather(x: &Array<Cpu>, axis: usize, indices: &Array<Cpu>) -> Result<Array<Cpu>> {
+    // Each element is read about once, and a copy arranges them in less time than reading them singly takes.
+    let is_dense = axis + 1 < x.rank() && x.len() / 2 <= indices.len() && x.dtype != DType::String;
+    let x = &if is_dense { x.clone().contiguous()? } else { x.clone() };
     Array::build(x.dtype, indices.dims(), |output| {
-        let (finder, base) = Finder::new(&x.layout, axis, indices);
-        let nest = Nest::new(&[&indices.layout, &base], 0..x.rank());
-        let whole_rows = nest.axes.last().is_some_and(|row| row.strides[0] == 0);
-        let work = if whole_rows { Cost::LIGHT } else { Cost(8) }.of(nest.len());
-        Units { count: nest.len(), len: 1, work }.fill(output, &|range, output| {
-            let mut outcome = Ok(());
-            for_each_box(&nest.axes, nest.origin, range, &mut |axes, origin| {
-                if outcome.is_ok() {
-                    let values = x.buffer.values();
-                    outcome = with_carrier!(x.dtype, T => gather_box::<T>(values.get(), &finder, axes, origin, output));
-                }
-            });
-            outcome
+        let runs = Runs::new(&x.layout, axis, indices);
+        let work = Cost::LIGHT.of_bytes(indices.len(), x.dtype).saturating_add(Cost(8).of(runs.count()));
+        Units { count: runs.count(), len: runs.len, work }.fill(output, &|range, output| {
+            if let Some((indices, start, Axis { len, strides: [1, ..] })) = runs.along_one_line() {
+                let line = x.buffer.values().part(start, len);
+                return indices.for_each_rows(range, 1, DType::I64, &mut |_, indices| {
+                    with_carrier!(x.dtype, T => look_up::<T>(line.get(), indices.get(), output))
+                });
+            }
+            runs.for_each_block(range, usize::MAX, &mut |_, starts| {
+                strided::append_runs(x.buffer.values(), starts, runs.len, output);
+                Ok(())
+            })
         })
     })
 }
 
-fn gather_box<T: Element>(
-    values: &[T],
-    finder: &Finder<'_>,
-    axes: &[Axis],
-    origin: Position,
-    output: &mut Output<'_>,
+/// In one loop, the waits for the indices and for the elements overlap.
+fn look_up<T: Element>(line: &[T], indices: &[i64], output: &mut Output<'_>) -> Result<()> {
+    let (len, mut writer) = (line.len() as i64, output.writer());
+    let position = |&index: &i64| usize::try_from(index.wrapping_add(len & (index >> 63))).ok();
+    writer.extend(indices.iter().map_while(|index| line.get(position(index)?).cloned()));
+    indices.get(writer.written().len()).map_or(Ok(()), |&index| resolve_index(index, line.len()).map(drop))
+}
+
+/// Changes the run at each of some starts by its own values. The runs have the length that is last.
+type Update = fn(&mut Array<Cpu>, &[usize], Slice<'_>, usize);
+
+/// Runs `update` on the runs of `region`, a layout of the buffer of `target`, in order.
+fn update_runs(
+    target: &mut Array<Cpu>,
+    region: &Layout,
+    lookup: &Lookup<Cpu>,
+    values: &Array<Cpu>,
+    update: Update,
 ) -> Result<()> {
-    let (row, outer) = axes.split_last().unwrap_or((&Axis::UNIT, &[]));
-    let mut writer = output.writer();
-    for at in Positions::all(outer, origin) {
-        if row.strides[..2] == [0, 1] {
-            writer.extend_from_slice(&values[finder.find(at)?..][..row.len]);
-        } else if row.strides[..2] == [1, 0] && finder.stride == 1 {
-            let (lane, indices) = (&values[at[1]..][..finder.len], &finder.indices[at[0]..][..row.len]);
-            for &index in indices {
-                writer.push(lane[resolve_index(index, lane.len())?].clone());
-            }
-        } else {
-            for step in 0..row.len {
-                writer.push(values[finder.find(row.advance(at, step))?].clone());
-            }
-        }
+    let (runs, reader) =
+        (Runs::new(region, lookup.axis, &lookup.indices), Reader::new(values, 0..values.rank()));
+    let (len, dtype) = (runs.len, target.dtype);
+    runs.for_each_block(0..runs.count(), Scratch::BYTES / dtype.element_size(), &mut |range, starts| {
+        reader.read(range.start * len..range.end * len, dtype, &mut |values| {
+            update(target, starts, values, len);
+            Ok(())
+        })
+    })
+}
+
+#[inline(always)]
+fn each_run<T: Element>(
+    target: &mut Array<Cpu>,
+    starts: &[usize],
+    values: Slice<'_>,
+    len: usize,
+    change: impl Fn(&mut T, &T),
+) {
+    let (slots, values) =
+        (target.buffer.as_mut_carrier::<T>().expect("the target is writable"), values.get::<T>());
+    if len == 1 {
+        return starts.iter().zip(values).for_each(|(&start, value)| change(&mut slots[start], value));
     }
-    Ok(())
+    for (index, &start) in starts.iter().enumerate() {
+        let (slots, values) = (&mut slots[start..][..len], &values[index * len..][..len]);
+        (0..len).for_each(|k| change(&mut slots[k], &values[k]));
+    }
+}
+
+/// A copy of `target` with `values`, which are not empty, written at the indices. Of several for one place, the last wins.
+pub(crate) fn scatter(
+    mut target: Array<Cpu>,
+    lookup: &Lookup<Cpu>,
+    values: &Array<Cpu>,
+) -> Result<Array<Cpu>> {
+    make_writable(&mut target)?;
+    let update: Update = with_carrier!(target.dtype, T => |target, starts, values, len| {
+        each_run(target, starts, values, len, T::clone_from);
+    });
+    let region = target.layout.clone();
+    update_runs(&mut target, &region, lookup, values, update).map(|()| target)
 }
 
 pub(crate) fn add_at(
@@ -83,22 +103,18 @@ pub(crate) fn add_at(
     values: &Array<Cpu>,
 ) -> Result<Array<Cpu>> {
     let (dtype, working) = (target.dtype, target.dtype.working());
-    let (mut target, values) = (target.cast(working)?, values.clone().cast(working)?);
+    let mut target = target.cast(working)?;
     make_writable(&mut target)?;
     if values.len() != 0 {
-        let (region, axes) = (target.layout.view(View::Region(region)), 0..values.rank());
+        let region = target.layout.view(View::Region(region));
         let adder = if working.is_integer() { working.carrier() } else { working };
-        with_dtype!(adder, T in [Bool U8 U16 U32 U64 F32 F64 C64 C128] => {
+        with_dtype!(adder, T in [Bool U8 U16 U32 U64 F32 F64 C64 C128] => if let Some(lookup) = lookup {
+            let update: Update = |target, starts, values, len| each_run(target, starts, values, len, add::<T>);
+            update_runs(&mut target, &region, lookup, values, update)?;
+        } else {
+            let values = values.clone().cast(working)?;
             let totals = target.buffer.as_mut_carrier::<T>().expect("the target is writable");
-            let added = values.buffer.values().get();
-            match lookup {
-                Some(Lookup { axis, indices }) => {
-                    let (finder, base) = Finder::new(&region, *axis, indices);
-                    let nest = Nest::new(&[&indices.layout, &base, &values.layout], axes);
-                    add_at_indices(totals, added, &finder, &nest)?;
-                }
-                None => add_to_region(totals, added, &Nest::new(&[&region, &values.layout], axes)),
-            }
+            add_to_region(totals, values.buffer.values().get(), &Nest::new(&[&region, &values.layout], 0..values.rank()));
         });
     }
     target.cast(dtype)
@@ -107,32 +123,6 @@ pub(crate) fn add_at(
 #[inline(always)]
 fn add<T: Element>(total: &mut T, value: &T) {
     *total = T::binary(BinaryOp::Add, total, value);
-}
-
-/// In the nest, operand 2 is the values.
-fn add_at_indices<T: Element>(
-    totals: &mut [T],
-    values: &[T],
-    finder: &Finder<'_>,
-    nest: &Nest,
-) -> Result<()> {
-    let (row, outer) = nest.axes.split_last().unwrap_or((&Axis::UNIT, &[]));
-    for at in Positions::all(outer, nest.origin) {
-        if row.strides == [0, 1, 1] {
-            let pairs = totals[finder.find(at)?..][..row.len].iter_mut().zip(&values[at[2]..]);
-            pairs.for_each(|(total, value)| add(total, value));
-        } else if row.strides == [1, 0, 1] && finder.stride == 1 {
-            let lane = &mut totals[at[1]..][..finder.len];
-            for (&index, value) in finder.indices[at[0]..][..row.len].iter().zip(&values[at[2]..]) {
-                add(&mut lane[resolve_index(index, finder.len)?], value);
-            }
-        } else {
-            for at in (0..row.len).map(|step| row.advance(at, step)) {
-                add(&mut totals[finder.find(at)?], &values[at[2]]);
-            }
-        }
-    }
-    Ok(())
 }
 
 /// In the nest, operand 0 is the region and 1 the values.

@@ -88,13 +88,53 @@ macro_rules! dispatch {
     };
 }
 
-pub(crate) use {choose, dispatch};
+/// As [`dispatch!`], with one of `fearless_simd`'s tokens. AVX-512 runs the code for AVX2, which shortens the build.
+macro_rules! dispatch_256 {
+    ($simd:pat => $body:expr) => {{
+        #[cfg(target_arch = "x86_64")]
+        let result = match $crate::cpu::machine::isa::avx2() {
+            Ok(token) => $crate::math::Isa::enable(token, #[inline(always)] || { let $simd = token; $body }),
+            Err(token) => $crate::math::Isa::enable(token, #[inline(always)] || { let $simd = token; $body }),
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = $crate::cpu::machine::isa::dispatch!($simd => $body);
+        result
+    }};
+}
 
-/// Runs a plain loop, marked `#[inline(always)]`, that the compiler vectorises. If `WIDE` it is compiled for
-/// each register width, and otherwise once, for the baseline.
+pub(crate) use {choose, dispatch, dispatch_256};
+
+/// AVX2 if kernels may use it, or else the baseline.
+#[cfg(target_arch = "x86_64")]
+#[inline]
+pub(crate) fn avx2() -> Result<fearless_simd::Avx2, fearless_simd::Sse2> {
+    match level() {
+        Level::Avx512(isa) => Ok(crate::math::Isa::portable(isa)),
+        Level::Avx2(isa) => Ok(isa),
+        Level::Sse2(isa) => Err(isa),
+    }
+}
+
+/// Whether one instruction can rearrange the bytes of a register by a table.
+#[inline]
+pub(crate) fn has_byte_shuffle() -> bool {
+    #[cfg(target_arch = "x86_64")]
+    return avx2().is_ok();
+    #[cfg(not(target_arch = "x86_64"))]
+    return cfg!(any(target_arch = "aarch64", target_feature = "simd128"));
+}
+
+/// Runs a plain loop, marked `#[inline(always)]`, that the compiler vectorises. It is compiled for each width of
+/// register up to `BITS`: 128, 256 or 512. Each width lengthens every user's first build.
 #[inline(always)]
-pub(crate) fn vectorized<const WIDE: bool, R>(body: impl FnOnce() -> R) -> R {
-    if WIDE { dispatch!(_ => body()) } else { body() }
+pub(crate) fn vectorized<const BITS: usize, R>(body: impl FnOnce() -> R) -> R {
+    if const { BITS == 512 } {
+        dispatch!(_ => body())
+    } else if const { BITS == 256 } {
+        dispatch_256!(_ => body())
+    } else {
+        body()
+    }
 }
 
 #[cfg(test)]

@@ -6,6 +6,7 @@
 use std::ops::Range;
 use std::sync::Mutex;
 
+use crate::dtype::DType;
 use crate::error::Result;
 use crate::storage::Output;
 
@@ -25,13 +26,18 @@ impl Cost {
     pub(crate) fn of(self, len: usize) -> usize {
         len.saturating_mul(self.0)
     }
+
+    /// As [`Self::of`], for a kernel whose time grows with the size of the elements.
+    pub(crate) fn of_bytes(self, len: usize, dtype: DType) -> usize {
+        self.of(len).saturating_mul(dtype.element_size()) / size_of::<f32>()
+    }
 }
 
 /// How many threads `work`, counted in `f32` additions, repays. Small work never starts the pool.
 #[inline]
 pub(crate) fn threads_for(work: usize) -> usize {
     /// The least share that is worth waking a thread for.
-    const SHARE: usize = 1 << 18;
+    const SHARE: usize = 3 << 15;
     match work / SHARE {
         #[cfg(feature = "parallel")]
         shares @ 2.. => shares.min(rayon::current_num_threads()),
@@ -86,11 +92,23 @@ pub(crate) fn try_for_each<J: Send, E: Send>(
     let mut jobs: Vec<_> = jobs.map(|job| (Some(job), Ok(()))).collect();
     let helpers = threads.min(jobs.len()) - 1;
     let queue = Mutex::new(jobs.iter_mut());
-    let take = || queue.lock().expect("no job runs under the lock").next();
+    let caller = thread_mark();
     share(helpers, &|| {
+        // Taking from opposite ends tends to give each thread the data that it had in the op before, in its own cache.
+        let is_caller = thread_mark() == caller;
+        let take = || {
+            let mut queue = queue.lock().expect("no job runs under the lock");
+            if is_caller { queue.next() } else { queue.next_back() }
+        };
         std::iter::from_fn(take).for_each(|(job, outcome)| *outcome = job.take().map_or(Ok(()), task));
     });
     jobs.into_iter().try_for_each(|(_, outcome)| outcome)
+}
+
+/// A number that no other running thread has.
+fn thread_mark() -> usize {
+    thread_local!(static MARK: u8 = const { 0 });
+    MARK.with(|mark| std::ptr::from_ref(mark).addr())
 }
 
 /// The calling thread starts on `work` at once, and the current pool's threads join in as they wake.

@@ -3,15 +3,17 @@
 use smallvec::smallvec;
 
 use super::moments::{Centred, centre};
-use super::rows::{append, lanes, sums};
+use super::rows::{append, map_rows, sums};
+use super::short_layer_norm;
 use crate::backend::{Array, Cpu, Outputs, ReduceOp};
 use crate::cpu::machine::isa::dispatch;
 use crate::cpu::machine::prefetch::prefetch_next_page;
 use crate::cpu::machine::threads::{Cost, threads_for, try_for_each};
+use crate::cpu::traversal::short::LONGEST;
 use crate::dtype::with_dtype;
 use crate::error::Result;
 use crate::math::{Isa, Lane, MAX_LANES, Native, Register, Vector};
-use crate::storage::{AxisSet, Output, Writer};
+use crate::storage::{AxisSet, Output, Slice, Writer};
 
 /// The rows whose gradients by the gain and the bias are added in order, whatever the number of threads.
 const BLOCK_ROWS: usize = 32;
@@ -22,12 +24,29 @@ fn elements<T: Lane>(x: &Array<Cpu>) -> &[T] {
 
 pub(crate) fn forward(eps: f64, &[x, gain, bias]: &[&Array<Cpu>; 3]) -> Result<Array<Cpu>> {
     let (gain, bias) = (gain.clone().contiguous()?, bias.clone().contiguous()?);
-    lanes(x, Cost(2)).map(x, x.rank() - 1, &|rows, output| {
-        with_dtype!(x.dtype, T in [F32 F64] => {
-            forward_rows::<T>(rows.get(), elements(&gain), elements(&bias), eps, output);
+    map_rows(x, Cost(2), &|rows, output| {
+        with_dtype!(rows.dtype(), T in [F32 F64] => match gain.len() {
+            ..=LONGEST => forward_short_rows::<T>(rows.get(), elements(&gain), elements(&bias), eps, output),
+            _ => forward_rows::<T>(rows.get(), elements(&gain), elements(&bias), eps, output),
         });
-        Ok(())
     })
+}
+
+/// The few rows that the short kernel cannot take are then normalised as long ones are.
+fn forward_short_rows<T: Lane>(x: &[T], gain: &[T], bias: &[T], eps: f64, output: &mut Output<'_>) {
+    const ROWS: usize = 1024;
+    let (len, mut writer) = (gain.len(), output.writer::<T>());
+    for rows in x.chunks(ROWS * len) {
+        let results = writer.slots(rows.len());
+        Output::overwrite(results, |output| {
+            short_layer_norm::layer_norm(Slice::new(rows), [gain, bias], eps, output)
+        });
+        for (results, row) in results.chunks_exact_mut(len).zip(rows.chunks_exact(len)) {
+            if results[0].widen().is_nan() {
+                Output::overwrite(results, |output| forward_rows(row, gain, bias, eps, output));
+            }
+        }
+    }
 }
 
 fn forward_rows<T: Lane>(x: &[T], gain: &[T], bias: &[T], eps: f64, output: &mut Output<'_>) {

@@ -4,5 +4,6 @@ pub(super) mod activation;
 pub(super) mod layer_norm;
 mod moments;
 mod rows;
+mod short_layer_norm;
 mod short_softmax;
 pub(super) mod softmax;

@@ -2,15 +2,38 @@
 
 use crate::backend::{Array, Cpu};
 use crate::cpu::machine::threads::Cost;
-use crate::cpu::traversal::reader::Lanes;
+use crate::cpu::traversal::convert;
+use crate::cpu::traversal::reader::{Block, Lanes};
+use crate::dtype::DType;
+use crate::error::Result;
 use crate::math::{Isa, Lane, MAX_LANES, Native, Register, Vector};
-use crate::storage::Writer;
+use crate::storage::{Output, Slice, Writer, infallible};
 
 /// The registers that [`sums`] adds in one chain.
 const CHAIN: usize = 32;
 
-pub(super) fn lanes(x: &Array<Cpu>, cost: Cost) -> Lanes {
-    Lanes { operand: x.dtype, result: x.dtype, result_len: x.dims()[x.rank() - 1], cost }
+/// Has `kernel` turn rows of `f32` or `f64` into as many. Those of another dtype are converted, a few at a time.
+pub(super) fn map_rows(
+    x: &Array<Cpu>,
+    cost: Cost,
+    kernel: &(dyn Fn(Slice<'_>, &mut Output<'_>) + Sync),
+) -> Result<Array<Cpu>> {
+    let (last, result) = (x.rank() - 1, if x.dtype.is_float() { x.dtype } else { DType::F32 });
+    Lanes { operand: result.working(), result, result_len: x.dims()[last], cost }.map(
+        x,
+        last,
+        &|rows, output| {
+            if rows.dtype() == result {
+                kernel(rows, output);
+            } else {
+                let unrounded = Block::new(rows.dtype(), rows.len(), &mut |output| {
+                    infallible(|output| kernel(rows, output))(output)
+                })?;
+                convert::append(unrounded.values(), output);
+            }
+            Ok(())
+        },
+    )
 }
 
 /// `BinaryOp::MulOrZero`, on vectors.

@@ -1,11 +1,9 @@
-//! `softmax` and `log_softmax` of rows that are too short to fill a register. They are transposed, a tile at a time,
-//! so that each lane of a register takes a row.
+//! `softmax` and `log_softmax` of rows that are too short to fill a register.
 
 use crate::cpu::machine::isa::dispatch;
-use crate::cpu::traversal::strided::{self, Carrier};
+use crate::cpu::traversal::short::{Tile, map_tiles};
 use crate::math::{self, Isa, Lane, Native, Register, Vector};
-use crate::storage::nest::Axis;
-use crate::storage::{Output, Scratch, Slice};
+use crate::storage::{Output, Slice};
 
 /// Which of the two ops a kernel serves.
 #[derive(Clone, Copy, PartialEq)]
@@ -14,32 +12,13 @@ pub(crate) enum Form {
     Log,
 }
 
-/// The longest row.
-pub(super) const LONGEST: usize = 32;
-
-/// The rows of a tile.
-const TILE: usize = 64;
-
-/// The elements are moved as their carrier `U`.
-pub(super) fn softmax<T: Lane, U: Carrier>(rows: Slice<'_>, len: usize, form: Form, output: &mut Output<'_>) {
-    let mut scratch = Scratch::new(T::DTYPE);
-    for start in (0..rows.len()).step_by(TILE * len) {
-        let count = TILE.min((rows.len() - start) / len);
-        // Whole registers of any width fit a line.
-        let width = count.next_multiple_of(16);
-        let (down, across) = (
-            Axis { len: count, strides: [len as isize, 1, 0] },
-            Axis { len, strides: [1, width as isize, 0] },
-        );
-        strided::copy::<U>(rows.get(), scratch.slots(len * width), &[across, down], [start, 0, 0]);
+pub(super) fn softmax<T: Lane>(rows: Slice<'_>, len: usize, form: Form, output: &mut Output<'_>) {
+    map_tiles(rows, len, output, &mut |scratch, Tile { len, width, count }| {
         let tile = scratch.slots::<T>(len * width);
         dispatch!(isa => for first in (0..count).step_by(lanes::<T, _>(isa)) {
             of_columns(isa, &mut tile[first..], [len, width], form);
         });
-        let back =
-            [down, across].map(|Axis { len, strides: [from, to, _] }| Axis { len, strides: [to, from, 0] });
-        strided::copy::<U>(scratch.slots(len * width), output.writer().slots(count * len), &back, [0; 3]);
-    }
+    });
 }
 
 fn lanes<T: Lane, I: Isa>(_: I) -> usize {

@@ -1,8 +1,8 @@
 //! `softmax` and `log_softmax`. Each row is fetched once, and its other passes hit the cache.
 
-use super::rows::{append, lanes, sums, times};
+use super::rows::{append, map_rows, sums, times};
+use super::short_softmax;
 pub(crate) use super::short_softmax::Form;
-use super::short_softmax::{self, LONGEST};
 use crate::backend::{Array, Cpu};
 use crate::cpu::machine::isa::dispatch;
 use crate::cpu::machine::prefetch::prefetch_next_page;
@@ -10,7 +10,8 @@ use crate::cpu::machine::threads::Cost;
 use crate::cpu::reduce::horizontal::extreme;
 use crate::cpu::reduce::scan::{Compensated, Running};
 use crate::cpu::traversal::pairs::map_row_pairs;
-use crate::dtype::{BinaryOp, DType, with_dtype};
+use crate::cpu::traversal::short::LONGEST;
+use crate::dtype::{BinaryOp, with_dtype};
 use crate::error::Result;
 use crate::math::{self, Isa, Lane, MAX_LANES, Mask, Native, Pair, Register, Vector};
 use crate::storage::{Output, Writer};
@@ -19,16 +20,12 @@ use crate::storage::{Output, Writer};
 const RUN: usize = 1024;
 
 pub(crate) fn forward(form: Form, [x]: &[&Array<Cpu>; 1]) -> Result<Array<Cpu>> {
-    let last = x.rank() - 1;
-    lanes(x, Cost(4)).map(x, last, &|rows, output| {
-        match (x.dtype, x.dims()[last]) {
-            (DType::F32, len @ ..=LONGEST) => short_softmax::softmax::<f32, u32>(rows, len, form, output),
-            (_, len @ ..=LONGEST) => short_softmax::softmax::<f64, u64>(rows, len, form, output),
-            (dtype, len) => {
-                with_dtype!(dtype, T in [F32 F64] => softmax_rows::<T>(rows.get(), len, form, output))
-            }
-        }
-        Ok(())
+    let len = x.dims()[x.rank() - 1];
+    map_rows(x, Cost(4), &|rows, output| {
+        with_dtype!(rows.dtype(), T in [F32 F64] => match len {
+            ..=LONGEST => short_softmax::softmax::<T>(rows, len, form, output),
+            _ => softmax_rows::<T>(rows.get(), len, form, output),
+        });
     })
 }
 

@@ -5,9 +5,9 @@
 
 use std::cmp::Reverse;
 
-use super::keys::{Bits, Keys};
+use super::keys::{Bits, Keys, range_of};
 use super::quicksort::Quicksort;
-use super::scratch;
+use super::{scratch, short};
 use crate::backend::{Array, Cpu, SortOrder};
 use crate::cpu::machine::isa::vectorized;
 use crate::cpu::machine::threads::Cost;
@@ -33,6 +33,10 @@ pub(crate) fn argsort(x: &Array<Cpu>, axis: usize, order: SortOrder, keep: usize
     Lanes { operand, result: DType::I64, result_len: sorter.keep, cost }.map(x, axis, &|lanes, output| {
         match operand.carrier() {
             DType::String => sorter.strings(lanes.get(), order, output),
+            carrier if len <= short::LONGEST => {
+                with_dtype!(carrier, K in [U8 U16 U32 U64] => short::argsort::<K>(lanes.get(), len, sorter.keep, Keys::new(operand, order), output));
+                Ok(())
+            }
             DType::U64 => sorter.wide(lanes.get(), Keys::new(operand, order), output),
             carrier => with_dtype!(carrier, K in [U8 U16 U32] => {
                 sorter.narrow(lanes.get(), Keys::<K>::new(operand, order), output)
@@ -48,7 +52,7 @@ struct Sorter {
 
 /// Whether any of some numbers has a key below `bound`.
 fn any_below<K: Bits>(span: &[K], keys: Keys<K>, bound: K) -> bool {
-    vectorized::<true, _>(
+    vectorized::<256, _>(
         #[inline(always)]
         || span.iter().fold(false, |any, &bits| any | (keys.key(bits) < bound)),
     )
@@ -67,8 +71,16 @@ impl Sorter {
         let mut quicksort = Quicksort::new(self.len);
         for lane in lanes.chunks_exact(self.len) {
             let mut writer = output.writer();
-            writer
-                .extend(lane.iter().enumerate().map(|(position, bits)| f64::from_bits(pack(position, bits))));
+            vectorized::<256, _>(
+                #[inline(always)]
+                || {
+                    writer.extend_arrays(
+                        lane.len(),
+                        #[inline(always)]
+                        |k| [f64::from_bits(pack(k, &lane[k]))],
+                    )
+                },
+            );
             quicksort.sort(writer.written());
             writer
                 .written()
@@ -81,7 +93,31 @@ impl Sorter {
     fn wide(&self, lanes: &[u64], keys: Keys<u64>, output: &mut Output<'_>) -> Result<()> {
         let pack = |position, &bits: &u64| u128::from(keys.key(bits)) << 64 | position as u128;
         let may_beat = |span: &[u64], bound: u128| any_below(span, keys, (bound >> 64) as u64);
-        self.select(lanes, output, pack, may_beat, |packed| packed as u64)
+        if self.keep < self.len {
+            return self.select(lanes, output, pack, may_beat, |packed| packed as u64);
+        }
+        let (mut quicksort, bits) = (Quicksort::<f64>::new(self.len), self.len.ilog2() + 1);
+        for lane in lanes.chunks_exact(self.len) {
+            let mut writer = output.writer();
+            writer.map(lane, |&bits| keys.key(bits));
+            // Only the leading bits of a key fit beside its position. The few keys that share those are sorted again.
+            let packed = writer.written();
+            let (least, greatest) = range_of(packed);
+            let dropped = (u64::BITS - (greatest - least).leading_zeros() + bits).saturating_sub(62);
+            packed
+                .iter_mut()
+                .zip(0..)
+                .for_each(|(key, position)| *key = (*key - least) >> dropped << bits | position);
+            Output::overwrite(packed, |floats| quicksort.sort(floats.writer().slots(self.len)));
+            for ties in packed.chunk_by_mut(|a, b| a >> bits == b >> bits) {
+                ties.iter_mut().for_each(|packed| *packed &= !(u64::MAX << bits));
+                let pair = |&position: &u64| (keys.key(lane[position as usize]), position);
+                if dropped != 0 && ties.len() > 1 {
+                    ties.sort_unstable_by_key(pair);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Descending order is ascending order with the roles of the two sides exchanged.

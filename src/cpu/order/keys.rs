@@ -4,6 +4,7 @@ use half::{bf16, f16};
 use num_traits::PrimInt;
 
 use crate::backend::SortOrder;
+use crate::cpu::machine::isa::vectorized;
 use crate::dtype::{DType, Element, convert};
 
 /// The carrier of a number.
@@ -77,4 +78,16 @@ impl<K: Bits> Keys<K> {
         let bits = key ^ self.sign ^ self.reversal;
         bits ^ (Self::spread_sign(bits) & self.float_size)
     }
+}
+
+/// The least and the greatest of some keys.
+pub(super) fn range_of<K: Bits>(keys: &[K]) -> (K, K) {
+    vectorized::<256, _>(
+        #[inline(always)]
+        || {
+            keys.iter().fold((K::max_value(), K::zero()), |(least, greatest), &key| {
+                (least.min(key), greatest.max(key))
+            })
+        },
+    )
 }

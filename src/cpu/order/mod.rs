@@ -5,7 +5,9 @@ mod keys;
 mod network;
 pub(super) mod quantile;
 mod quicksort;
+pub(crate) mod runs;
 pub(crate) mod search;
+mod short;
 pub(super) mod sort;
 
 use crate::error::{Result, error};

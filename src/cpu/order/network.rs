@@ -14,20 +14,28 @@ pub(super) const fn capacity<T: Lane, I: Isa>() -> usize {
 }
 
 /// Sorts up to [`capacity`] elements, none of them NaN, into `target`. With no `source`, they are there already.
-#[inline(always)]
 pub(super) fn sort<T: Lane, I: Isa>(isa: I, source: Option<&[T]>, target: &mut [T]) {
-    let (len, lanes) = (target.len(), Native::<T, I>::LEN);
-    let mut padded = [T::narrow(f64::INFINITY); MOST_REGISTERS * 16];
-    padded[..len].copy_from_slice(source.unwrap_or(target));
-    match len.div_ceil(lanes) {
-        ..=2 => in_registers::<2, Native<T, I>>(isa, &mut padded),
-        3..=4 => in_registers::<4, Native<T, I>>(isa, &mut padded),
-        9.. if const { I::REGISTERS / 2 == MOST_REGISTERS } => {
-            in_registers::<MOST_REGISTERS, Native<T, I>>(isa, &mut padded);
-        }
-        _ => in_registers::<8, Native<T, I>>(isa, &mut padded),
+    #[inline(never)]
+    fn padded<const R: usize, T: Lane, I: Isa>(isa: I, source: Option<&[T]>, target: &mut [T]) {
+        isa.enable(
+            #[inline(always)]
+            || {
+                let mut padded = [[T::narrow(f64::INFINITY); R]; 16];
+                let padded = &mut padded.as_flattened_mut()[..R * Native::<T, I>::LEN];
+                padded[..target.len()].copy_from_slice(source.unwrap_or(target));
+                in_registers::<R, Native<T, I>>(isa, padded);
+                target.copy_from_slice(&padded[..target.len()]);
+            },
+        );
     }
-    target.copy_from_slice(&padded[..len]);
+    let registers = target.len().div_ceil(Native::<T, I>::LEN);
+    if const { I::REGISTERS / 2 == MOST_REGISTERS } && registers > 8 {
+        padded::<MOST_REGISTERS, T, I>(isa, source, target);
+    } else if registers > 4 {
+        padded::<8, T, I>(isa, source, target);
+    } else {
+        padded::<4, T, I>(isa, source, target);
+    }
 }
 
 #[cfg_attr(not(unoptimised), inline(always))]
@@ -74,7 +82,8 @@ fn compare<const BITS: usize, const R: usize, V: Register>(registers: &mut [V; R
     macro_rules! each {
         ($($first:literal)+) => {$(
             if const { $first < R && is_first_of_pair($first, BITS % R) } {
-                compare_pair(registers, $first, $first ^ (BITS % R), BITS / R);
+                let second = const { $first ^ (BITS % R) };
+                (registers[second], registers[$first]) = compare_pair::<BITS, R, V>(registers[$first], registers[second]);
             }
         )+};
     }
@@ -85,16 +94,20 @@ const fn is_first_of_pair(register: usize, bits: usize) -> bool {
     register <= register ^ bits
 }
 
-/// Compares the lanes of two registers, or of one, whose numbers differ in the bits of `of_lane`.
+/// Compares the lanes of two registers, or of one, whose numbers differ in the bits of `BITS / R`. Returns the new
+/// second register, and the first.
 #[cfg_attr(not(unoptimised), inline(always))]
-fn compare_pair<V: Register>(registers: &mut [V], first: usize, second: usize, of_lane: usize) {
-    let (a, b) = (registers[first], registers[second].exchange(of_lane));
-    let (low, high) = (a.quick_min(b), a.quick_max(b));
-    if of_lane == 0 {
-        (registers[first], registers[second]) = (low, high);
+fn compare_pair<const BITS: usize, const R: usize, V: Register>(first: V, second: V) -> (V, V) {
+    if const { BITS < R } {
+        return (first.quick_max(second), first.quick_min(second));
+    }
+    let (other, is_upper) =
+        (second.exchange(BITS / R), first.lanes_with_bit(const { 1 << (BITS / R | 1).ilog2() }));
+    let (low, high) = (first.quick_min(other), first.quick_max(other));
+    let new = high.when(is_upper, low);
+    if const { BITS.is_multiple_of(R) } {
+        (new, new)
     } else {
-        let is_upper = a.lanes_with_bit(1 << of_lane.ilog2());
-        registers[second] = low.when(is_upper, high).exchange(of_lane);
-        registers[first] = high.when(is_upper, low);
+        (low.when(is_upper, high).exchange(BITS / R), new)
     }
 }

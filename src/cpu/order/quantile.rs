@@ -1,7 +1,7 @@
 //! A quantile of each lane, found by selection and not by sorting.
 
 use super::keys::{Bits, Keys};
-use super::scratch;
+use super::{scratch, short};
 use crate::backend::{Array, Cpu, SortOrder, Statistic};
 use crate::cpu::machine::threads::Cost;
 use crate::cpu::traversal::convert;
@@ -12,7 +12,7 @@ use crate::math::statistics::interpolate;
 use crate::storage::{Output, Scratch, Slice};
 
 /// So many lanes' results are converted together.
-const BATCH: usize = 128;
+const BATCH: usize = 512;
 
 pub(crate) fn quantile(x: &Array<Cpu>, q: f64) -> Result<Array<Cpu>> {
     let (last, operand) = (x.rank() - 1, if x.dtype == DType::Bool { DType::U8 } else { x.dtype });
@@ -24,14 +24,26 @@ pub(crate) fn quantile(x: &Array<Cpu>, q: f64) -> Result<Array<Cpu>> {
 
 fn of_lanes<K: Bits>(lanes: Slice<'_>, len: usize, q: f64, output: &mut Output<'_>) -> Result<()> {
     let (keys, place) = (Keys::<K>::new(lanes.dtype(), SortOrder::Ascending), q * (len - 1) as f64);
+    let low = place as usize;
     let (mut copy, mut neighbours) = (scratch(len)?, Scratch::new(lanes.dtype()));
     for batch in lanes.get::<K>().chunks(BATCH.saturating_mul(len)) {
         let count = batch.len() / len;
         let neighbours = neighbours.refill(2 * count, |neighbours| {
+            if len <= short::LONGEST {
+                return short::for_each_tile(batch, len, keys, &mut |lanes, orders| {
+                    neighbours.writer().extend_arrays(lanes.len() / len, |lane| {
+                        let at = |rank: usize| {
+                            lanes[lane * len + usize::from(orders[lane * len + rank.min(len - 1)])]
+                        };
+                        if keys.is_nan(at(len)) { [at(len); 2] } else { [at(low), at(low + 1)] }
+                            .map(|bits| keys.bits(keys.key(bits)))
+                    });
+                });
+            }
             for lane in batch.chunks_exact(len) {
                 copy.clear();
                 copy.extend(lane.iter().map(|&bits| keys.key(bits)));
-                let (_, &mut low, above) = copy.select_nth_unstable(place as usize);
+                let (_, &mut low, above) = copy.select_nth_unstable(low);
                 let high = above.iter().copied().min().unwrap_or(low);
                 let top = keys.bits(above.iter().copied().max().unwrap_or(low));
                 let pair = if keys.is_nan(top) { [top; 2] } else { [keys.bits(low), keys.bits(high)] };

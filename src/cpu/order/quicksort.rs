@@ -104,10 +104,7 @@ impl<T: Lane> Part<'_, T> {
             self = Part { home: rest_home, spare: rest_spare, is_home: !self.is_home };
         }
         let source = (!self.is_home).then_some(&*self.spare);
-        isa.enable(
-            #[inline(always)]
-            || network::sort(isa, source, self.home),
-        );
+        network::sort(isa, source, self.home);
     }
 }
 
@@ -137,21 +134,17 @@ fn partition<const OR_EQUAL: bool, V: Register>(
     let (pivot, lanes) = (V::filled(isa, pivot), V::LEN);
     let (odd, x) = (source.len() % lanes, V::load(isa, &source[..lanes]));
     let is_odd = x.positions().below(odd as f64);
-    let (first, mut front) = x.compress(precedes::<OR_EQUAL, V>(x, pivot) & is_odd);
+    let ([first, _], mut front) = x.split(precedes::<OR_EQUAL, V>(x, pivot) & is_odd);
     first.store(&mut target[..lanes]);
-    x.compress(!precedes::<OR_EQUAL, V>(x, pivot) & is_odd)
-        .0
-        .exchange(lanes - 1)
-        .store(&mut target[source.len() - lanes..]);
+    x.split(!(!precedes::<OR_EQUAL, V>(x, pivot) & is_odd)).0[1].store(&mut target[source.len() - lanes..]);
     let mut back = source.len() - (odd - front);
     let (body, last) = source[odd..].split_at(source.len() - odd - lanes);
     for x in body.chunks_exact(lanes) {
         distribute::<OR_EQUAL, V>(V::load(isa, x), pivot, target, &mut front, &mut back);
     }
     let x = V::load(isa, last);
-    let ((first, count), (second, _)) =
-        (x.compress(precedes::<OR_EQUAL, V>(x, pivot)), x.compress(!precedes::<OR_EQUAL, V>(x, pivot)));
-    first.when(x.positions().below(count as f64), second.exchange(lanes - 1)).store(&mut target[front..back]);
+    let ([first, second], count) = x.split(precedes::<OR_EQUAL, V>(x, pivot));
+    first.when(x.positions().below(count as f64), second).store(&mut target[front..back]);
     front + count
 }
 
@@ -165,10 +158,9 @@ fn distribute<const OR_EQUAL: bool, V: Register>(
     front: &mut usize,
     back: &mut usize,
 ) {
-    let goes_first = precedes::<OR_EQUAL, V>(x, pivot);
-    let (first, count) = x.compress(goes_first);
+    let ([first, second], count) = x.split(precedes::<OR_EQUAL, V>(x, pivot));
     first.store(&mut target[*front..*front + V::LEN]);
-    x.compress(!goes_first).0.exchange(V::LEN - 1).store(&mut target[*back - V::LEN..*back]);
+    second.store(&mut target[*back - V::LEN..*back]);
     (*front, *back) = (*front + count, *back + count - V::LEN);
 }
 

@@ -2,10 +2,11 @@
 
 use std::ops::Range;
 
-use super::kernels::{Fold, Rows};
+use super::kernels::{ColumnsFn, Fold, Rows};
 use crate::cpu::machine::threads::Units;
+use crate::cpu::traversal::convert;
 use crate::cpu::traversal::reader::{Block, Reader};
-use crate::dtype::BinaryOp;
+use crate::dtype::DType;
 use crate::error::Result;
 use crate::storage::nest::{Axes, Axis, Nest, Position, Positions, volume};
 use crate::storage::{Output, Scratch, Slice};
@@ -13,7 +14,7 @@ use crate::storage::{Output, Scratch, Slice};
 /// The most rows that one kernel call combines.
 const FAN_IN: usize = 64;
 
-/// The columns taken together when they are read in place, and when they must be copied first.
+/// The columns taken together when they are read in place, and the least when they must be copied first.
 const STRIP: usize = 2048;
 const COPIED_STRIP: usize = 256;
 
@@ -23,16 +24,20 @@ const NARROW: usize = 64;
 /// Folds over the `reduced` axes at each position of `kept`, whose last axis is the row.
 pub(super) fn fold(fold: &Fold, kept: &Reader<'_>, reduced: &[Axis], output: &mut Output<'_>) -> Result<()> {
     let (row, outer) = kept.nest.axes.split_last().expect("a row of results");
-    let narrow = row.len < NARROW;
+    let (narrow, (operand, leaf)) = (row.len < NARROW, fold.columns_of(kept.values.dtype()));
     let stride = match reduced {
-        [only] if row.strides[0] == 1 && kept.values.dtype() == fold.dtype && !narrow => {
+        [only] if row.strides[0] == 1 && kept.values.dtype() == operand && !narrow => {
             usize::try_from(only.strides[0]).ok()
         }
         _ => None,
     };
-    // A product takes its factors in order: regrouping them could overflow where that does not.
-    let abreast = if narrow && fold.op != BinaryOp::Mul { (4 * NARROW / row.len).min(FAN_IN / 2) } else { 1 };
-    let (height, width) = (volume(reduced), if stride.is_some() { STRIP } else { COPIED_STRIP });
+    let abreast = if narrow { (4 * NARROW / row.len).min(FAN_IN / 2) } else { 1 };
+    let height = volume(reduced);
+    let width = if stride.is_some() {
+        STRIP
+    } else {
+        (Scratch::BYTES / operand.element_size() / height).max(COPIED_STRIP)
+    };
     let slabs = Units { count: volume(outer), len: row.len, work: fold.work(kept.nest.len() * height) };
     // Threads share out the columns only if each gets whole strips, and otherwise the strip's leaves.
     let work = if row.len >= 8 * width { fold.work(row.len * height) } else { 0 };
@@ -42,7 +47,7 @@ pub(super) fn fold(fold: &Fold, kept: &Reader<'_>, reduced: &[Axis], output: &mu
                 columns.clone().step_by(width).try_for_each(|first| {
                     let (origin, row) =
                         (row.advance(at, first), row.with_len(width.min(columns.end - first)));
-                    Strip { fold, values: kept.values, reduced, row, origin, stride, abreast }
+                    Strip { fold, operand, leaf, values: kept.values, reduced, row, origin, stride, abreast }
                         .fold(0..height, output)
                 })
             })
@@ -53,6 +58,9 @@ pub(super) fn fold(fold: &Fold, kept: &Reader<'_>, reduced: &[Axis], output: &mu
 /// Some adjacent columns, in every row.
 struct Strip<'a> {
     fold: &'a Fold,
+    /// The dtype in which the elements are read, and the kernel for them.
+    operand: DType,
+    leaf: ColumnsFn,
     values: Slice<'a>,
     reduced: &'a [Axis],
     row: Axis,
@@ -86,21 +94,21 @@ impl Strip<'_> {
     }
 
     fn fold_leaf(&self, rows: Range<usize>, output: &mut Output<'_>) -> Result<()> {
-        let (fold, width) = (self.fold, self.row.len);
+        let width = self.row.len;
         if let Some(stride) = self.stride {
             let values =
                 self.values.part(self.origin[0] + rows.start * stride, (rows.len() - 1) * stride + width);
-            (fold.columns)(Rows { values, count: rows.len(), stride, width }, output);
+            (self.leaf)(Rows { values, count: rows.len(), stride, width }, output);
             return Ok(());
         }
         let mut nest = Nest { axes: Axes::from_slice(self.reduced), origin: self.origin };
         nest.push(self.row);
         Reader { values: self.values, nest }.read(
             rows.start * width..rows.end * width,
-            fold.dtype,
+            self.operand,
             &mut |block| {
                 if self.abreast == 1 || rows.len() < 2 * self.abreast {
-                    (fold.columns)(Rows::packed(block, width), output);
+                    (self.leaf)(Rows::packed(block, width), output);
                 } else {
                     self.fold_abreast(block, output);
                 }
@@ -116,8 +124,8 @@ impl Strip<'_> {
         let (whole, rest) = (block.len() / long * long, block.len() % long);
         let mut scratch = Scratch::new(self.fold.dtype);
         let pieces = scratch.refill(long + rest, |pieces| {
-            (self.fold.columns)(Rows::packed(block.part(0, whole), long), pieces);
-            pieces.copy_from(block.part(whole, rest));
+            (self.leaf)(Rows::packed(block.part(0, whole), long), pieces);
+            convert::append(block.part(whole, rest), pieces);
         });
         (self.fold.columns)(Rows::packed(pieces, self.row.len), output);
     }

@@ -24,8 +24,8 @@ impl<'a> Rows<'a> {
     }
 }
 
-type RowsFn = fn(Slice<'_>, usize, &mut Output<'_>);
-type ColumnsFn = fn(Rows<'_>, &mut Output<'_>);
+pub(super) type RowsFn = fn(Slice<'_>, usize, &mut Output<'_>);
+pub(super) type ColumnsFn = fn(Rows<'_>, &mut Output<'_>);
 
 /// One associative op on one dtype.
 pub(super) struct Fold {
@@ -81,7 +81,7 @@ impl Op for Product {
     }
 }
 
-/// The two kernels of `$Op` for `$dtype`, one of `$class`. If `$wide`, each register width has its own.
+/// The two kernels of `$Op` for `$dtype`, one of `$class`. They are compiled for registers of up to `$wide` bits.
 macro_rules! kernels {
     ($Op:ident, $dtype:expr => $class:tt, $rows:ident $(::<$rows_wide:literal>)?, $wide:literal) => {
         with_dtype!($dtype, T in $class => {
@@ -98,19 +98,19 @@ impl Fold {
         // Sums and products wrap, so they give the same bits whether or not the integer is signed.
         let unsigned = if dtype.is_integer() { dtype.carrier() } else { dtype };
         let (rows, columns) = match (op, dtype) {
-            (Add, F32 | F64) => kernels!(Sum, dtype => [F32 F64], in_registers, true),
-            (Maximum, F32 | F64) => kernels!(Greatest, dtype => [F32 F64], in_registers, true),
-            (Minimum, F32 | F64) => kernels!(Least, dtype => [F32 F64], in_registers, true),
-            (Add, C64 | C128) => kernels!(Sum, dtype => [C64 C128], pairwise, false),
-            (Add, _) => kernels!(Sum, unsigned => [U32 U64], in_order::<true>, false),
-            (Mul, _) => kernels!(Product, unsigned => [U32 U64 F32 F64 C64 C128], in_order::<false>, false),
+            (Add, F32 | F64) => kernels!(Sum, dtype => [F32 F64], in_registers, 512),
+            (Maximum, F32 | F64) => kernels!(Greatest, dtype => [F32 F64], in_registers, 512),
+            (Minimum, F32 | F64) => kernels!(Least, dtype => [F32 F64], in_registers, 512),
+            (Add, C64 | C128) => kernels!(Sum, dtype => [C64 C128], pairwise, 128),
+            (Add, _) => kernels!(Sum, unsigned => [U32 U64], in_order::<256>, 128),
+            (Mul, _) => kernels!(Product, unsigned => [U32 U64 F32 F64 C64 C128], pairwise, 128),
             // The baseline x86 instructions cannot compare these.
-            (Maximum, I32 | I64) => kernels!(Greatest, dtype => [I32 I64], in_order::<true>, true),
-            (Minimum, I32 | I64) => kernels!(Least, dtype => [I32 I64], in_order::<true>, true),
+            (Maximum, I32 | I64) => kernels!(Greatest, dtype => [I32 I64], in_order::<256>, 256),
+            (Minimum, I32 | I64) => kernels!(Least, dtype => [I32 I64], in_order::<256>, 256),
             (Maximum, _) => {
-                kernels!(Greatest, dtype => [Bool I8 I16 U8 U16 U32 U64 String], in_order::<false>, false)
+                kernels!(Greatest, dtype => [Bool I8 I16 U8 U16 U32 U64 String], in_order::<128>, 128)
             }
-            _ => kernels!(Least, dtype => [Bool I8 I16 U8 U16 U32 U64 String], in_order::<false>, false),
+            _ => kernels!(Least, dtype => [Bool I8 I16 U8 U16 U32 U64 String], in_order::<128>, 128),
         };
         Self { op, dtype, rows, columns }
     }
@@ -126,33 +126,66 @@ impl Fold {
         }
     }
 
+    /// As [`Self::rows_of`], for up to 64 rows that are folded down their columns.
+    pub(super) fn columns_of(&self, input: DType) -> (DType, ColumnsFn) {
+        use DType::{Bool, I8, I16, U8, U16};
+        match (self.op, input) {
+            (BinaryOp::Add, Bool | I8 | I16 | U8 | U16) => {
+                (input, with_dtype!(input, T in [Bool I8 I16 U8 U16] => narrow_column_sums::<T> as ColumnsFn))
+            }
+            _ => (self.dtype, self.columns),
+        }
+    }
+
     /// The work in folding `len` elements, which are read but never written.
     pub(super) fn work(&self, len: usize) -> usize {
         if self.dtype == DType::String { Cost::HEAVY.of(len) } else { len / 2 }
     }
 }
 
-fn columns<const WIDE: bool, T: Element, O: Op>(x: Rows<'_>, output: &mut Output<'_>) {
+fn columns<const BITS: usize, T: Element, O: Op>(x: Rows<'_>, output: &mut Output<'_>) {
     let values = x.values.get::<T>();
     let row = |index: usize| &values[index * x.stride..][..x.width];
     let mut writer = output.writer();
     writer.extend_from_slice(row(0));
     let totals = writer.written();
-    vectorized::<WIDE, _>(
+    vectorized::<BITS, _>(
         #[inline(always)]
         || {
-            let mut next = 1;
+            let (totals, mut next) = (&mut totals[..x.width], 1);
             while next + 4 <= x.count {
-                let pairs = row(next).iter().zip(row(next + 1)).zip(row(next + 2).iter().zip(row(next + 3)));
-                for (total, ((a, b), (c, d))) in totals.iter_mut().zip(pairs) {
-                    *total = O::of(total, &O::of(&O::of(a, b), &O::of(c, d)));
+                let (a, b, c, d) = (row(next), row(next + 1), row(next + 2), row(next + 3));
+                for k in 0..x.width {
+                    totals[k] = O::of(&totals[k], &O::of(&O::of(&a[k], &b[k]), &O::of(&c[k], &d[k])));
                 }
                 next += 4;
             }
             for index in next..x.count {
-                for (total, x) in totals.iter_mut().zip(row(index)) {
-                    *total = O::of(total, x);
+                let row = row(index);
+                for k in 0..x.width {
+                    totals[k] = O::of(&totals[k], &row[k]);
                 }
+            }
+        },
+    );
+}
+
+fn narrow_column_sums<T: Element + Copy + Into<i32>>(x: Rows<'_>, output: &mut Output<'_>) {
+    const WIDTH: usize = 512;
+    let (values, mut writer, mut totals) = (x.values.get::<T>(), output.writer::<i64>(), [0i32; WIDTH]);
+    vectorized::<256, _>(
+        #[inline(always)]
+        || {
+            for first in (0..x.width.div_ceil(WIDTH)).map(|strip| strip * WIDTH) {
+                let totals = &mut totals[..WIDTH.min(x.width - first)];
+                totals.fill(0);
+                for index in 0..x.count {
+                    let row = &values[index * x.stride + first..][..totals.len()];
+                    for k in 0..totals.len() {
+                        totals[k] += row[k].into();
+                    }
+                }
+                writer.map(totals, |&total| total.into());
             }
         },
     );
@@ -169,8 +202,8 @@ fn left_to_right<T: Element, O: Op>(row: &[T]) -> T {
 }
 
 /// The compiler vectorises this for integers, whose ops it may regroup.
-fn in_order<const WIDE: bool, T: Element, O: Op>(x: Slice<'_>, len: usize, output: &mut Output<'_>) {
-    vectorized::<WIDE, _>(
+fn in_order<const BITS: usize, T: Element, O: Op>(x: Slice<'_>, len: usize, output: &mut Output<'_>) {
+    vectorized::<BITS, _>(
         #[inline(always)]
         || {
             let mut writer = output.writer();
@@ -184,7 +217,7 @@ fn in_order<const WIDE: bool, T: Element, O: Op>(x: Slice<'_>, len: usize, outpu
 /// Adds in the narrowest integers that cannot overflow, which a register holds more of.
 fn narrow_sums<T: Element + Copy + Into<i32>>(x: Slice<'_>, len: usize, output: &mut Output<'_>) {
     const { assert!(horizontal::LEAF <= 128 * 64) };
-    vectorized::<true, _>(
+    vectorized::<256, _>(
         #[inline(always)]
         || {
             let mut writer = output.writer::<i64>();
@@ -192,8 +225,16 @@ fn narrow_sums<T: Element + Copy + Into<i32>>(x: Slice<'_>, len: usize, output: 
                 let (blocks, rest) = if size_of::<T>() == 1 { row.as_chunks::<64>() } else { (&[][..], row) };
                 // The 128 blocks of a leaf have too few bytes to overflow 16 bits.
                 let mut columns = [0i16; 64];
-                for block in blocks {
-                    columns.iter_mut().zip(block).for_each(|(column, &x)| *column += x.into() as i16);
+                if const { matches!(T::DTYPE, DType::Bool) } {
+                    let mut counts = [0u8; 64];
+                    for block in blocks {
+                        (0..64).for_each(|k| counts[k] += block[k].into() as u8);
+                    }
+                    columns = counts.map(i16::from);
+                } else {
+                    for block in blocks {
+                        (0..64).for_each(|k| columns[k] += block[k].into() as i16);
+                    }
                 }
                 let whole =
                     if blocks.is_empty() { 0 } else { columns.iter().map(|&column| i32::from(column)).sum() };
@@ -203,37 +244,44 @@ fn narrow_sums<T: Element + Copy + Into<i32>>(x: Slice<'_>, len: usize, output: 
     );
 }
 
-fn pairwise<T: Element, O: Op>(x: Slice<'_>, len: usize, output: &mut Output<'_>) {
-    fn halve<T: Element, O: Op>(row: &[T]) -> T {
-        match row.split_at(row.len() / 2) {
-            _ if row.len() <= 16 => left_to_right::<T, O>(row),
-            (left, right) => O::of(&halve::<T, O>(left), &halve::<T, O>(right)),
+fn pairwise<T: Element + Copy, O: Op>(x: Slice<'_>, len: usize, output: &mut Output<'_>) {
+    /// So many chains run side by side.
+    const ABREAST: usize = 8;
+
+    fn halve<T: Element + Copy, O: Op>(row: &[T]) -> T {
+        match row.as_chunks::<ABREAST>() {
+            ([] | [_], _) => left_to_right::<T, O>(row),
+            ([first, blocks @ ..], rest) if blocks.len() < 32 => {
+                let mut totals = *first;
+                for block in blocks {
+                    (0..ABREAST).for_each(|k| totals[k] = O::of(&totals[k], &block[k]));
+                }
+                rest.iter().fold(left_to_right::<T, O>(&totals), |total, x| O::of(&total, x))
+            }
+            (blocks, _) => {
+                let (left, right) = row.split_at(blocks.len() / 2 * ABREAST);
+                O::of(&halve::<T, O>(left), &halve::<T, O>(right))
+            }
         }
     }
-    output.writer().extend(x.get().chunks_exact(len).map(halve::<T, O>));
+    let mut writer = output.writer();
+    x.get().chunks_exact(len).for_each(|row| writer.push(halve::<T, O>(row)));
 }
 
 fn in_registers<T: Lane, O: Op>(x: Slice<'_>, len: usize, output: &mut Output<'_>) {
-    /// With the length a constant, the vector loop runs across rows.
-    fn short<const LEN: usize, T: Lane, O: Op>(x: &[T], output: &mut Output<'_>) {
-        output.writer().extend(x.as_chunks::<LEN>().0.iter().map(|row| left_to_right::<T, O>(row)));
-    }
     let x = x.get();
-    match len {
-        2 => short::<2, T, O>(x, output),
-        3 => short::<3, T, O>(x, output),
-        4 => short::<4, T, O>(x, output),
-        _ => dispatch!(simd => {
-            let mut writer = output.writer();
-            for row in x.chunks_exact(len) {
-                writer.push(match O::OP {
-                    BinaryOp::Add => horizontal::sum(simd, row, Itself),
-                    BinaryOp::Maximum => first_equal(row, horizontal::extreme::<true, T, _>(simd, row)),
-                    _ => first_equal(row, horizontal::extreme::<false, T, _>(simd, row)),
-                });
-            }
-        }),
-    }
+    dispatch!(simd => {
+        let mut writer = output.writer();
+        for row in x.chunks_exact(len) {
+            writer.push(if const { matches!(O::OP, BinaryOp::Add) } {
+                horizontal::sum(simd, row, Itself)
+            } else if const { matches!(O::OP, BinaryOp::Maximum) } {
+                first_equal(row, horizontal::extreme::<true, T, _>(simd, row))
+            } else {
+                first_equal(row, horizontal::extreme::<false, T, _>(simd, row))
+            });
+        }
+    });
 }
 
 /// The first element of `row` that equals its `extreme`. Only a zero can differ from it, and which of the two zeros a

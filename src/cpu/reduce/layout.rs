@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use super::horizontal::LEAF;
 use crate::backend::{Array, Cpu};
 use crate::cpu::traversal::reader::Reader;
 use crate::error::Result;
@@ -28,6 +29,13 @@ pub(super) fn in_memory_order(x: &Array<Cpu>, axes: AxisSet, reducer: &Reducer<'
 /// How far apart an axis's elements are. A broadcast axis is best walked last, so it counts as the widest.
 pub(super) fn gap(stride: isize) -> usize {
     stride.unsigned_abs().wrapping_sub(1)
+}
+
+/// Whether each result's elements are several runs, and those of a `row` of results lie end to end, as the planes of
+/// a batch of images do. Memory is then read in order by taking one run of each result in turn.
+pub(super) fn runs_adjoin(reduced: &[Axis], row: Axis) -> bool {
+    matches!(reduced, [_, .., run] if run.strides[0] == 1 && (32..=LEAF).contains(&run.len) && row.strides[0] == run.len as isize)
+        && row.len >= 8
 }
 
 pub(super) fn followed_by<'a>(mut reader: Reader<'a>, axes: &[Axis]) -> Reader<'a> {

@@ -56,8 +56,8 @@ fn in_range(fold: &Fold, reader: &Reader<'_>, range: Range<usize>) -> Result<usi
 
 fn in_lanes(fold: &Fold, lanes: Slice<'_>, len: usize, output: &mut Output<'_>) {
     let search: fn(Slice<'_>, Slice<'_>, &mut Output<'_>) = match fold.dtype {
-        DType::F32 | DType::F64 => with_dtype!(fold.dtype, T in [F32 F64] => search::<true, T>),
-        dtype => with_dtype!(dtype.carrier(), T in [Bool U8 U16 U32 U64 String] => search::<false, T>),
+        DType::F32 | DType::F64 => with_dtype!(fold.dtype, T in [F32 F64] => search::<512, T>),
+        dtype => with_dtype!(dtype.carrier(), T in [Bool U8 U16 U32 U64 String] => search::<128, T>),
     };
     // Few enough lanes at a time that the search finds them still in the cache.
     let step = (Scratch::BYTES / fold.dtype.element_size() / len).max(1) * len;
@@ -73,9 +73,9 @@ fn in_lanes(fold: &Fold, lanes: Slice<'_>, len: usize, output: &mut Output<'_>) 
 }
 
 /// Appends where each of `extremes` first stands in its lane. A lane that holds NaN has it as its extreme.
-fn search<const WIDE: bool, T: Element>(lanes: Slice<'_>, extremes: Slice<'_>, output: &mut Output<'_>) {
+fn search<const BITS: usize, T: Element>(lanes: Slice<'_>, extremes: Slice<'_>, output: &mut Output<'_>) {
     let lanes = lanes.get::<T>().chunks_exact(lanes.len() / extremes.len());
-    vectorized::<WIDE, _>(
+    vectorized::<BITS, _>(
         #[inline(always)]
         || {
             let mut writer = output.writer();

@@ -1,66 +1,149 @@
 //! Running totals. Those of floats carry extra precision, so that their error does not grow with the length.
 
+use std::ops::Range;
+
 use num_complex::Complex;
 
 use crate::backend::{Array, Cpu, ScanOp};
+use crate::cpu::elementwise::cast::cast;
+use crate::cpu::machine::isa::vectorized;
 use crate::cpu::machine::threads::{Cost, Units};
-use crate::cpu::traversal::reader::{Reader, RowKernel};
+use crate::cpu::traversal::convert;
+use crate::cpu::traversal::reader::Reader;
 use crate::dtype::{BinaryOp, DType, Element, with_dtype};
 use crate::error::Result;
-use crate::storage::{Output, Slice};
+use crate::storage::{Output, Scratch, Writer, out_of_memory};
 
-/// The columns whose totals run side by side.
-const WIDTH: usize = 512;
+/// The most columns that are too few for a vector loop.
+const NARROW: usize = 12;
+
+/// The elements are slabs of `len` rows of `width`, and the totals run down the columns of each.
+struct Slabs<'a> {
+    reader: Reader<'a>,
+    len: usize,
+    width: usize,
+    /// The dtype of the totals.
+    dtype: DType,
+}
 
 pub(crate) fn scan(op: ScanOp, x: &Array<Cpu>, axis: usize) -> Result<Array<Cpu>> {
-    let dtype = if x.dtype.is_integer() { x.dtype.carrier() } else { x.dtype };
-    let kernel: fn(Slice<'_>, usize, usize, &mut Output<'_>) = match (op, dtype) {
+    let dtype = x.dtype.accumulator();
+    let result = if x.dtype.is_half() { x.dtype } else { dtype };
+    if x.dims()[axis] == 1 {
+        return cast(x, result);
+    }
+    let kernel: fn(&Slabs<'_>, Range<usize>, &mut Output<'_>) -> Result<()> = match (op, dtype) {
         (ScanOp::Sum, DType::F32) => run::<f32, Widened>,
         (ScanOp::Sum, DType::F64) => run::<f64, Compensated>,
         (ScanOp::Sum, DType::C64) => run::<Complex<f32>, Complex<Widened>>,
         (ScanOp::Sum, DType::C128) => run::<Complex<f64>, Complex<Compensated>>,
-        (ScanOp::Sum, _) => with_dtype!(dtype, T in [U32 U64] => run::<T, Plain<T, false>>),
-        (ScanOp::Prod, _) => with_dtype!(dtype, T in [U32 U64 F32 F64 C64 C128] => run::<T, Plain<T, true>>),
+        (ScanOp::Sum, _) => with_dtype!(dtype.carrier(), T in [U32 U64] => run::<T, Plain<T, false>>),
+        _ if dtype.is_integer() => with_dtype!(dtype.carrier(), T in [U32 U64] => run::<T, Plain<T, true>>),
+        _ => with_dtype!(dtype, T in [F32 F64 C64 C128] => run::<T, Plain<T, true>>),
     };
-    Array::build(x.dtype, x.dims(), |output| {
-        // A slab is all that follows one index of the axes before `axis`.
+    Array::build(result, x.dims(), |output| {
         let (len, width) = (x.dims()[axis], x.dims()[axis + 1..].iter().product::<usize>());
-        let reader = Reader::new(x, 0..x.rank());
-        let units = Units { count: x.len() / (len * width), len: len * width, work: Cost(6).of(x.len()) };
-        let kernel: &RowKernel<'_> = &|slabs, output| {
-            kernel(slabs, len, width, output);
-            Ok(())
-        };
-        units.fill(output, &|slabs, output| reader.read_rows(slabs, units.len, x.dtype, kernel, output))
+        let slabs = Slabs { reader: Reader::new(x, 0..x.rank()), len, width, dtype };
+        let units = Units { count: x.len() / (len * width), len: len * width, work: Cost(4).of(x.len()) };
+        units.fill(output, &|range, output| {
+            kernel(&slabs, range.start * units.len..range.end * units.len, output)
+        })
     })
 }
 
-/// Scans slabs of `len` rows of `width` down their columns.
+/// Scans a range of whole slabs, a block of elements at a time.
 fn run<T: Element + Copy, R: Running<T>>(
-    slabs: Slice<'_>,
-    len: usize,
-    width: usize,
+    slabs: &Slabs<'_>,
+    range: Range<usize>,
     output: &mut Output<'_>,
-) {
-    let mut writer = output.writer();
-    let mut totals: Vec<R> = Vec::new();
-    for slab in slabs.get::<T>().chunks_exact(len * width) {
-        let (first, rest) = slab.split_at(width);
-        if width == 1 {
-            let mut total = R::start(first[0]);
-            writer.push(first[0]);
-            writer.extend(rest.iter().map(|&x| total.step(x)));
-            continue;
-        }
-        let results = writer.slots(slab.len());
-        results[..width].copy_from_slice(first);
-        for (column, heads) in (0..).step_by(WIDTH).zip(first.chunks(WIDTH)) {
-            totals.clear();
-            totals.extend(heads.iter().map(|&x| R::start(x)));
-            for (row, results) in rest.chunks_exact(width).zip(results[width..].chunks_exact_mut(width)) {
-                let triples = totals.iter_mut().zip(&row[column..]).zip(&mut results[column..]);
-                triples.for_each(|((total, &x), result)| *result = total.step(x));
+) -> Result<()> {
+    let (mut scanner, block) =
+        (Scanner::<R> { totals: Vec::new(), row: 0, column: 0 }, Scratch::BYTES / size_of::<T>());
+    scanner.totals.try_reserve_exact(slabs.width).map_err(|_| out_of_memory(slabs.dtype, &[slabs.width]))?;
+    let mut unrounded = Scratch::new(slabs.dtype);
+    range.clone().step_by(block).try_for_each(|first| {
+        slabs.reader.read(first..range.end.min(first + block), slabs.dtype, &mut |elements| {
+            let mut append =
+                |output: &mut Output<'_>| scanner.append(slabs, elements.get::<T>(), &mut output.writer());
+            match output.dtype() == slabs.dtype {
+                true => append(output),
+                false => convert::append(unrounded.refill(elements.len(), append), output),
             }
+            Ok(())
+        })
+    })
+}
+
+/// A total for each column, and the place of the next element in its slab.
+struct Scanner<R> {
+    totals: Vec<R>,
+    row: usize,
+    column: usize,
+}
+
+impl<R> Scanner<R> {
+    #[inline(never)]
+    fn append<T: Element + Copy>(
+        &mut self,
+        &Slabs { len, width, .. }: &Slabs<'_>,
+        mut elements: &[T],
+        writer: &mut Writer<'_, T>,
+    ) where
+        R: Running<T>,
+    {
+        while !elements.is_empty() {
+            let (rows, taken);
+            if width == 1 && self.row == 0 && elements.len() >= len {
+                let mut total = R::start(elements[0]);
+                writer.push(elements[0]);
+                writer.map(&elements[1..len], |&x| total.step(x));
+                elements = &elements[len..];
+                continue;
+            } else if self.row == 0 {
+                (rows, taken) = (0, elements.len().min(width - self.column));
+                self.totals.truncate(self.column);
+                self.totals.extend(elements[..taken].iter().map(|&x| R::start(x)));
+                writer.extend_from_slice(&elements[..taken]);
+            } else if self.column == 0 && width <= NARROW && elements.len() >= width {
+                (rows, taken) = ((elements.len() / width).min(len - self.row), 0);
+                self.append_narrow(&elements[..rows * width], writer);
+            } else {
+                (rows, taken) = (0, elements.len().min(width - self.column));
+                let (totals, elements) = (&mut self.totals[self.column..][..taken], &elements[..taken]);
+                vectorized::<256, _>(
+                    #[inline(always)]
+                    || {
+                        writer.extend_arrays(
+                            taken,
+                            #[inline(always)]
+                            |k| [totals[k].step(elements[k])],
+                        )
+                    },
+                );
+            }
+            elements = &elements[rows * width + taken..];
+            (self.row, self.column) = if self.column + taken == width {
+                (self.row + 1, 0)
+            } else {
+                (self.row + rows, self.column + taken)
+            };
+            self.row = if self.row == len { 0 } else { self.row };
+        }
+    }
+
+    /// Takes one column at a time, so that its total stays in a register.
+    fn append_narrow<T: Element + Copy>(&mut self, rows: &[T], writer: &mut Writer<'_, T>)
+    where
+        R: Running<T>,
+    {
+        let (width, results) = (self.totals.len(), writer.slots(rows.len()));
+        for (column, kept) in self.totals.iter_mut().enumerate() {
+            let (mut total, mut at) = (*kept, column);
+            while at < rows.len() {
+                results[at] = total.step(rows[at]);
+                at += width;
+            }
+            *kept = total;
         }
     }
 }
@@ -123,7 +206,9 @@ impl Running<f64> for Compensated {
         self.error += (self.sum - (sum - taken)) + (x - taken);
         self.sum = sum;
         // An infinite sum makes the error NaN, and adding a zero error could lose the sign of `-0.0`.
-        if self.error.abs() > 0.0 { sum + self.error } else { sum }
+        let gain = if self.error > 0.0 { self.error } else { 0.0 };
+        let loss = if self.error < 0.0 { self.error } else { 0.0 };
+        sum - (0.0 - gain - loss)
     }
 }
 

@@ -94,3 +94,46 @@ fn transposes_cross_the_edges_of_tiles() {
         }
     });
 }
+
+#[test]
+fn floats_are_truncated_up_to_the_limits_of_each_integer() {
+    let limits = [0, 7, 8, 15, 16, 24, 31, 32, 50].map(|bits| 2f64.powi(bits));
+    let near = limits
+        .into_iter()
+        .flat_map(|limit| [-1.5, -1.0, -0.5, -1e-9, 0.0, 0.5, 1.0].map(|step| limit + step));
+    let ordinary: Vec<f64> = near.flat_map(|x| [x, -x]).collect();
+    let others = [2f64.powi(51), -2f64.powi(52) - 1.0, 2f64.powi(63), 1e19, -1e300, f64::NAN];
+    for_each_case(1, |_| {
+        for numbers in [ordinary.clone(), [&ordinary[..], &others].concat()] {
+            let doubles = Host::from_vec(&[numbers.len()], numbers).unwrap();
+            for (from, to) in [DType::F32, DType::F64]
+                .into_iter()
+                .flat_map(|from| DTYPES[1..9].iter().map(move |&to| (from, to)))
+            {
+                let x = doubles.clone().cast(from).unwrap();
+                with_dtype!(to, U in integer => {
+                    let expected: Vec<U> = super::doubles(&x).iter().map(crate::dtype::convert).collect();
+                    assert_holds(&Cpu::cast(&x, to).unwrap(), x.dims(), &expected, from);
+                });
+            }
+        }
+    });
+}
+
+#[test]
+fn half_precision_is_converted_at_every_tail_length() {
+    for_each_case(1, |rng| {
+        for len in 1..=33 {
+            let x = dense(rng, DType::F32, &[len], wild);
+            let narrow: Vec<half::f16> = x.elements().map(|&x| half::f16::from_f32(x)).collect();
+            let halves = Cpu::cast(&x, DType::F16).unwrap();
+            assert_holds(&halves, &[len], &narrow, len);
+            assert_holds(
+                &Cpu::cast(&halves, DType::F32).unwrap(),
+                &[len],
+                &Vec::from_iter(narrow.iter().map(|x| x.to_f32())),
+                len,
+            );
+        }
+    });
+}

@@ -112,3 +112,54 @@ fn select_takes_any_layout() {
         });
     });
 }
+
+#[test]
+fn every_tail_length() {
+    for_each_case(1, |rng| {
+        for (dtype, len) in DTYPES[..15].iter().flat_map(|&dtype| (1..=33).map(move |len| (dtype, len))) {
+            let op = *rng.choice(ops_of(dtype)).unwrap();
+            check_binary(rng, op, dtype, &[len]);
+            check_binary(rng, ops_of(dtype)[2], dtype, &[len]);
+        }
+    });
+}
+
+#[test]
+fn long_rows_meet_a_number_each() {
+    for_each_case(1, |rng| {
+        for (len, op) in (127..=145).flat_map(|len| [Add, Sub, Mul, Div].map(|op| (len, op))) {
+            let dtype = any_dtype(rng, |dtype| matches!(dtype, DType::F32 | DType::F64));
+            let a = dense(rng, dtype, &[2, 3, len + 1], wild).narrow(2, 1, len);
+            let column = [rng.choice([1, 2]).unwrap(), rng.choice([1, 3]).unwrap(), 1];
+            let b = strided(rng, dtype, &column, wild).broadcast(a.dims()).unwrap();
+            with_dtype!(dtype, T in [F32 F64] => {
+                let expected: Vec<T> = a.elements().zip(b.elements()).map(|(a, b)| T::binary(op, a, b)).collect();
+                assert_holds(&Cpu::binary(op, a.clone(), b).unwrap(), a.dims(), &expected, (op, column));
+            });
+        }
+    });
+}
+
+#[test]
+fn operands_of_other_dtypes_are_converted_as_they_are_read() {
+    for_each_case(60, |rng| {
+        let (dtype, dims) =
+            (any_dtype(rng, |dtype| is_numeric(dtype) && dtype != DType::Bool), any_dims(rng, 0, 9000));
+        let [a, b] = [(); 2].map(|()| {
+            let own = any_dtype(rng, |own| is_numeric(own) && (!own.is_complex() || dtype.is_complex()));
+            strided(rng, own, &dims, wild)
+        });
+        let [left, right] = [&a, &b].map(|x| x.clone().cast(dtype).unwrap());
+        let equal = values::<bool>(&Cpu::compare(Comparison::Equal, &left, &right).unwrap());
+        assert_holds(
+            &Cpu::compare_as(Comparison::Equal, dtype, a.clone(), b.clone()).unwrap(),
+            &dims,
+            &equal,
+            dtype,
+        );
+        with_dtype!(dtype, T in numeric => {
+            let (expected, case) = (values::<T>(&Cpu::binary(Sub, left, right).unwrap()), [a.dtype, b.dtype]);
+            assert_holds(&Cpu::binary_as(Sub, dtype, a, b).unwrap(), &dims, &expected, case);
+        });
+    });
+}

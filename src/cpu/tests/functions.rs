@@ -126,18 +126,52 @@ fn no_result_depends_on_its_position_or_its_neighbours() {
 #[test]
 fn integers_divide_by_one_number_as_by_any() {
     for_each_case(1, |rng| {
-        for dtype in [DType::I8, DType::I16, DType::I32, DType::U8, DType::U16, DType::U32] {
-            with_dtype!(dtype, T in [I8 I16 I32 U8 U16 U32] => {
+        for &dtype in &DTYPES[1..9] {
+            with_dtype!(dtype, T in integer => {
                 let edges = [1, 2, 3, 7, 64, 100, T::MAX - 1, T::MAX, T::MAX / 2 + 1, T::MIN | 1, !0, !6];
                 let mut numbers = edges.to_vec();
-                numbers.extend((0..9).map(|_| convert::<i64, T>(&(rng.i64(..) >> rng.u8(30..62)))));
+                numbers.extend((0..9).map(|_| convert::<i64, T>(&(rng.i64(..) >> rng.u8(..62)))));
                 numbers.extend([0, T::MIN]);
                 for (&divisor, op) in numbers.iter().filter(|&&x| x != 0).flat_map(|x| [(x, Div), (x, Rem), (x, RemEuclid)]) {
                     let pairs: Vec<_> = numbers.iter().map(|&x| [x, divisor]).collect();
                     assert_eq!(run(op, &pairs), Vec::from_iter(numbers.iter().map(|x| T::binary(op, x, &divisor))), "{op:?} {divisor}");
                 }
+                let divisors = || numbers.iter().filter(|&&x| x != 0);
+                let pairs: Vec<_> = numbers.iter().flat_map(|&x| divisors().map(move |&divisor| [x, divisor])).collect();
+                for op in [Div, Rem, RemEuclid] {
+                    assert_eq!(run(op, &pairs), Vec::from_iter(pairs.iter().map(|[a, b]| T::binary(op, a, b))), "{op:?}");
+                }
+                let powers: Vec<_> = pairs.iter().map(|&[base, exponent]| [base, exponent & T::MAX]).collect();
+                assert_eq!(run(Pow, &powers), Vec::from_iter(powers.iter().map(|[a, b]| T::binary(Pow, a, b))));
             });
         }
+    });
+}
+
+#[test]
+fn remainders_of_floats_are_exact() {
+    fn check<T: Lane>(rng: &mut Rng) {
+        let mut pairs = pairs::<T>(Rem, rng, if cfg!(debug_assertions) { 2000 } else { 300_000 });
+        // Dividends at and beside a multiple of the divisor, whose quotients round to a whole number.
+        pairs.extend((0..900).map(|case| {
+            let divisor = T::narrow(rng.f64());
+            let multiple = T::narrow(divisor.widen() * (1 + (rng.u64(..) >> rng.u8(8..64))) as f64);
+            [T::with_bits(multiple.bits() + case % 3 - 1), divisor]
+        }));
+        for op in [Rem, RemEuclid] {
+            for ([a, b], actual) in pairs.iter().zip(run(op, &pairs)) {
+                let expected = T::binary(op, a, b);
+                let is_nan = actual.widen().is_nan() && expected.widen().is_nan();
+                assert!(
+                    is_nan || actual.bits() == expected.bits(),
+                    "{op:?} of {a:?} and {b:?} is {actual:?}"
+                );
+            }
+        }
+    }
+    for_each_case(1, |rng| {
+        check::<f32>(rng);
+        check::<f64>(rng);
     });
 }
 

@@ -101,6 +101,29 @@ fn blocks_cover_a_large_product() {
     check(&dense(rng, DType::C64, &[130, 2], small), &dense(rng, DType::C64, &[2, 2100], small));
 }
 
+#[test]
+fn long_dot_products_take_any_dtype_and_stride() {
+    for_each_case(40, |rng| {
+        let (dtype, k, n) =
+            (any_dtype(rng, is_numeric), rng.usize(1020..5000), rng.choice([1, 1, 3]).unwrap());
+        check(&strided(rng, dtype, &[1, k], small), &strided(rng, dtype, &[k, n], small));
+    });
+}
+
+#[test]
+fn integers_are_exact_on_both_sides_of_what_floats_hold() {
+    for_each_case(1, |rng| {
+        for (dtype, bits) in [(DType::I32, 9), (DType::U32, 9), (DType::I64, 24), (DType::U64, 24)] {
+            for most in [(1i64 << bits) - 1, 1 << (bits + 2)] {
+                let depth = if bits == 9 { 64 } else { 32 };
+                let [a, b] = [[33, depth], [depth, 35]]
+                    .map(|dims| dense(rng, dtype, &dims, |rng| Scalar::Signed(most - rng.i64(0..9))));
+                check(&a, &b);
+            }
+        }
+    });
+}
+
 /// Shapes that take each method, with several blocks of terms.
 const SHAPES: [[usize; 3]; 10] = [
     [1, 20_000, 1],

@@ -1,5 +1,6 @@
 //! Seeded comparisons of every primitive with a naive reference, on random layouts and each instruction set.
 
+mod complex;
 mod driver;
 mod elementwise;
 mod functions;
@@ -8,7 +9,9 @@ mod matmul;
 mod moves;
 mod order;
 mod reduce;
+mod small;
 mod statistics;
+mod strides;
 #[cfg(all(feature = "parallel", not(target_family = "wasm")))]
 mod threads;
 

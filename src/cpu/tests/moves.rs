@@ -1,4 +1,4 @@
-//! `assign`, `concat`, `gather` and `scatter_add`.
+//! `assign`, `concat`, `pad`, `gather` and `scatter_add`.
 
 use super::*;
 use crate::dtype::{Arithmetic, BinaryOp};
@@ -48,6 +48,23 @@ fn concat_joins_each_lane() {
             let row = |row| elements.iter().flat_map(move |part| &part[row * part.len() / rows..][..part.len() / rows]);
             let expected: Vec<T> = (0..rows).flat_map(row).cloned().collect();
             assert_holds(&Cpu::concat(&parts, axis).unwrap(), &dims, &expected, (axis, &dims));
+        });
+    });
+}
+
+#[test]
+fn pad_surrounds_the_elements() {
+    for_each_case(80, |rng| {
+        let (dtype, inner) = (any_dtype(rng, |_| true), any_dims(rng, 0, 9000));
+        let margin = |rng: &mut Rng| if inner.len() > 4 { 0 } else { rng.choice([0, 0, 1, 2]).unwrap() };
+        let spans: Vec<Span> = inner.iter().map(|&len| Span::new(margin(rng), len)).collect();
+        let dims: Vec<usize> = spans.iter().map(|span| span.start + span.len + margin(rng)).collect();
+        let (x, background) = (strided(rng, dtype, &inner, wild), dense(rng, dtype, &[], small));
+        with_dtype!(dtype, T => if x.len() != 0 {
+            let mut expected = vec![values::<T>(&background).remove(0); dims.iter().product()];
+            let region = Layout::row_major(&dims, 0).view(View::Slice(&spans));
+            region.offsets().zip(values(&x)).for_each(|(at, x)| expected[at] = x);
+            assert_holds(&Cpu::pad(&x, &dims, &spans, background).unwrap(), &dims, &expected, (&spans, &x.layout));
         });
     });
 }

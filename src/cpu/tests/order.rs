@@ -26,7 +26,7 @@ fn with_payloads(rng: &mut Rng) -> Scalar {
 
 fn check_sort(x: &Host, axis: usize, order: SortOrder) {
     let positions = Cpu::argsort(x, axis, order, x.dims()[axis]).unwrap();
-    assert_same_bits(&Cpu::sort(x, axis, order).unwrap(), &Cpu::gather(x, axis, &positions).unwrap());
+    assert_same_bits(&Cpu::sort(x.clone(), axis, order).unwrap(), &Cpu::gather(x, axis, &positions).unwrap());
 }
 
 #[test]
@@ -43,6 +43,19 @@ fn narrow_dtypes_are_counted() {
     for (dtype, len) in [(DType::I8, 1000), (DType::F16, 140_000)] {
         check_sort(&dense(&mut Rng::with_seed(0), dtype, &[len], with_payloads), 0, SortOrder::Descending);
     }
+}
+
+#[test]
+fn each_dtype_on_both_sides_of_each_change_of_method() {
+    for_each_case(1, |rng| {
+        for &dtype in &DTYPES[..13] {
+            for len in (1..=26).chain([257, 512, 513]) {
+                let order = if rng.bool() { SortOrder::Ascending } else { SortOrder::Descending };
+                let count = if len > 26 { 2 } else { rng.usize(1..40) };
+                check_sort(&dense(rng, dtype, &[count, len], with_payloads), 1, order);
+            }
+        }
+    });
 }
 
 #[test]
@@ -100,7 +113,7 @@ fn sort_agrees_with_the_standard_one() {
                 expected.sort_by(|a, b| a.0.total_cmp(&b.0));
                 let (sorted, positions): (Vec<_>, Vec<_>) = expected.into_iter().unzip();
                 assert_eq!(
-                    doubles(&Cpu::sort(&x, 0, SortOrder::Ascending).unwrap()),
+                    doubles(&Cpu::sort(x.clone(), 0, SortOrder::Ascending).unwrap()),
                     sorted,
                     "{dtype} {len}"
                 );
@@ -120,7 +133,7 @@ fn a_search_counts_the_elements_that_come_first() {
     for_each_case(60, |rng| {
         let (dtype, len, count) =
             (any_dtype(rng, |dtype| !dtype.is_complex()), rng.usize(..70), rng.usize(..70));
-        let among = Cpu::sort(&dense(rng, dtype, &[len], wild), 0, SortOrder::Ascending).unwrap();
+        let among = Cpu::sort(dense(rng, dtype, &[len], wild), 0, SortOrder::Ascending).unwrap();
         let sought = strided(rng, dtype, &[count], wild);
         with_dtype!(dtype, T in ordered => {
             let precedes = |a: &T, b: &T| a < b || b.partial_cmp(b).is_none() && a.partial_cmp(a).is_some();

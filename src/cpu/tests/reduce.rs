@@ -131,3 +131,30 @@ fn a_product_of_large_and_small_factors_stays_finite() {
         [1.0, 1.0]
     );
 }
+
+#[test]
+fn the_planes_of_a_batch_are_reduced_by_channel() {
+    for_each_case(12, |rng| {
+        let (dtype, dims) =
+            (any_dtype(rng, is_numeric), [rng.usize(2..70), rng.usize(8..11), rng.usize(32..50)]);
+        let (x, axes) = (dense(rng, dtype, &dims, small), [0, 2].into_iter().collect());
+        check_fold(Sum, &x, axes);
+        if !dtype.is_complex() {
+            check_fold(Max, &dense(rng, dtype, &dims, rarely_wild), axes);
+        }
+    });
+}
+
+#[test]
+fn sums_of_the_greatest_narrow_integers_do_not_overflow() {
+    for_each_case(1, |rng| {
+        for dtype in [DType::Bool, DType::I8, DType::U8, DType::I16, DType::U16] {
+            for end in [f64::MIN, f64::MAX] {
+                let x = dense(rng, dtype, &[130, 131], |_| Scalar::Float(end));
+                [AxisSet::one(0), AxisSet::one(1), AxisSet::all(2)]
+                    .into_iter()
+                    .for_each(|axes| check_fold(Sum, &x, axes));
+            }
+        }
+    });
+}

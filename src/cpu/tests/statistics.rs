@@ -84,3 +84,39 @@ fn more_elements_than_a_leaf_and_more_results_than_a_group() {
         }
     });
 }
+
+#[test]
+fn the_planes_of_a_batch_by_channel() {
+    for_each_case(2, |rng| {
+        for of in ALL {
+            let (dtype, dims) =
+                (rng.choice([DType::F32, DType::F64, DType::U8]).unwrap(), [rng.usize(2..70), 9, 35]);
+            check(
+                of,
+                &dense(rng, dtype, &dims, |rng| Scalar::Float(rng.f64() * 9.0)),
+                [0, 2].into_iter().collect(),
+            );
+        }
+    });
+}
+
+/// Scaling by a power of two is exact, so it must scale each result, whatever the lanes beside it hold.
+#[test]
+fn short_lanes_of_any_size_side_by_side() {
+    for_each_case(1, |rng| {
+        for (of, len) in
+            [Statistic::Mean, Statistic::Std { ddof: 0 }, Statistic::Norm].into_iter().zip([31, 3, 2])
+        {
+            let plain = dense(rng, DType::F64, &[37, len], |rng| Scalar::Float(0.5 + rng.f64() / 2.0));
+            let scales: Vec<f64> =
+                (0..37).map(|_| 2f64.powi(rng.choice([0, 0, -900, -500, 520, 1023]).unwrap())).collect();
+            let scales_by_row = Host::from_vec(&[37, 1], scales.clone()).unwrap();
+            let scaled = plain.clone().binary(crate::dtype::BinaryOp::Mul, scales_by_row).unwrap();
+            let [expected, actual] = [plain, scaled]
+                .map(|x| doubles(&Host::fused(FusedOp::Statistic(of, AxisSet::one(1)), &[&x]).unwrap()));
+            for ((actual, expected), scale) in actual.into_iter().zip(expected).zip(scales) {
+                assert!((actual / scale / expected - 1.0).abs() < 1e-14, "{of:?}: {actual:e} at {scale:e}");
+            }
+        }
+    });
+}

@@ -1,13 +1,12 @@
 //! Conversions between dtypes, and running a kernel in a wider dtype than its operands'.
 
 use fearless_simd::prelude::*;
-use half::bf16;
+use fearless_simd::{f32x8, i32x8};
 
 use super::halves;
 use super::kernel::{BLOCK, Kernel};
-use crate::cpu::machine::isa::{dispatch, vectorized};
-use crate::dtype::{DType, Element, convert, with_dtype};
-use crate::math::Isa;
+use crate::cpu::machine::isa::{dispatch_256, vectorized};
+use crate::dtype::{Convert, DType, Element, convert, narrow_to_odd, with_dtype};
 use crate::storage::nest::MAX_OPERANDS;
 use crate::storage::{Output, Scratch, Slice};
 
@@ -16,7 +15,7 @@ pub(crate) fn kernel(inputs: &[Slice<'_>], output: &mut Output<'_>) {
     append(inputs[0], output);
 }
 
-/// Runs a `kernel` that takes `operands` and gives `results` on slices and an output of other dtypes,
+/// Runs a `kernel` that takes `operands` and gives `results` on slices and an output of any dtypes,
 /// converting a block at a time. This is how half precision, and integers, use the `f32` kernels.
 pub(crate) fn through(
     operands: DType,
@@ -25,14 +24,29 @@ pub(crate) fn through(
     inputs: &[Slice<'_>],
     output: &mut Output<'_>,
 ) {
-    let mut widened = [&mut Scratch::new(operands), &mut Scratch::new(operands)];
-    let mut unrounded = Scratch::new(results);
-    for first in (0..inputs[0].len()).step_by(BLOCK) {
-        let len = BLOCK.min(inputs[0].len() - first);
-        let mut slices = [inputs[0]; MAX_OPERANDS];
-        for ((slice, scratch), input) in slices.iter_mut().zip(&mut widened).zip(inputs) {
-            *slice = scratch.refill(len, |block| append(input.part(first, len), block));
-        }
+    many_through::<MAX_OPERANDS>(operands, results, kernel, inputs, output);
+}
+
+/// As [`through`], on up to `N` inputs.
+#[inline(never)]
+pub(crate) fn many_through<const N: usize>(
+    operands: DType,
+    results: DType,
+    kernel: &Kernel<'_>,
+    inputs: &[Slice<'_>],
+    output: &mut Output<'_>,
+) {
+    let others = || inputs.iter().enumerate().filter(|(_, input)| input.dtype() != operands);
+    let (count, total) = (others().count(), inputs[0].len());
+    let block = (Scratch::BYTES / operands.element_size() / count.max(1) / 64 * 64).min(BLOCK);
+    let (mut converted, mut unrounded) = (Scratch::new(operands), Scratch::new(results));
+    for first in (0..total).step_by(block) {
+        let len = block.min(total - first);
+        let converted = converted
+            .refill(count * len, |all| others().for_each(|(_, input)| append(input.part(first, len), all)));
+        let mut slices = [converted; N];
+        slices.iter_mut().zip(inputs).for_each(|(slice, input)| *slice = input.part(first, len));
+        others().zip(0..).for_each(|((k, _), place)| slices[k] = converted.part(place * len, len));
         let slices = &slices[..inputs.len()];
         if output.dtype() == results {
             kernel(slices, output);
@@ -44,7 +58,7 @@ pub(crate) fn through(
 
 /// Appends `input` to `output`, converting as [`convert`] does.
 pub(crate) fn append(input: Slice<'_>, output: &mut Output<'_>) {
-    use DType::{BF16, Bool, C64, C128, F16, F32, F64, I8, I16, I32, I64, U8, U16};
+    use DType::{BF16, Bool, C64, C128, F16, F32, F64, I8, I16, I32, I64, U8, U16, U32};
 
     let (from, to) = (input.dtype(), output.dtype());
     let same_bits = from.is_integer() && to.is_integer() && from.carrier() == to.carrier();
@@ -52,75 +66,119 @@ pub(crate) fn append(input: Slice<'_>, output: &mut Output<'_>) {
         _ if from == to || same_bits => output.copy_from(input),
         (F16, F32) => halves::widen(input, output),
         (F32, F16) => halves::narrow(input, output),
-        (BF16, F32) => each::<true, _, _>(input, output, |x: &bf16| x.to_f32()),
-        (F32, BF16) => each::<true, _, _>(input, output, |&x: &f32| bf16::from_f32(x)),
-        // `f32` holds each of these exactly, so the result is still rounded once.
+        (BF16, F32) => each::<256, _, _>(input, output, halves::from_bf16),
+        (F32, BF16) => each::<256, _, _>(input, output, halves::to_bf16),
+        // The dtype between holds each of these exactly, so the result is still rounded once.
         (F16 | BF16, _) | (Bool | I8 | I16 | U8 | U16, F16 | BF16) => by_way_of(F32, input, output),
-        (_, F16 | BF16) => with_dtype!(from, T in [I32 I64 U32 U64 F64 C64 C128] => {
-            with_dtype!(to, U in [F16 BF16] => each::<false, T, U>(input, output, convert))
-        }),
+        (I32 | U32 | C64 | C128, F16 | BF16) => by_way_of(F64, input, output),
+        (_, F16 | BF16) => through(from, F32, &to_odd, &[input], output),
         (C64 | C128, _) => with_dtype!(from, T in [C64 C128] => match to {
             Bool | C64 | C128 | F64 => {
-                with_dtype!(to, U in [Bool C64 C128 F64] => each::<false, T, U>(input, output, convert));
+                with_dtype!(to, U in [Bool C64 C128 F64] => each::<128, T, U>(input, output, convert));
             }
             _ => by_way_of(F64, input, output),
         }),
-        (F32, C64) => each::<false, f32, num_complex::Complex<f32>>(input, output, convert),
-        (F64, C128) => each::<false, f64, num_complex::Complex<f64>>(input, output, convert),
+        (F32, C64) => each::<128, f32, num_complex::Complex<f32>>(input, output, convert),
+        (F64, C128) => each::<128, f64, num_complex::Complex<f64>>(input, output, convert),
         (_, C64) => by_way_of(F32, input, output),
         (_, C128) => by_way_of(F64, input, output),
-        (F32, F64) => each::<true, f32, f64>(input, output, convert),
-        (F64, F32) => each::<true, f64, f32>(input, output, convert),
+        (F32, F64) => each::<512, f32, f64>(input, output, convert),
+        (F64, F32) => each::<512, f64, f32>(input, output, convert),
         (Bool | U8 | I32, F32) => {
-            with_dtype!(from, T in [Bool U8 I32] => each::<true, T, f32>(input, output, convert));
+            with_dtype!(from, T in [Bool U8 I32] => each::<512, T, f32>(input, output, convert));
         }
         (F32, I32) => truncate(input, output),
         (F32, I8 | I16 | U8 | U16) => through(I32, to, &saturate, &[input], output),
-        // A sum of these widens each one.
-        (Bool | U8, I64) => with_dtype!(from, T in [Bool U8] => each::<true, T, i64>(input, output, convert)),
-        (F32 | F64, _) => with_dtype!(from, T in [F32 F64] => {
-            with_dtype!(to, U in bits => each::<false, T, U>(input, output, convert))
-        }),
+        (Bool | U8 | I32, I64) => {
+            with_dtype!(from, T in [Bool U8 I32] => each::<256, T, i64>(input, output, convert))
+        }
+        (I32, F64) => each::<256, i32, f64>(input, output, convert),
+        (I8 | I16 | U16, F32) => {
+            with_dtype!(from, T in [I8 I16 U16] => each::<256, T, f32>(input, output, convert))
+        }
+        (F32 | F64, Bool) => {
+            with_dtype!(from, T in [F32 F64] => each::<128, T, bool>(input, output, convert))
+        }
+        (F32, _) => by_way_of(F64, input, output),
+        (F64, _) => truncate_doubles(input.get(), output),
         // An integer's bits do not depend on whether it is signed.
         _ => with_dtype!(from, T in bits => {
             let to = if to.is_integer() { to.carrier() } else { to };
-            with_dtype!(to, U in [Bool U8 U16 U32 U64 F32 F64] => each::<false, T, U>(input, output, convert))
+            with_dtype!(to, U in [Bool U8 U16 U32 U64 F32 F64] => each::<128, T, U>(input, output, convert))
         }),
     }
 }
 
 #[inline(never)]
-fn each<const WIDE: bool, T: Element, U: Element>(
+fn each<const BITS: usize, T: Element, U: Element>(
     input: Slice<'_>,
     output: &mut Output<'_>,
     convert: impl Fn(&T) -> U,
 ) {
-    vectorized::<WIDE, _>(
+    vectorized::<BITS, _>(
         #[inline(always)]
-        || output.writer().extend(input.get().iter().map(convert)),
+        || output.writer().map(input.get(), convert),
     );
+}
+
+/// Narrows 64 bits to an `f32` that rounds to half precision as they do.
+fn to_odd(inputs: &[Slice<'_>], output: &mut Output<'_>) {
+    with_dtype!(inputs[0].dtype(), T in [I64 U64 F64] => {
+        each::<256, T, f32>(inputs[0], output, #[inline(always)] |x| narrow_to_odd(T::to_scalar(x)));
+    });
 }
 
 /// The compiler does not vectorise a saturating `as`.
 fn truncate(input: Slice<'_>, output: &mut Output<'_>) {
-    #[inline(always)]
-    fn on<S: Simd>(simd: S, input: &[f32], output: &mut Output<'_>) {
-        let (registers, mut writer) = (input.chunks_exact(S::f32s::LEN), output.writer());
-        let tail = registers.remainder();
-        for register in registers {
-            writer.extend_from_slice(
-                S::f32s::from_slice(simd, register).to_int_precise::<S::i32s>().as_slice(),
-            );
+    let (registers, tail) = input.get::<f32>().as_chunks();
+    dispatch_256!(simd => {
+        let mut writer = output.writer::<i32>();
+        writer.extend_arrays::<8>(registers.len(), #[inline(always)] |k| {
+            f32x8::load_array(simd, registers[k]).to_int_precise::<i32x8<_>>().into()
+        });
+        writer.map(tail, convert);
+    });
+}
+
+/// As [`truncate`], to any integers.
+fn truncate_doubles(input: &[f64], output: &mut Output<'_>) {
+    /// Adding this rounds a number under [`LIMIT`] to a whole one, which then stands in the low bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    const LIMIT: f64 = (1u64 << 51) as f64;
+    let dtype = output.dtype();
+    let [least, greatest] =
+        [f64::MIN, f64::MAX].map(|end| with_dtype!(dtype, U in integer => convert::<U, f64>(&convert(&end))));
+    let wide = &mut [0i64; BLOCK / 2];
+    for block in input.chunks(wide.len()) {
+        let wide = &mut wide[..block.len()];
+        let fits = vectorized::<256, _>(
+            #[inline(always)]
+            || {
+                let mut fits = true;
+                for k in 0..block.len() {
+                    let x = if block[k] > least { block[k] } else { least };
+                    let x = if x < greatest { x } else { greatest };
+                    let nearest = (x.abs() + ROUNDER) - ROUNDER;
+                    let whole = (nearest - if nearest > x.abs() { 1.0 } else { 0.0 }).copysign(x);
+                    wide[k] = (whole + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i64;
+                    fits &= block[k].abs() < LIMIT;
+                }
+                fits
+            },
+        );
+        if !fits {
+            with_dtype!(dtype, U in integer => for (wide, x) in wide.iter_mut().zip(block) {
+                *wide = convert(&convert::<f64, U>(x));
+            });
         }
-        writer.extend(tail.iter().map(convert::<f32, i32>));
+        append(Slice::new(wide), output);
     }
-    dispatch!(simd => on(simd.portable(), input.get(), output));
 }
 
 /// Narrows `i32` to the output's dtype, stopping at its limits as a float's cast does.
 fn saturate(inputs: &[Slice<'_>], output: &mut Output<'_>) {
     with_dtype!(output.dtype(), U in [I8 I16 U8 U16] => {
-        each::<false, i32, U>(inputs[0], output, |&x| x.clamp(U::MIN.into(), U::MAX.into()) as U);
+        each::<128, i32, U>(inputs[0], output, |&x| x.clamp(U::MIN.into(), U::MAX.into()) as U);
     });
 }
 

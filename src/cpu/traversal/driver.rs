@@ -5,13 +5,13 @@
 
 use smallvec::SmallVec;
 
-use super::kernel::{BLOCK, Kernel};
+use super::kernel::{BLOCK, Kernel, KernelFn};
 use super::tiles;
 use crate::backend::{Array, Cpu};
 use crate::cpu::machine::threads::{Cost, Units};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::storage::nest::{MAX_OPERANDS, Nest, for_each_box};
+use crate::storage::nest::{Axis, MAX_OPERANDS, Nest, Positions, for_each_box};
 use crate::storage::{Layout, Output, Scratch, Slice, with_carrier};
 
 /// Applies `kernel` to one, two or three arrays of one shape, giving a new array of `dtype`.
@@ -22,6 +22,26 @@ pub(crate) fn map(
     kernel: &Kernel<'_>,
 ) -> Result<Array<Cpu>> {
     Array::build(dtype, inputs[0].dims(), |output| fill(inputs, cost, kernel, output))
+}
+
+/// As [`map`] on two arrays, if `b` is constant along long contiguous rows of `a`. The kernel gets one element of `b`.
+pub(crate) fn map_by_number(a: &Array<Cpu>, b: &Array<Cpu>, kernel: KernelFn) -> Option<Result<Array<Cpu>>> {
+    let nest: Nest = Nest::new(&[&a.layout, &b.layout], 0..a.rank());
+    nest.axes
+        .last()
+        .filter(|row| row.strides[..2] == [1, 0] && row.len >= tiles::LONG_ROW / 2 && a.len() != 0)?;
+    let units = Units { count: a.len(), len: 1, work: Cost::LIGHT.of_bytes(a.len(), a.dtype) };
+    Some(Array::build(a.dtype, a.dims(), |output| {
+        units.fill(output, &|range, output| {
+            for_each_box(&nest.axes, nest.origin, range, &mut |axes, origin| {
+                let (row, outer) = axes.split_last().unwrap_or((&Axis::UNIT, &[]));
+                for [in_a, in_b, _] in Positions::all(outer, origin) {
+                    kernel(&[a.buffer.values().part(in_a, row.len), b.buffer.values().part(in_b, 1)], output);
+                }
+            });
+            Ok(())
+        })
+    }))
 }
 
 /// As [`map`] on one array, whose buffer becomes the result if it can.
@@ -104,7 +124,16 @@ pub(crate) fn fill_from<const N: usize>(
     output: &mut Output<'_>,
 ) -> Result<()> {
     let count = layouts.first().map_or(output.remaining(), |layout| layout.len());
-    let units = Units { count, len: 1, work: cost.of(count) };
+    // Memory sets the pace of a light kernel, so narrow elements take less time.
+    let widest = buffers
+        .iter()
+        .map(|buffer| buffer.dtype())
+        .fold(output.dtype(), |a, b| if a.element_size() < b.element_size() { b } else { a });
+    let units = Units {
+        count,
+        len: 1,
+        work: if cost.0 == 1 { cost.of_bytes(count, widest) } else { cost.of(count) },
+    };
     if layouts.iter().all(|layout| layout.is_contiguous()) {
         return units.fill(output, &|range, output| {
             let mut slices = [Slice::new::<u8>(&[]); N];
@@ -116,7 +145,7 @@ pub(crate) fn fill_from<const N: usize>(
         });
     }
     if let [others @ .., last] = layouts
-        && count <= BLOCK
+        && count <= BLOCK / 2
         && last.strides.iter().all(|&stride| stride == 0)
         && others.iter().all(|layout| layout.is_contiguous())
     {
@@ -143,13 +172,18 @@ fn with_number<const N: usize>(
     let last = buffers.len() - 1;
     let (number, len) = (buffers[last], layouts[last].len());
     let mut scratch = Scratch::new(number.dtype());
-    let copies = scratch.refill(len, |copies| {
-        with_carrier!(number.dtype(), T => {
-            let value = &number.get::<T>()[layouts[last].offset];
-            copies.writer().extend((0..len).map(|_| T::clone(value)));
-        });
-    });
+    let copies = repeated(number.part(layouts[last].offset, 1), len, &mut scratch);
     let mut slices = [copies; N];
     (0..last).for_each(|k| slices[k] = buffers[k].part(layouts[k].offset, len));
     kernel(&slices[..=last], output);
+}
+
+/// Fills `scratch` with `len` copies of one value.
+pub(crate) fn repeated<'a>(value: Slice<'_>, len: usize, scratch: &'a mut Scratch) -> Slice<'a> {
+    scratch.refill(len, |copies| {
+        with_carrier!(value.dtype(), T => {
+            let value = value.get::<T>()[0].clone();
+            copies.writer().extend(std::iter::repeat_n(value, len));
+        });
+    })
 }

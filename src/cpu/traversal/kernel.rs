@@ -11,5 +11,5 @@ pub(crate) type Kernel<'a> = dyn Fn(&[Slice<'_>], &mut Output<'_>) + Sync + 'a;
 /// A [`Kernel`] with no attributes.
 pub(crate) type KernelFn = fn(&[Slice<'_>], &mut Output<'_>);
 
-/// The elements that a kernel's wrapper holds on the stack at a time.
-pub(crate) const BLOCK: usize = 512;
+/// The elements that a kernel's wrapper holds on the stack at a time. A `Scratch` holds as many numbers.
+pub(crate) const BLOCK: usize = 1024;

@@ -2,14 +2,13 @@
 
 use std::ops::Range;
 
-use super::convert;
-use super::tiles;
+use super::{convert, strided, tiles};
 use crate::backend::{Array, Cpu};
 use crate::cpu::machine::threads::{Cost, Units};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::storage::nest::{Nest, for_each_box, is_contiguous};
-use crate::storage::{Buffer, Output, Slice};
+use crate::storage::nest::{Nest, Positions, for_each_box, is_contiguous};
+use crate::storage::{Buffer, Output, Scratch, Slice};
 
 /// The most that is copied at a time, unless one row is longer. It stays in the second-level cache.
 const GROUP_BYTES: usize = 64 << 10;
@@ -32,7 +31,11 @@ impl<'a> Reader<'a> {
     /// Appends a range of the elements, converted to the output's dtype.
     pub(crate) fn append(&self, range: Range<usize>, output: &mut Output<'_>) {
         for_each_box(&self.nest.axes, self.nest.origin, range, &mut |axes, origin| {
-            tiles::run(&[self.values], axes, origin, &convert::kernel, output);
+            if self.values.dtype() == output.dtype() {
+                strided::append(self.values, axes, origin[0], output);
+            } else {
+                tiles::run(&[self.values], axes, origin, &convert::kernel, output);
+            }
         });
     }
 
@@ -58,6 +61,9 @@ impl<'a> Reader<'a> {
     ) -> Result<()> {
         match self.borrow(range.clone(), dtype) {
             Some(elements) => visit(elements),
+            None if range.len() <= Scratch::BYTES / dtype.element_size() => {
+                self.read_on_stack(range, dtype, visit)
+            }
             None => visit(
                 Block::new(dtype, range.len(), &mut |copy| {
                     self.append(range.clone(), copy);
@@ -66,6 +72,30 @@ impl<'a> Reader<'a> {
                 .values(),
             ),
         }
+    }
+
+    #[inline(never)]
+    fn read_on_stack(
+        &self,
+        range: Range<usize>,
+        dtype: DType,
+        visit: &mut dyn FnMut(Slice<'_>) -> Result<()>,
+    ) -> Result<()> {
+        visit(Scratch::new(dtype).refill(range.len(), |copy| self.append(range, copy)))
+    }
+
+    /// Where each of a range of the rows of `len` elements starts, if those are the contiguous last axis.
+    pub(crate) fn runs(&self, len: usize, rows: Range<usize>) -> Option<impl Iterator<Item = usize>> {
+        let (whole, step) = match &self.nest.axes[..] {
+            [all] if all.strides[0] == 1 => (&[][..], len),
+            [outer @ .., row] if row.len == len && row.strides[0] == 1 => (outer, 0),
+            _ => return None,
+        };
+        let starts = Positions::new(whole, self.nest.origin, rows.clone());
+        Some(
+            rows.zip(starts)
+                .map(move |(row, at)| if step == 0 { at[0] } else { self.nest.origin[0] + row * step }),
+        )
     }
 
     /// The length of the runs in which the elements lie side by side in `dtype`, if each repays a kernel's call.

@@ -8,7 +8,7 @@ use super::kernel::Kernel;
 use super::strided;
 use crate::cpu::machine::prefetch::prefetch;
 use crate::storage::nest::{Axes, Axis, Position, Positions, is_contiguous, volume};
-use crate::storage::{Output, Scratch, Slice, with_carrier};
+use crate::storage::{Output, Scratch, Slice};
 
 const CACHE_LINE: usize = 64;
 
@@ -19,7 +19,7 @@ pub(crate) const LONG_ROW: usize = 256;
 const TILE_BYTES: usize = 8 << 10;
 
 /// The rows of a tile that is transposed.
-pub(crate) const BAND_ROWS: usize = 32;
+const BAND_ROWS: usize = 32;
 
 /// How many rows of such a tile ahead are prefetched.
 const AHEAD: usize = 4;
@@ -97,11 +97,7 @@ fn run_staged<const N: usize>(
 
 /// An outer axis along which an operand's elements share cache lines, if they lie further apart along the
 /// inner axes.
-pub(crate) fn transposed_axis<const N: usize>(
-    axes: &[Axis<N>],
-    operand: usize,
-    size: usize,
-) -> Option<usize> {
+fn transposed_axis<const N: usize>(axes: &[Axis<N>], operand: usize, size: usize) -> Option<usize> {
     let gap = |axis: usize| axes[axis].strides[operand].unsigned_abs();
     let inner = (1..axes.len()).rev().find(|&axis| volume(&axes[axis..]) * size >= CACHE_LINE)?;
     (0..inner)
@@ -190,15 +186,10 @@ impl<const N: usize> Tiler<'_, N> {
         }
         self.staged[operand] = Some((at, rows.len, len));
         let mut axes = Axes::new();
-        let mut step = rows.len * len;
-        for axis in std::iter::once(&rows).chain(tile).filter(|axis| axis.len > 1) {
-            step /= axis.len;
-            axes.push(Axis { len: axis.len, strides: [axis.strides[operand], step as isize, 0] });
+        for axis in std::iter::once(&rows).chain(tile) {
+            axes.push(Axis::along(axis.len, axis.strides[operand]));
         }
-        let source = self.buffers[operand];
         let scratch = self.scratch[operand].as_mut().expect("only a strided operand is staged");
-        with_carrier!(source.dtype(), T => {
-            strided::copy::<T>(source.get(), scratch.slots(rows.len * len), &axes, [at, 0, 0]);
-        });
+        scratch.refill(rows.len * len, |copy| strided::append(self.buffers[operand], &axes, at, copy));
     }
 }

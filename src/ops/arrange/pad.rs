@@ -62,12 +62,11 @@ fn pad<B: Backend>(x: Array<B>, widths: &[(usize, usize)], fill: Pad<Array<B>>) 
     if let Some(axis) = grown_axes.clone().find(|&axis| x.dims()[axis] == 0 && dims[axis] != 0) {
         return Err(error!(Shape, "axis {axis} of shape {:?} has no edge to pad from", x.dims()));
     }
-    let mut padded = B::copy(&background.broadcast(&dims)?)?;
     if x.len() == 0 {
-        return Ok(padded);
+        return B::copy(&background.broadcast(&dims)?);
     }
     let mut filled: Vec<Span> = own().map(|(len, &(before, _))| Span::new(before, len)).collect();
-    B::assign(&mut padded, &filled, &x)?;
+    let mut padded = B::pad(&x, &dims, &filled, background)?;
     for axis in grown_axes {
         let Span { start, len, .. } = filled[axis];
         for (from, width, edge) in [(0, start, 0), (start + len, widths[axis].1, len - 1)] {

@@ -3,13 +3,14 @@
 use super::operand::Side;
 use super::scale::scaled;
 use crate::backend::{Array, Backend, JoinBackend, Scaling};
-use crate::cpu::elementwise::binary::arithmetic;
+use crate::cpu::elementwise::arithmetic::{self, Right};
+use crate::cpu::elementwise::small::{self, Elements};
 use crate::dtype::{BinaryOp, Comparison, DType, Element, SIMPLE_EXPONENTS, convert};
 use crate::error::Result;
 use crate::shape::{Pattern, Shape, Structure, broadcast_dims, check_broadcast_to};
-use crate::storage::{Output, Slice};
-use crate::tensor::Tensor;
+use crate::storage::{Buffer, Output, Slice};
 use crate::tensor::inline::broadcast_positions;
+use crate::tensor::{Small, Tensor};
 
 /// Puts two arrays on one backend, in `dtype`.
 pub fn meet<L: JoinBackend<R>, R: Backend>(
@@ -27,18 +28,75 @@ pub fn align<L: JoinBackend<R>, R: Backend>(
     (b, b_pattern): (Array<R>, Pattern),
     dtype: DType,
 ) -> Result<[Array<L::Output>; 2]> {
-    if a.dims() != b.dims() && b.rank() != 0 {
-        broadcast_dims((a.dims(), a_pattern), (b.dims(), b_pattern))?;
-    }
+    check_broadcast((a.dims(), a_pattern), (b.dims(), b_pattern))?;
     meet(a, b, dtype)
 }
 
-/// Runs an op whose operands meet as `U`: `on_elements` if all is inline, and otherwise `on_arrays`.
+#[inline]
+fn check_broadcast(a: (&[usize], Pattern), b: (&[usize], Pattern)) -> Result<()> {
+    if a.0 == b.0 || b.0.is_empty() { Ok(()) } else { broadcast_dims(a, b).map(drop) }
+}
+
+/// `mask.select(yes, no)` in `dtype`. The patterns are those of the three, and of the last two together.
+pub fn select<
+    M: JoinBackend<J, Output = C>,
+    Y: JoinBackend<N, Output = J>,
+    N: Backend,
+    J: Backend,
+    C: Backend,
+>(
+    mask: Array<M>,
+    yes: Array<Y>,
+    no: Array<N>,
+    dtype: DType,
+    [of_mask, of_yes, of_no, of_branches]: [Pattern; 4],
+) -> Result<Array<C>> {
+    let [yes, no] = meet(yes, no, dtype)?;
+    let [mask, yes] = M::join(mask, yes)?;
+    let no = C::receive(mask.backend(), &no)?;
+    let branches = broadcast_dims((yes.dims(), of_yes), (no.dims(), of_no))?;
+    broadcast_dims((mask.dims(), of_mask), (&branches, of_branches))?;
+    mask.select(yes, no)
+}
+
+/// An operand that is a small tensor of dtype `U`, or a number, which is then kept in `number`.
+#[inline(always)]
+fn small_side<'a, T, X: Side<T>, U: Element>(x: &'a mut X, number: &'a mut U) -> Option<Small<'a>> {
+    if const { X::INLINE && X::Shape::DIMS.is_empty() } {
+        *number = x.element(0).ok()?;
+        return Some(Small {
+            elements: Elements::Borrowed(Slice::new(std::slice::from_ref(number))),
+            dims: &[],
+            strides: &[],
+        });
+    }
+    x.small::<U>()
+}
+
+/// Runs `op` if the operands are small and have one shape, or one is a number.
+#[inline(always)]
+fn zip_small<T, A: Side<T>, Z: Side<T>, U: Element, V: Element, O: Shape, C: Backend>(
+    a: &mut A,
+    b: &mut Z,
+    op: impl FnOnce(Elements<'_>, Elements<'_>) -> Option<Buffer>,
+) -> Option<Tensor<V, O, C>> {
+    let (first, second) = (&mut U::default(), &mut U::default());
+    let (a, b) = (small_side(a, first)?, small_side(b, second)?);
+    let (dims, strides) = if a.dims.is_empty() { (b.dims, b.strides) } else { (a.dims, a.strides) };
+    if !(b.dims.is_empty() || dims.iter().eq(b.dims)) {
+        return None;
+    }
+    Tensor::from_small(op(a.elements, b.elements)?, dims, strides)
+}
+
+/// Runs an op whose operands meet as `U`: `on_elements` if all is inline, `on_small` if it is small, and otherwise
+/// `on_arrays`, whose operands broadcast and still have their own dtypes.
 #[inline(always)]
 fn zip<T, A, Z, U: Element, V: Element, O: Shape, C: Backend>(
-    a: A,
-    b: Z,
+    mut a: A,
+    mut b: Z,
     on_elements: impl Fn(&U, &U) -> Result<V>,
+    on_small: impl FnOnce(Elements<'_>, Elements<'_>) -> Option<Buffer>,
     on_arrays: impl FnOnce([Array<C>; 2]) -> Result<Array<C>>,
 ) -> Result<Tensor<V, O, C>>
 where
@@ -53,9 +111,14 @@ where
             |position| on_elements(&a.element(in_a[position])?, &b.element(in_b[position])?),
         );
     }
-    let operands =
-        align((a.into_array()?, A::Shape::PATTERN), (b.into_array()?, Z::Shape::PATTERN), U::DTYPE)?;
-    on_arrays(operands).map(Tensor::from_array)
+    if const { Tensor::<U, O, C>::MAY_BE_SMALL }
+        && let Some(result) = zip_small::<T, A, Z, U, V, O, C>(&mut a, &mut b, on_small)
+    {
+        return Ok(result);
+    }
+    let (a, b) = (a.into_array()?, b.into_array()?);
+    check_broadcast((a.dims(), A::Shape::PATTERN), (b.dims(), Z::Shape::PATTERN))?;
+    on_arrays(<A::Backend as JoinBackend<Z::Backend>>::join(a, b)?).map(Tensor::from_array)
 }
 
 #[inline(always)]
@@ -84,7 +147,8 @@ where
         b,
         #[inline(always)]
         |a, b| checked(op, a, b),
-        |[a, b]| a.binary(op, b),
+        |a, b| small::binary(op, a, b),
+        |[a, b]| C::binary_as(op, U::DTYPE, a, b),
     )
 }
 
@@ -113,7 +177,7 @@ fn inline_function<U: Element, O: Shape, C: Backend>(
         );
     }
     Output::overwrite(results.inline_elements_mut(), |output| {
-        arithmetic(op, U::DTYPE)(&[Slice::new(a), Slice::new(b)], output);
+        arithmetic::binary(op, Right::Any, &[Slice::new(a), Slice::new(b)], output);
     });
     results
 }
@@ -135,7 +199,8 @@ where
         b,
         #[inline(always)]
         |a: &U, b| Ok(if swapped { U::compare(op, b, a) } else { U::compare(op, a, b) }),
-        |[a, b]| if swapped { b.compare(op, a) } else { a.compare(op, b) },
+        |a, b| if swapped { small::compare(op, b, a) } else { small::compare(op, a, b) },
+        |[a, b]| if swapped { C::compare_as(op, U::DTYPE, b, a) } else { C::compare_as(op, U::DTYPE, a, b) },
     )
 }
 
@@ -175,7 +240,8 @@ pub fn binary_assign<T: Element, S: Shape, B: Backend, Z: Side<T>>(
     }
     let value = (b.into_array()?, Z::Shape::PATTERN);
     a.update(|a| {
-        let value = fitted(a, a.dims(), value)?;
+        let is_whole = B::HOST.is_some() && value.0.dims() == a.dims();
+        let value = if is_whole { B::receive(a.backend(), &value.0)? } else { fitted(a, a.dims(), value)? };
         B::binary_assign(op, a, value)
     })
 }

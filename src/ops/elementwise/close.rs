@@ -11,6 +11,9 @@ use crate::shape::{Broadcast, Shape};
 use crate::storage::index_at;
 use crate::tensor::Tensor;
 
+/// The most elements that the CPU compares at once.
+const PART: usize = 4096;
+
 fn distance<B: Backend>(a: &Array<B>, b: &Array<B>) -> Result<Array<B>> {
     if a.dtype.is_integer() {
         // Subtracting first keeps the gap between large integers exact, and as unsigned it cannot wrap.
@@ -26,6 +29,27 @@ fn is_close<B: Backend>([a, b]: &[Array<B>; 2], rtol: f64, atol: f64) -> Result<
         Value,
         "tolerances must be zero or more, but rtol is {rtol} and atol {atol}"
     );
+    // The steps below hold several wide arrays, so the CPU takes a part at a time.
+    if B::HOST.is_none() {
+        return is_close_at_once(a, b, rtol, atol);
+    }
+    let [a, b] = Array::broadcast_together([a.clone(), b.clone()])?;
+    let Some(axis) = (0..a.rank()).find(|&axis| a.dims()[axis] > 1).filter(|_| a.len() > PART) else {
+        return is_close_at_once(&a, &b, rtol, atol);
+    };
+    let (len, mut parts) = (a.dims()[axis], Vec::new());
+    let step = (PART / (a.len() / len)).max(len / 1024).max(1);
+    for start in (0..len).step_by(step) {
+        parts.push(is_close(
+            &[&a, &b].map(|x| x.clone().narrow(axis, start, step.min(len - start))),
+            rtol,
+            atol,
+        )?);
+    }
+    B::concat(&parts, axis)
+}
+
+fn is_close_at_once<B: Backend>(a: &Array<B>, b: &Array<B>, rtol: f64, atol: f64) -> Result<Array<B>> {
     let distance = distance(a, b)?;
     let size = widened(b.clone())?.unary(UnaryOp::Abs)?.cast(distance.dtype)?;
     let allowed = size.binary_scalar(Mul, Scalar::Float(rtol))?.binary_scalar(Add, Scalar::Float(atol))?;

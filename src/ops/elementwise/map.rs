@@ -1,14 +1,15 @@
 //! Users' own elementwise functions: `map` for a closure, and `apply` for a kernel.
 
-use crate::backend::Array;
+use crate::backend::{Array, Cpu};
 use crate::cpu::machine::isa::vectorized;
 use crate::cpu::machine::threads::Cost;
 use crate::cpu::traversal::driver;
 use crate::cpu::traversal::kernel::BLOCK;
+use crate::cpu::traversal::reader::Reader;
 use crate::dtype::{DType, Element};
-use crate::error::Report;
+use crate::error::{Report, Result};
 use crate::shape::Shape;
-use crate::storage::{Output, Slice, infallible};
+use crate::storage::{Output, Slice};
 use crate::tensor::Tensor;
 
 /// An elementwise function of your own, which [`Tensor::apply`] runs as it runs the built-in ones: on
@@ -60,6 +61,14 @@ pub trait UnaryKernel<T: Element>: Sync {
     }
 }
 
+/// Shows `visit` the elements in row-major order, some at a time.
+fn for_each_block(x: &Array<Cpu>, visit: &mut dyn FnMut(Slice<'_>)) -> Result<()> {
+    Reader::new(x, 0..x.rank()).for_each_rows(0..x.len(), 1, x.dtype, &mut |_, block| {
+        visit(block);
+        Ok(())
+    })
+}
+
 impl<T: Element, S: Shape> Tensor<T, S> {
     /// Calls `function` once on each element, in row-major order on this thread, and returns the results.
     ///
@@ -79,13 +88,19 @@ impl<T: Element, S: Shape> Tensor<T, S> {
             let mut elements = self.iter();
             return Tensor::inline_from_fn(|_| function(elements.next().expect("the shapes are equal")));
         }
-        let fill = infallible(|output| {
+        let fill = |output: &mut Output<'_>| {
             let mut writer = output.writer();
             match self.as_slice() {
                 Some(elements) => writer.extend(elements.iter().map(function)),
-                None => self.iter().for_each(|x| writer.push(function(x))),
+                None if T::DTYPE == DType::String => self.iter().for_each(|x| writer.push(function(x))),
+                None => {
+                    return for_each_block(&self.array(), &mut |block| {
+                        writer.extend(block.get().iter().map(&mut function))
+                    });
+                }
             }
-        });
+            Ok(())
+        };
         Tensor::finish("map", Array::build(U::DTYPE, self.dims(), fill)).or_panic()
     }
 
@@ -123,7 +138,7 @@ impl<T: Element, S: Shape> Tensor<T, S> {
             return result;
         }
         let on_slices = |inputs: &[Slice<'_>], output: &mut Output<'_>| {
-            vectorized::<true, _>(
+            vectorized::<512, _>(
                 #[inline(always)]
                 || {
                     let mut writer = output.writer();

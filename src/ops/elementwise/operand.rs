@@ -10,7 +10,7 @@ use crate::backend::{Array, Backend, Cpu};
 use crate::dtype::{Absorb, Element, Upcast, convert};
 use crate::error::Result;
 use crate::shape::{Dim, Length, Shape};
-use crate::tensor::Tensor;
+use crate::tensor::{Small, Tensor};
 
 /// What a tensor of dtype `T` can meet in an elementwise op: a tensor, by value or by reference, with which
 /// it [upcasts](Upcast), or a plain value, which [takes its dtype](Absorb). The trait is sealed.
@@ -121,6 +121,12 @@ pub trait Side<T>: Sized {
 
     fn into_array(self) -> Result<Array<Self::Backend>>;
 
+    /// The operand, if it is a small tensor of dtype `U`. It is not used again if the op then succeeds.
+    #[inline(always)]
+    fn small<U: Element>(&mut self) -> Option<Small<'_>> {
+        None
+    }
+
     /// A plain value as an element.
     fn into_value(self) -> Result<T> {
         unreachable!("a tensor is not a plain value")
@@ -186,7 +192,7 @@ impl<V> Anchor<Self> for Value<V> {
 }
 
 macro_rules! tensor_sides {
-    ($($tensor:ty => $into_array:ident;)+) => {$(
+    ($($tensor:ty => $into_array:ident, $small:ident;)+) => {$(
         impl<U: Element, S: Shape, B: Backend> Classify for $tensor {
             type Side = Self;
 
@@ -211,6 +217,11 @@ macro_rules! tensor_sides {
             fn into_array(self) -> Result<Array<B>> {
                 Ok(Tensor::$into_array(self))
             }
+
+            #[inline(always)]
+            fn small<W: Element>(&mut self) -> Option<Small<'_>> {
+                if const { W::DTYPE as u8 == U::DTYPE as u8 } { Tensor::$small(self) } else { None }
+            }
         }
 
         impl<Other, U: Element, S: Shape, B: Backend> Anchor<Other> for $tensor {
@@ -224,6 +235,6 @@ macro_rules! tensor_sides {
 }
 
 tensor_sides! {
-    Tensor<U, S, B> => into_array;
-    &Tensor<U, S, B> => array;
+    Tensor<U, S, B> => into_array, small_owned;
+    &Tensor<U, S, B> => array, small;
 }

@@ -6,12 +6,12 @@ use tenshape_macros::bounds_at;
 
 use crate::backend::builtin::{self, Attributes, Builtin};
 use crate::backend::{Backend, UnaryOp, unary_kernels};
-use crate::cpu;
+use crate::cpu::elementwise::{complex_functions, small, unary};
 use crate::dtype::{Bits, Element, Number, Plain, Real, RealToFloat, ToFloat, ToReal};
 use crate::error::{Report, Result};
 use crate::shape::Shape;
 use crate::storage::{Output, Slice};
-use crate::tensor::Tensor;
+use crate::tensor::{Small, Tensor};
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Runs the kernel `K`, whose result has the dtype `U`.
@@ -23,16 +23,23 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         let op = K::op(attributes.each_ref().map(U::to_scalar));
         op.check(U::DTYPE).in_op(op.name())?;
         if const { !Self::INLINE } {
+            if const { Self::MAY_BE_SMALL }
+                && let Some(Small { elements, dims, strides }) = self.small()
+                && let Some(result) =
+                    small::unary(op, elements).and_then(|buffer| Tensor::from_small(buffer, dims, strides))
+            {
+                return Ok(result);
+            }
             return Tensor::finish(op.name(), self.array().unary(op));
         }
         let input = self.inline_elements();
-        if const { K::EXACT } && !(T::DTYPE.is_complex() && matches!(op, UnaryOp::Abs)) {
+        if const { K::EXACT }
+            && !(T::DTYPE.is_complex() && (matches!(op, UnaryOp::Abs) || complex_functions::has_formula(op)))
+        {
             return Ok(Tensor::inline_from_fn(|position| K::element(&input[position], &attributes)));
         }
         let mut result = Tensor::inline_from_fn(|_| U::default());
-        Output::overwrite(result.inline_elements_mut(), |out| {
-            cpu::elementwise::unary::on_slice(op, Slice::new(input), out)
-        });
+        Output::overwrite(result.inline_elements_mut(), |out| unary::on_slice(op, Slice::new(input), out));
         Ok(result)
     }
 }

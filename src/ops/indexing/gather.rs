@@ -1,6 +1,7 @@
 //! Reading and writing at positions that a tensor of integers gives. Negative ones count from the end.
 
-use crate::backend::{Array, Backend, JoinBackend, SortOrder, resolve_index};
+use crate::backend::{Array, Backend, Cpu, JoinBackend, Lookup, SortOrder, resolve_index};
+use crate::cpu::indexing::gather::scatter;
 use crate::dtype::{BinaryOp, Comparison, DType, Element, Integer, Number, Scalar, Stays};
 use crate::error::{Result, ensure, error, fallible};
 use crate::ops::elementwise::broadcast::fitted;
@@ -17,8 +18,18 @@ fn as_i64<B: Backend>(indices: Array<B>) -> Result<Array<B>> {
     indices.cast(DType::I64)
 }
 
+/// The CPU converts narrow indices as it reads them.
+fn as_indices<B: Backend>(indices: Array<B>) -> Result<Array<B>> {
+    if B::HOST.is_some() && indices.dtype != DType::U64 { Ok(indices) } else { as_i64(indices) }
+}
+
 fn check_range<B: Backend>(indices: &Array<B>, len: usize) -> Result<()> {
-    indices.to_cpu()?.distinct().elements().try_for_each(|&index| resolve_index(index, len).map(drop))
+    indices
+        .to_cpu()?
+        .distinct()
+        .cast(DType::I64)?
+        .elements()
+        .try_for_each(|&index| resolve_index(index, len).map(drop))
 }
 
 /// Puts `x`, and indices along its `axis`, on one backend. They become `i64` first, since a device may lack their
@@ -28,7 +39,7 @@ fn with_indices<B: Backend + JoinBackend<D>, D: Backend>(
     axis: usize,
     indices: Array<D>,
 ) -> Result<[Array<<B as JoinBackend<D>>::Output>; 2]> {
-    let indices = as_i64(indices)?;
+    let indices = if B::HOST.is_some() { as_indices(indices)? } else { as_i64(indices)? };
     if D::HOST.is_some() && B::HOST.is_none() {
         check_range(&indices, x.dims()[axis])?;
     }
@@ -85,6 +96,12 @@ fn put_along<B: Backend>([x, indices, values]: [Array<B>; 3], axis: usize) -> Re
     if indices.len() == 0 {
         return Ok(x);
     }
+    if x.dtype != DType::String
+        && let [Some(target), Some(indices), Some(values)] =
+            [&x, &indices, &values].map(|x| x.clone().downcast::<Cpu>())
+    {
+        return x.constant(scatter(target, &Lookup { axis, indices }, &values)?);
+    }
     // Looking them up checks their range, and counts the negative ones from the end.
     let places = take(&x.positions(len)?, 0, indices)?;
     let order = B::argsort(&places, axis, SortOrder::Ascending, count)?;
@@ -113,8 +130,13 @@ fn index_add<B: Backend, R: Backend>(
 
 fn one_hot<B: Backend>(labels: Array<B>, classes: usize) -> Result<Array<B>> {
     let all = labels.positions(classes)?;
+    let all = match classes {
+        ..=0x100 if B::HOST.is_some() => all.cast(DType::U8)?,
+        ..=0x1_0000 if B::HOST.is_some() => all.cast(DType::U16)?,
+        _ => all,
+    };
     // Looking the labels up checks their range, and counts the negative ones from the end.
-    let (last, labels) = (labels.rank(), take(&all, 0, as_i64(labels)?)?);
+    let (last, labels) = (labels.rank(), take(&all, 0, as_indices(labels)?)?);
     labels.unsqueeze(last).compare(Comparison::Equal, all)
 }
 

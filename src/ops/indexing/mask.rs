@@ -2,13 +2,12 @@
 
 use super::gather::take;
 use crate::backend::{Array, Backend, Cpu, JoinBackend};
-use crate::cpu::indexing::filter::{filter, true_positions};
+use crate::cpu::indexing::filter::{coordinates, filter, true_positions};
 use crate::dtype::{DType, Element, Logical, NumberOrBool};
 use crate::error::{Report, Result, ensure, fallible};
-use crate::ops::elementwise::broadcast::meet;
+use crate::ops::elementwise::broadcast::select;
 use crate::ops::elementwise::operand::{Branches, Operand, Side};
-use crate::shape::{AxisOf, Broadcast, Dyn, Pattern, SameShape, Shape, broadcast_dims};
-use crate::storage::index_at;
+use crate::shape::{AxisOf, Broadcast, Dyn, SameShape, Shape};
 use crate::tensor::Tensor;
 
 /// Keeps the positions along `axis` at which a mask of that length is true. Their number is a shape, so it is
@@ -19,24 +18,6 @@ fn compress<B: Backend, M: Backend>(x: &Array<B>, axis: usize, mask: &Array<M>) 
         Some(vector) if x.rank() == 1 && x.dtype != DType::String => x.constant(filter(vector, mask)?),
         _ => take(x, axis, x.constant(true_positions(mask)?)?),
     }
-}
-
-fn coordinates(mask: Array<Cpu>) -> Result<Array<Cpu>> {
-    let positions = true_positions(mask.clone())?;
-    let dims = [positions.len(), mask.rank()];
-    if mask.rank() == 1 {
-        return positions.reshape(&dims);
-    }
-    let coordinates =
-        positions.elements().flat_map(|&position: &i64| index_at(position as usize, mask.dims()));
-    Array::from_iter(&dims, coordinates.map(|at| at as i64))
-}
-
-fn select<B: Backend>([mask, a, b]: [Array<B>; 3], patterns: [Pattern; 4]) -> Result<Array<B>> {
-    let [of_mask, of_a, of_b, of_branches] = patterns;
-    let branches = broadcast_dims((a.dims(), of_a), (b.dims(), of_b))?;
-    broadcast_dims((mask.dims(), of_mask), (&branches, of_branches))?;
-    mask.select(a, b)
 }
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
@@ -74,10 +55,14 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         J: Backend,
         C: Backend,
     {
-        let [yes, no] = meet(yes.into_side().into_array()?, no.into_side().into_array()?, U::DTYPE)?;
-        let [mask, yes] = <B as JoinBackend<J>>::join(self.array(), yes)?;
-        let no = C::receive(mask.backend(), &no)?;
-        Tensor::typed(select([mask, yes, no], [S::PATTERN, Z::PATTERN, W::PATTERN, Both::PATTERN])?)
+        let (yes, no) = (yes.into_side().into_array()?, no.into_side().into_array()?);
+        Tensor::typed(select(
+            self.array(),
+            yes,
+            no,
+            U::DTYPE,
+            [S::PATTERN, Z::PATTERN, W::PATTERN, Both::PATTERN],
+        )?)
     }
 
     /// Returns the elements at which a mask of the same shape is true, in row-major order: `x[mask]` in NumPy.

@@ -3,7 +3,6 @@
 use crate::backend::{Array, Backend, FusedOp, JoinBackend};
 use crate::dtype::{Element, Float, Real, convert};
 use crate::error::{Result, ensure, fallible};
-use crate::ops::elementwise::broadcast::meet;
 use crate::ops::precision::in_working_dtype;
 use crate::shape::{AxisOf, LastAxis, SameShape, Shape};
 use crate::tensor::Tensor;
@@ -25,7 +24,8 @@ fn layer_norm<B: JoinBackend<D, Output = C>, D: Backend, C: Backend>(
     }
     ensure!(eps >= 0.0, Value, "eps must be zero or more, but is {eps}");
     let dtype = x.dtype;
-    let [x, gain] = meet(x, gain, dtype.working())?;
+    let [x, gain] = B::join(x, gain)?;
+    let gain = gain.cast(dtype.working())?;
     let bias = C::receive(x.backend(), &bias)?.cast(dtype.working())?;
     in_working_dtype(x, dtype, |x| Array::fused(FusedOp::LayerNorm { eps }, &[x, &gain, &bias]))
 }

@@ -1,44 +1,25 @@
 //! Ops on sorted values: the distinct ones, and where others would go among them.
 
-use std::iter::once;
-
 use crate::backend::{Array, Backend, Cpu, JoinBackend, SortOrder};
+use crate::cpu::order::runs;
 use crate::cpu::order::search::{self, End};
-use crate::dtype::{BinaryOp, Element, Ordered, with_dtype};
+use crate::dtype::{BinaryOp, Element, Ordered};
 use crate::error::{Report, Result, fallible};
 use crate::ops::elementwise::broadcast::meet;
 use crate::ops::elementwise::operand::{Operand, Side};
 use crate::shape::{Dyn, Shape, Vector, check_vector};
 use crate::tensor::Tensor;
 
-/// The order of `sort`: NaN comes after every other value, and ties with itself.
-fn precedes<T: Ordered>(a: &T, b: &T) -> bool {
-    let is_nan = |x: &T| x.partial_cmp(x).is_none();
-    a < b || (is_nan(b) && !is_nan(a))
-}
-
 fn search<B: Backend>(among: &Array<B>, values: &Array<B>, end: End) -> Result<Array<B>> {
     check_vector(among.dims())?;
     among.constant(search::search(among.to_cpu()?, values.to_cpu()?, end)?)
 }
 
-/// The positions at which some sorted values differ from the one before, and last the number of values.
-fn bounds_of_runs(values: Array<Cpu>) -> Result<Array<Cpu>> {
-    let values = values.contiguous()?;
-    with_dtype!(values.dtype, T in ordered => {
-        let values: &[T] = values.as_slice().unwrap_or_default();
-        let steps = (1..).zip(values.iter().zip(values.iter().skip(1))).filter(|(_, (a, b))| precedes(*a, *b));
-        let runs = steps.clone().count() + usize::from(!values.is_empty());
-        let bounds = once(0).chain(steps.map(|(position, _)| position)).chain([values.len() as i64]);
-        Array::from_iter(&[runs + 1], bounds)
-    })
-}
-
 /// The distinct elements in order, and the bounds of each one's run among all the sorted elements.
 fn distinct_and_bounds<B: Backend>(x: Array<B>) -> Result<(Array<B>, Array<Cpu>)> {
     let len = x.len();
-    let all = B::sort(&x.reshape(&[len])?, 0, SortOrder::Ascending)?;
-    let bounds = bounds_of_runs(all.to_cpu()?)?;
+    let all = B::sort(x.reshape(&[len])?, 0, SortOrder::Ascending)?;
+    let bounds = runs::bounds(all.to_cpu()?)?;
     let starts = all.constant(bounds.clone().narrow(0, 0, bounds.len() - 1))?;
     Ok((B::gather(&all, 0, &starts)?, bounds))
 }

@@ -7,8 +7,8 @@ use crate::error::{Result, ensure, fallible};
 use crate::shape::{AxisOf, IntoLength, Shape};
 use crate::tensor::{Tensor, checked_dims};
 
-fn positions<B: Backend>(x: &Array<B>, axis: usize, order: SortOrder) -> Result<Array<B>> {
-    B::argsort(x, axis, order, x.dims()[axis])
+fn positions<B: Backend>(x: Array<B>, axis: usize, order: SortOrder) -> Result<Array<B>> {
+    B::argsort(&x, axis, order, x.dims()[axis])
 }
 
 macro_rules! sorts {
@@ -30,7 +30,7 @@ macro_rules! sorts {
         where
             T: Ordered,
         {
-            Tensor::typed($run(&self.array(), axis.resolve(self.dims())?, $order)?)
+            Tensor::typed($run(self.array(), axis.resolve(self.dims())?, $order)?)
         }
     )+};
 }

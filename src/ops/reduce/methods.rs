@@ -5,12 +5,13 @@ use tenshape_macros::bounds_at;
 use super::formulas::Reduction::{self, Primitive, Quantile};
 use crate::backend::Statistic::{LogSumExp, Mean, Norm, Std, Var};
 use crate::backend::{Backend, ReduceOp};
+use crate::cpu::reduce::reduce_small;
 use crate::dtype::{
     Element, Float, Inexact, Logical, Number, Ordered, RealToFloat, ToFloat, ToReal, ToTotal,
 };
 use crate::error::{Report, Result, fallible};
 use crate::shape::{AxesOf, Shape};
-use crate::storage::AxisSet;
+use crate::storage::{AxisSet, Output};
 use crate::tensor::Tensor;
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
@@ -21,6 +22,16 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
                 reduction.check(self.dims(), AxisSet::all(self.rank()))?;
             }
             return Ok(Tensor::inline_from_fn(|_| reduction.run_inline(self.inline_elements())));
+        }
+        if const { Self::MAY_BE_SMALL && !T::DTYPE.is_half() }
+            && let Primitive(
+                op @ (ReduceOp::Sum | ReduceOp::Max | ReduceOp::Min | ReduceOp::Any | ReduceOp::All),
+            ) = reduction
+            && let Some(elements) = self.small_elements()
+        {
+            let mut result = Tensor::inline_from_fn(|_| U::default());
+            Output::overwrite(result.inline_elements_mut(), |output| reduce_small(op, elements, output));
+            return Ok(result);
         }
         reduction.run(self.array(), AxisSet::all(self.rank()), false, U::DTYPE).map(Tensor::from_array)
     }

@@ -6,7 +6,6 @@ use crate::cpu::linalg::matrix::Matrix;
 use crate::cpu::machine::isa::dispatch;
 use crate::cpu::machine::prefetch::prefetch;
 use crate::cpu::traversal::{convert, strided};
-use crate::dtype::with_dtype;
 use crate::math::{Isa, Lane, Native, Vector};
 use crate::storage::nest::Axis;
 use crate::storage::{Output, Scratch};
@@ -69,16 +68,13 @@ fn each_panel<'a, 'b, T>(
 }
 
 fn copy_strided<T: Lane>(x: Matrix<'_>, width: usize, panels: &mut [T]) {
-    let len = panels.len();
-    Output::overwrite(panels, |panels| {
-        with_dtype!(T::DTYPE.carrier(), U in [U32 U64] => {
-            for (part, panel) in each_panel(x, width, panels.writer::<U>().slots(len)) {
-                let rows = Axis { len: x.rows, strides: [x.row_stride, width as isize, 0] };
-                let columns = Axis { len: part.columns, strides: [x.column_stride, 1, 0] };
-                strided::copy(x.values.get(), panel, &[rows, columns], [part.offset, 0, 0]);
-            }
-        });
-    });
+    for (part, panel) in each_panel(x, width, panels) {
+        let rows = Axis { len: x.rows, strides: [x.row_stride, width as isize, 0] };
+        let columns = Axis { len: part.columns, strides: [x.column_stride, 1, 0] };
+        // An axis of length 1 would hide a contiguous one before it.
+        let axes = if part.columns == 1 { &[rows][..] } else { &[rows, columns] };
+        strided::copy(x.values, panel, axes, [part.offset, 0, 0]);
+    }
 }
 
 fn convert_strided<T: Lane>(x: Matrix<'_>, width: usize, panels: &mut [T]) {

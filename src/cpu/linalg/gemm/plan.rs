@@ -54,7 +54,7 @@ impl Plan {
     pub(in crate::cpu::linalg) fn new<T: Lane>(lhs: &dyn Panels<T>, rhs: &dyn Panels<T>) -> Self {
         let (lanes, panel_width) = choose!(isa => registers::<T, _>(isa));
         let ([m, k], [_, n], size) = (lhs.dims(), rhs.dims(), size_of::<T>());
-        let (method, depth, width) = if Self::suits_dots(lhs.has_contiguous_rows(), k, n) {
+        let (method, depth, width) = if Self::suits_dots(lhs.has_contiguous_rows() || m <= FEW_ROWS, k, n) {
             (Method::Dots, DOTS_DEPTH, n)
         } else if rhs.has_contiguous_rows() && m <= FEW_ROWS && k.saturating_mul(n) > Scratch::BYTES / size {
             let width = if rhs.in_place().is_some() { 4096 } else { 1024 };

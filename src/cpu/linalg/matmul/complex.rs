@@ -64,7 +64,7 @@ where
 
     fn pack(&self, rows: Range<usize>, columns: Range<usize>, width: usize, panels: &mut [T]) {
         let (x, values) = (self.0, self.0.values.get::<Complex<T>>());
-        vectorized::<true, _>(
+        vectorized::<256, _>(
             #[inline(always)]
             || {
                 for (first, panel) in

@@ -1,4 +1,4 @@
-//! Products of real floats: which operand goes on the left, and how the results reach their place and dtype.
+//! Products of real floats, and of integers that floats hold exactly: which operand goes on the left, and how the results reach their place and dtype.
 
 use super::batch::Batch;
 use super::share::grid;
@@ -28,7 +28,13 @@ impl Orientation {
         let few_rows = b.row_stride == 1 && m <= n / 4 && m <= k / 2;
         let one_column = n == 1 && m > 1 && a.row_stride == 1 && k > 1;
         let has_dots = Plan::suits_dots(a.column_stride == 1, k, n);
-        if !has_dots && (few_rows || one_column) { Self::Transposed } else { Self::AsGiven }
+        // A vector times a few long columns is a few dot products, once the columns are packed.
+        let few_columns = m == 1 && (2..=12).contains(&n) && k >= 256;
+        if few_columns || !has_dots && (few_rows || one_column && (m > 12 || k < 256)) {
+            Self::Transposed
+        } else {
+            Self::AsGiven
+        }
     }
 
     fn operands(self, [a, b]: [Matrix<'_>; 2]) -> [Matrix<'_>; 2] {
@@ -48,8 +54,8 @@ pub(super) fn multiply(batch: &Batch<'_>, output: &mut Output<'_>) -> Result<()>
     match (output.dtype(), in_order) {
         (DType::F32, true) => direct::<f32>(batch, orientation, output),
         (DType::F64, true) => direct::<f64>(batch, orientation, output),
-        (DType::F32, false) => staged::<f32, f32>(batch, orientation, output),
-        (DType::F64, false) => staged::<f64, f64>(batch, orientation, output),
+        (DType::F32 | DType::I32 | DType::U32, _) => staged::<f32, f32>(batch, orientation, output),
+        (DType::F64 | DType::I64 | DType::U64, _) => staged::<f64, f64>(batch, orientation, output),
         _ => staged::<f32, u16>(batch, orientation, output),
     }
 }

@@ -1,22 +1,41 @@
 //! Products of integers and `bool`, in plain loops that the compiler vectorises.
 
 use super::batch::work;
+use crate::backend::{Array, Cpu, ReduceOp};
 use crate::cpu::linalg::matrix::Matrix;
 use crate::cpu::machine::isa::vectorized;
 use crate::cpu::machine::threads::Units;
 use crate::dtype::{BinaryOp, DType, Element, with_dtype};
 use crate::error::Result;
-use crate::storage::Output;
+use crate::storage::{AxisSet, Output};
 
 /// The rows of the result that share one pass over the right-hand side.
 const HEIGHT: usize = 16;
+
+/// Whether the product of floats of the same width, which is several times as fast, is sure to be exact.
+pub(super) fn fits_floats(a: &Array<Cpu>, b: &Array<Cpu>) -> Result<bool> {
+    let (last, digits) =
+        (a.rank() - 1, if a.dtype.element_size() == 4 { f32::MANTISSA_DIGITS } else { f64::MANTISSA_DIGITS });
+    let [rows, depth, columns] = [a.dims()[last - 1], a.dims()[last], b.dims()[last]];
+    // Otherwise looking at the elements costs more than it saves.
+    if a.dtype.element_size() < 4 || rows.min(columns) < 16 || rows * columns < 1024 {
+        return Ok(false);
+    }
+    let mut bound = depth as f64;
+    for x in [a, b] {
+        let [least, greatest] =
+            [ReduceOp::Min, ReduceOp::Max].map(|op| x.reduce(op, AxisSet::all(x.rank()))?.cast(DType::F64));
+        bound *= least?.elements().chain(greatest?.elements()).fold(0.0, |size, x: &f64| x.abs().max(size));
+    }
+    Ok(bound < (1u64 << digits) as f64)
+}
 
 /// Each result is a dot product of a row and a column, both made contiguous. Integer sums wrap, so their order
 /// does not matter, nor whether they are signed.
 pub(super) fn product(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> Result<()> {
     let kernel = match a.values.dtype().carrier() {
-        DType::U32 => dots::<true, u32>,
-        carrier => with_dtype!(carrier, T in [Bool U8 U16 U64] => dots::<false, T>),
+        DType::U32 => dots::<512, u32>,
+        carrier => with_dtype!(carrier, T in [Bool U8 U16 U64] => dots::<128, T>),
     };
     let units = Units { count: a.rows, len: b.columns, work: work(a, b).saturating_mul(4) };
     a.with_dense_rows(|a| {
@@ -30,10 +49,10 @@ pub(super) fn product(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> 
 }
 
 /// Appends the dot product of each row of `a` with each row of `b`.
-fn dots<const WIDE: bool, T: Element + Copy>(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) {
+fn dots<const BITS: usize, T: Element + Copy>(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) {
     let (left, right, depth) = (a.values.get::<T>(), b.values.get::<T>(), a.columns);
     let mut writer = output.writer::<T>();
-    vectorized::<WIDE, _>(
+    vectorized::<BITS, _>(
         #[inline(always)]
         || {
             for first in (0..a.rows).step_by(HEIGHT) {

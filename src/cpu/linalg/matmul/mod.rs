@@ -37,6 +37,7 @@ pub(crate) fn matmul(a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {
     let batch = Batch::new(a, b);
     let is_tiny = a.dtype == b.dtype && !dtype.is_half() && tiny::takes(batch.b);
     Array::build(dtype, &dims, |output| match dtype {
+        _ if dtype.is_integer() && integers::fits_floats(a, b)? => floats::multiply(&batch, output),
         _ if !dtype.is_float() && !dtype.is_complex() => batch.map(integers::product, output),
         _ if is_tiny => tiny::products(&batch, output),
         _ if row_dots::takes(&batch) => row_dots::products(&batch, output),

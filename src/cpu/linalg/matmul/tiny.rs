@@ -57,7 +57,7 @@ fn dense<const K: usize, const N: usize, T: Lane>(pairs: Pairs<'_>, output: &mut
 
     let Pairs { a, b, offsets } = pairs;
     let (left, right, mut writer) = (a.values.get::<T>(), b.values.get::<T>(), output.writer::<T>());
-    vectorized::<true, _>(
+    vectorized::<256, _>(
         #[inline(always)]
         || {
             for [from_a, from_b, _] in offsets {
@@ -70,7 +70,7 @@ fn dense<const K: usize, const N: usize, T: Lane>(pairs: Pairs<'_>, output: &mut
                     }
                     continue;
                 }
-                for rows in rows.chunks(BLOCK) {
+                for rows in rows.chunks(BLOCK / 2) {
                     let results = writer.slots(rows.len() * N).as_chunks_mut::<N>().0;
                     results.iter_mut().zip(rows).for_each(|(result, row)| *result = row_times(row, &factors));
                 }

@@ -10,12 +10,12 @@ use super::sums::{Frame, Sums, Terms, Totals};
 use crate::cpu::machine::threads::{Units, threads_for, try_for_each};
 use crate::cpu::reduce::horizontal::LEAF;
 use crate::cpu::reduce::kernels::Rows;
-use crate::cpu::reduce::layout::{followed_by, gap};
+use crate::cpu::reduce::layout::{followed_by, gap, runs_adjoin};
 use crate::cpu::traversal::reader::Reader;
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::storage::Output;
-use crate::storage::nest::{Axes, Axis, Nest, for_each_box, volume};
+use crate::storage::nest::{Axes, Axis, Nest, Positions, for_each_box, volume};
+use crate::storage::{Output, Slice};
 
 /// A number for each result of a group.
 pub(super) type PerResult = SmallVec<[f64; 8]>;
@@ -42,6 +42,8 @@ const FAN_IN: usize = 32;
 enum Direction {
     /// Along the elements of one result.
     Along,
+    /// Along a run of each result's elements, for all the results in turn, and then along their next runs.
+    AlongRuns,
     /// Across the results, with this many rows of them treated as one.
     Across { abreast: usize },
 }
@@ -70,16 +72,18 @@ pub(super) fn for_each(
     let results_are_denser = reduced.last().is_none_or(|inner| gap(row.strides[0]) < gap(inner.strides[0]));
     let abreast = (COPIED / row.len / 16).max(1) * 16;
     let direction = match count > 1 && (results_are_denser || height < SHORT) {
+        false if runs_adjoin(reduced, row) => Direction::AlongRuns,
         false => Direction::Along,
         true if row.len < NARROW && height >= 4 * abreast => Direction::Across { abreast },
         true => Direction::Across { abreast: 1 },
     };
     let is_abreast = matches!(direction, Direction::Across { abreast: 2.. });
-    let within_rows = is_abreast || direction != Direction::Along && row.len * height >= BLOCK / 2;
+    let is_across = matches!(direction, Direction::Across { .. });
+    let within_rows = is_abreast || is_across && row.len * height >= BLOCK / 2;
     let is_in_place = row.strides[0] == 1 && kept.values.dtype() == operand;
-    let width = if is_in_place || height * WIDE <= BLOCK / 2 { WIDE } else { COPIED };
+    let width = if is_in_place && height >= SHORT || height * WIDE <= BLOCK / 2 { WIDE } else { COPIED };
     // Threads share a few tall columns by the leaves of their tree, so that each reads long runs.
-    let is_tall = direction != Direction::Along && height >= 4 * LEAF_ROWS && count < 8 * width;
+    let is_tall = is_across && height >= 4 * LEAF_ROWS && count < 8 * width;
     let len = if is_abreast { row.len } else { 1 };
     let units = Units { count: count / len, len, work: if is_tall { 0 } else { count * height } };
     units.fill(output, &|units, output| {
@@ -116,12 +120,29 @@ impl Group<'_> {
         volume(self.reduced)
     }
 
+    /// Whether each result has too few elements to fill the vector loop alone.
+    pub(super) fn is_short(&self) -> bool {
+        self.height() < SHORT
+    }
+
+    /// The elements as rows, with a column for each result.
+    fn rows(&self) -> Reader<'_> {
+        let nest = Nest { axes: Axes::from_slice(self.reduced), origin: self.firsts.nest.origin };
+        followed_by(Reader { values: self.firsts.values, nest }, &self.firsts.nest.axes)
+    }
+
+    /// Shows `visit` all of [`Self::rows`].
+    pub(super) fn read_whole(&self, visit: &mut dyn FnMut(Slice<'_>) -> Result<()>) -> Result<()> {
+        self.rows().read(0..self.height() * self.len(), self.operand, visit)
+    }
+
     /// The totals of the two terms.
     pub(super) fn totals(&self, terms: Terms, frame: Frame<'_>) -> Result<[PerResult; 2]> {
         let sums = Sums::new(terms, self.operand);
         let mut totals = no_totals(self.len());
         match self.direction {
             Direction::Along => self.along(&sums, frame, borrowed(&mut totals))?,
+            Direction::AlongRuns => self.along_runs(&sums, frame, borrowed(&mut totals))?,
             Direction::Across { abreast: 1 } => self.across(&sums, frame, borrowed(&mut totals))?,
             Direction::Across { abreast } => {
                 let (centres, mut long) = (frame.centres.repeat(abreast), no_totals(abreast * self.len()));
@@ -154,14 +175,27 @@ impl Group<'_> {
         })
     }
 
+    fn along_runs(&self, sums: &Sums, frame: Frame<'_>, totals: Totals<'_>) -> Result<()> {
+        let (&run, outer) = self.reduced.split_last().expect("there are runs");
+        let leaf = |range: Range<usize>, [first, second]: Totals<'_>| {
+            let mut reader = followed_by(self.firsts.clone(), &[run]);
+            Positions::new(outer, self.firsts.nest.origin, range.start / run.len..range.end / run.len)
+                .try_for_each(|origin| {
+                    reader.nest.origin = origin;
+                    reader.for_each_rows(0..self.len(), run.len, self.operand, &mut |rows, elements| {
+                        let frame = Frame { centres: &frame.centres[rows.clone()], ..frame };
+                        (sums.rows)(elements, frame, [&mut first[rows.clone()], &mut second[rows]]);
+                        Ok(())
+                    })
+                })
+        };
+        tree(0..self.height(), FAN_IN * run.len, &leaf, totals)
+    }
+
     /// Reads the elements as rows with a column for each centre. The last row may be short.
     fn across(&self, sums: &Sums, frame: Frame<'_>, totals: Totals<'_>) -> Result<()> {
         let (Reader { values, nest }, width) = (&self.firsts, frame.centres.len());
-        let reader = Reader {
-            values: *values,
-            nest: Nest { axes: Axes::from_slice(self.reduced), origin: nest.origin },
-        };
-        let reader = followed_by(reader, &nest.axes);
+        let reader = self.rows();
         let stride = match (self.reduced, &nest.axes[..]) {
             ([only], [row]) if row.strides[0] == 1 && row.len == width && values.dtype() == self.operand => {
                 usize::try_from(only.strides[0]).ok()

@@ -1,6 +1,7 @@
 //! Means, variances, norms and `logsumexp`, with no temporary array and no overflow or underflow on the way.
 
 mod group;
+mod short;
 mod sums;
 
 use num_complex::Complex;
@@ -42,7 +43,7 @@ pub(crate) fn statistic(of: Statistic, axes: AxisSet, &[x]: &[&Array<Cpu>; 1]) -
     in_memory_order(&x, axes, &|x, axes, kept, reduced| {
         let tops = if of == Statistic::LogSumExp { Some(x.reduce(ReduceOp::Max, axes)?) } else { None };
         let results = |group: &Group<'_>, output: &mut Output<'_>| {
-            let results = match (of, &tops) {
+            let with_care = || match (of, &tops) {
                 (_, Some(tops)) => {
                     logsumexp(group, &read(&Reader::new(tops, 0..tops.rank()), group.start, group.len()))
                 }
@@ -55,7 +56,16 @@ pub(crate) fn statistic(of: Statistic, axes: AxisSet, &[x]: &[&Array<Cpu>; 1]) -
                 (Statistic::Norm, _) => map(spreads(group, None)?, Spread::norm),
                 _ => means(group),
             };
-            convert::append(Slice::new(&results?), output);
+            let is_short = of != Statistic::LogSumExp && group.is_short();
+            let mut results = if is_short { short::of_group(of, group)? } else { with_care()? };
+            if is_short
+                && group.operand == DType::F64
+                && results.iter().fold(false, |any, x| any | x.is_nan())
+            {
+                let doubtful = results.iter_mut().zip(with_care()?).filter(|(result, _)| result.is_nan());
+                doubtful.for_each(|(result, careful)| *result = careful);
+            }
+            convert::append(Slice::new(&results), output);
             Ok(())
         };
         Array::build(Statistic::output(x.dtype), &axes.collapse(x.dims()), |output| {
@@ -73,7 +83,7 @@ fn read(reader: &Reader<'_>, start: usize, len: usize) -> PerResult {
 fn map(spreads: Vec<Spread>, statistic: impl Fn(Spread) -> f64) -> Result<PerResult> {
     let mut results = zeros(spreads.len());
     let pairs = results.iter_mut().zip(&spreads);
-    vectorized::<true, _>(
+    vectorized::<256, _>(
         #[inline(always)]
         || pairs.for_each(|(result, &spread)| *result = statistic(spread)),
     );

@@ -60,6 +60,8 @@ impl Sums {
 trait Formula {
     /// How many of the two terms are used.
     const TERMS: usize = 2;
+    /// Whether the terms take less time than finding the elements does.
+    const IS_LIGHT: bool = true;
 
     fn terms<V: Vector>(x: V, centre: V, scale: V) -> [V; 2];
 }
@@ -86,6 +88,8 @@ impl Formula for Deviations {
 }
 
 impl Formula for Exponentials {
+    const IS_LIGHT: bool = false;
+
     #[inline(always)]
     fn terms<V: Vector>(x: V, centre: V, _: V) -> [V; 2] {
         let is_less = x.lt(centre);
@@ -97,8 +101,8 @@ impl Formula for Exponentials {
 #[inline(always)]
 fn load<T: Lane, W: Lane, I: Isa>(isa: I, elements: &[T]) -> Native<W, I> {
     let lanes = &mut [W::default(); LANES][..Native::<W, I>::LEN];
-    for (lane, x) in lanes.iter_mut().zip(elements) {
-        *lane = W::narrow(x.widen());
+    for k in 0..lanes.len().min(elements.len()) {
+        lanes[k] = W::narrow(elements[k].widen());
     }
     Vector::load(isa, lanes)
 }
@@ -127,8 +131,6 @@ fn row_sums<T: Lane, W: Lane, F: Formula, I: Isa>(
     centre: f64,
     scale: f64,
 ) -> [Native<W, I>; 2] {
-    const POSITIONS: [f32; LANES] = [0., 1., 2., 3., 4., 5., 6., 7., 8., 9., 10., 11., 12., 13., 14., 15.];
-
     let lanes = Native::<W, I>::LEN;
     // Adding `-0.0` changes nothing, not even a zero's sign.
     let zero = Native::<W, I>::filled(isa, W::narrow(-0.0));
@@ -136,29 +138,31 @@ fn row_sums<T: Lane, W: Lane, F: Formula, I: Isa>(
     let (body, tail) = row.split_at(row.len() / lanes * lanes);
     let mut sums = [zero; 2];
     if !tail.is_empty() {
-        let is_element = load::<f32, W, I>(isa, &POSITIONS[..lanes]).below(tail.len() as f64);
+        let is_element = zero.positions().below(tail.len() as f64);
         let [first, second] = F::terms(load::<T, W, I>(isa, tail), centre, scale);
         sums = [first.when(is_element, zero), second.when(is_element, zero)];
     }
     for run in body.chunks(64 * lanes) {
-        let [mut even, mut odd] = [[zero; 2]; 2];
-        let blocks = run.chunks_exact(2 * lanes);
-        if let last @ [_, ..] = blocks.remainder() {
-            odd = F::terms(load::<T, W, I>(isa, &last[..lanes]), centre, scale);
+        // Each chain hides the latency of the others.
+        let ([mut a, mut b, mut c, mut d], blocks) = ([[zero; 2]; 4], run.chunks_exact(4 * lanes));
+        for register in blocks.remainder().chunks_exact(lanes) {
+            d = add(d, F::terms(load::<T, W, I>(isa, register), centre, scale));
         }
         for block in blocks {
             prefetch_next_page(block.as_ptr(), block.len());
-            even = add(even, F::terms(load::<T, W, I>(isa, &block[..lanes]), centre, scale));
-            odd = add(odd, F::terms(load::<T, W, I>(isa, &block[lanes..]), centre, scale));
+            a = add(a, F::terms(load::<T, W, I>(isa, &block[..lanes]), centre, scale));
+            b = add(b, F::terms(load::<T, W, I>(isa, &block[lanes..2 * lanes]), centre, scale));
+            c = add(c, F::terms(load::<T, W, I>(isa, &block[2 * lanes..3 * lanes]), centre, scale));
+            d = add(d, F::terms(load::<T, W, I>(isa, &block[3 * lanes..]), centre, scale));
         }
-        sums = add(sums, add(even, odd));
+        sums = add(sums, add(add(a, b), add(c, d)));
     }
     sums
 }
 
 fn columns<T: Lane, W: Lane, F: Formula>(x: Rows<'_>, frame: Frame<'_>, mut totals: Totals<'_>) {
     /// So many rows are read side by side: few enough for the processor to prefetch each.
-    const BAND: usize = 8;
+    const BAND: usize = 12;
 
     #[inline(always)]
     fn on<T: Lane, W: Lane, F: Formula, I: Isa>(
@@ -175,11 +179,17 @@ fn columns<T: Lane, W: Lane, F: Formula>(x: Rows<'_>, frame: Frame<'_>, mut tota
                 count: BAND.min(x.count - first),
                 x,
             };
-            for column in (0..whole).step_by(lanes) {
-                band.add::<W, F, I>(isa, column, lanes, frame, totals);
+            let mut column = 0;
+            while const { F::IS_LIGHT } && column + 4 * lanes <= whole {
+                band.add::<4, W, F, I>(isa, column, lanes, frame, totals);
+                column += 4 * lanes;
+            }
+            while column < whole {
+                band.add::<1, W, F, I>(isa, column, lanes, frame, totals);
+                column += lanes;
             }
             if whole < x.width {
-                band.add::<W, F, I>(isa, whole, x.width - whole, frame, totals);
+                band.add::<1, W, F, I>(isa, whole, x.width - whole, frame, totals);
             }
         }
     }
@@ -194,9 +204,9 @@ struct Band<'a, T> {
 }
 
 impl<T: Lane> Band<'_, T> {
-    /// Adds `width` columns, which fit one register, to their totals.
+    /// Adds `N` times `width` columns, which fit one register, to their totals.
     #[inline(always)]
-    fn add<W: Lane, F: Formula, I: Isa>(
+    fn add<const N: usize, W: Lane, F: Formula, I: Isa>(
         &self,
         isa: I,
         column: usize,
@@ -204,18 +214,31 @@ impl<T: Lane> Band<'_, T> {
         frame: Frame<'_>,
         totals: &mut Totals<'_>,
     ) {
-        let centre = load::<f64, W, I>(isa, &frame.centres[column..][..width]);
-        let (scale, mut sums) =
-            (centre.constant(if T::DOUBLE { frame.scale } else { 1.0 }), [centre.constant(-0.0); 2]);
+        let zero = Native::<W, I>::filled(isa, W::narrow(-0.0));
+        let (scale, mut centres, mut sums) =
+            (zero.constant(if T::DOUBLE { frame.scale } else { 1.0 }), [zero; N], [[zero; 2]; N]);
+        for k in 0..N {
+            centres[k] = load::<f64, W, I>(isa, &frame.centres[column + k * width..][..width]);
+        }
         for row in 0..self.count {
-            let elements = &self.values[row * self.x.stride + column..][..width];
-            sums = add(sums, F::terms(load::<T, W, I>(isa, elements), centre, scale));
+            let elements = &self.values[row * self.x.stride + column..][..N * width];
+            for k in 0..N {
+                sums[k] = add(
+                    sums[k],
+                    F::terms(load::<T, W, I>(isa, &elements[k * width..][..width]), centres[k], scale),
+                );
+            }
         }
         for term in 0..F::TERMS {
-            let lanes = &mut [W::default(); LANES][..Native::<W, I>::LEN];
-            sums[term].store(lanes);
-            for (total, lane) in totals[term][column..][..width].iter_mut().zip(lanes) {
-                *total += lane.widen();
+            for k in 0..N {
+                let (lanes, totals) = (
+                    &mut [W::default(); LANES][..Native::<W, I>::LEN],
+                    &mut totals[term][column + k * width..][..width],
+                );
+                sums[k][term].store(lanes);
+                for lane in 0..width.min(lanes.len()) {
+                    totals[lane] += lanes[lane].widen();
+                }
             }
         }
     }

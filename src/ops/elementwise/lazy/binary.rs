@@ -5,23 +5,12 @@ use tenshape_macros::bounds_at;
 use super::Lazy;
 use super::node::{Binary, Constant, Given};
 use crate::backend::{Backend, Cpu, JoinBackend};
-use crate::cpu::elementwise::fused;
-use crate::dtype::{BinaryOp, Element, Ordered};
+use crate::cpu::elementwise::fused::Operation;
+use crate::dtype::{BinaryOp, Element, Float, Number, Ordered, Real, RealToFloat};
 use crate::error::Result;
-use crate::math::Vector;
 use crate::ops::elementwise::operand::{IsValue, Operand, Side};
 use crate::shape::{Broadcast, Shape};
 use crate::tensor::Tensor;
-
-/// A [`BinaryOp`] as a type.
-pub(crate) trait Operation {
-    const OP: BinaryOp;
-
-    #[inline(always)]
-    fn compute<V: Vector>(a: V, b: V) -> V {
-        fused::binary(Self::OP, a, b)
-    }
-}
 
 pub mod ops {
     macro_rules! operations {
@@ -34,7 +23,7 @@ pub mod ops {
             }
         )+};
     }
-    operations!(Add Sub Mul Div Rem And Or Xor Maximum Minimum);
+    operations!(Add Sub Mul Div Rem And Or Xor Maximum Minimum RemEuclid Pow Atan2 Hypot);
 }
 
 /// What a [`Lazy`] of dtype `T` can meet: another one, or any [`Operand`]. The trait is sealed.
@@ -146,18 +135,18 @@ macro_rules! lazy_operator {
 pub(in crate::ops) use lazy_operator;
 
 macro_rules! methods {
-    ($($name:ident $op:ident),+) => {
+    ($($name:ident $(<$F:ident>)? $op:ident where [$($bounds:tt)+] -> $dtype:ty;)+) => {
         impl<T: Element, S: Shape, B: Backend, E> Lazy<T, S, B, E> {$(
             #[doc = concat!("Records [`Tensor::", stringify!($name), "`].")]
             #[bounds_at($name $name)]
             #[inline]
-            pub fn $name<R, X, L, Z, D, U, O, C>(self, other: R) -> Lazy<U, O, C, Binary<ops::$op, Self, L>>
+            pub fn $name<R, X, L, Z, D, U, O, C, $($F)?>(self, other: R) -> Lazy<$dtype, O, C, Binary<ops::$op, Self, L>>
             where
                 R: Term<T, Eager = X, Output = L>,
                 X: Operand<T, Output = U, Shape = Z, Backend = D>,
                 S: Broadcast<Z, Output = O>,
                 B: JoinBackend<D, Output = C>,
-                U: Ordered,
+                $($bounds)+,
                 D: Backend,
             {
                 Lazy::new(self.binary(ops::$op, other.into_lazy()))
@@ -165,4 +154,11 @@ macro_rules! methods {
         )+}
     };
 }
-methods!(maximum Maximum, minimum Minimum);
+methods! {
+    maximum Maximum where [U: Ordered] -> U;
+    minimum Minimum where [U: Ordered] -> U;
+    pow Pow where [U: Number] -> U;
+    rem_euclid RemEuclid where [U: Real] -> U;
+    atan2<F> Atan2 where [U: RealToFloat<Output = F>, F: Float] -> F;
+    hypot<F> Hypot where [U: RealToFloat<Output = F>, F: Float] -> F;
+}

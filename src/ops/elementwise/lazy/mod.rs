@@ -1,8 +1,10 @@
 //! `lazy()`: elementwise expressions that are recorded in a type, and evaluated in one pass.
 
 mod binary;
+mod cast;
 mod node;
 mod record;
+mod select;
 #[cfg(test)]
 mod tests;
 mod unary;
@@ -23,7 +25,7 @@ use crate::tensor::Tensor;
 
 /// An elementwise expression that [`eval`](Self::eval) turns into a `Tensor<T, S, B>`, in one pass.
 ///
-/// [`Tensor::lazy`] starts one. It takes the built-in unary ops, the operators, `maximum` and `minimum`, with
+/// [`Tensor::lazy`] starts one. It takes the built-in unary ops, the operators, the binary functions, `select` and `cast`, with
 /// tensors, plain numbers and other expressions as operands. Types, errors and results are those of the same
 /// ops on tensors. `E` records the ops; an expression that only borrows its tensors is `Copy`.
 ///

@@ -9,12 +9,11 @@
 use std::borrow::Borrow;
 use std::marker::PhantomData;
 
-use super::binary::Operation;
 use super::record::{Recorder, common_dims};
 use super::{Expression, Lazy};
 use crate::backend::builtin::{Attributes, Builtin};
 use crate::backend::{Backend, Cpu, JoinBackend, Scaling, Step};
-use crate::cpu::elementwise::fused::{self, Formula, Operands, Size};
+use crate::cpu::elementwise::fused::{self, Formula, Operands, Operation, Size};
 use crate::dtype::{DType, Element, Upcast};
 use crate::error::{Report, Result};
 use crate::math::Vector;
@@ -26,7 +25,7 @@ use crate::tensor::Tensor;
 
 /// In both methods, `user` is the op that takes this node, in whose name a plain value is refused.
 pub(crate) trait Node<T: Element, S: Shape, B: Backend>: Formula {
-    /// Whether every value in it has the dtype `T`, and every op a vector body if that is a float.
+    /// Whether every op in it gives the dtype `T`, and takes only that dtype or real tensors.
     const UNIFORM: bool;
     /// Whether every value in it is an inline tensor.
     const INLINE: bool;
@@ -44,8 +43,9 @@ pub(crate) trait Node<T: Element, S: Shape, B: Backend>: Formula {
     }
 }
 
-const fn same(a: DType, b: DType) -> bool {
-    a as u8 == b as u8
+/// Whether a loop in the dtype `U` can compute the operand `E`. It converts a tensor as it reads it.
+pub(super) const fn fuses<U: Element, T: Element, S: Shape, B: Backend, E: Node<T, S, B>>() -> bool {
+    E::UNIFORM && T::DTYPE as u8 == U::DTYPE as u8 || E::SIZE.is_leaf() && !T::DTYPE.is_complex()
 }
 
 macro_rules! tensors {
@@ -170,7 +170,7 @@ impl<K: Builtin, E: Formula, X, P> Formula for UnaryNode<K, E, X, P> {
 impl<K: Builtin, T: Element, U: Element, S: Shape, B: Backend, E: Node<T, S, B>, P: Clone> Node<U, S, B>
     for UnaryNode<K, E, Types<T, S, B>, Given<P, Attributes<U>>>
 {
-    const UNIFORM: bool = E::UNIFORM && same(T::DTYPE, U::DTYPE);
+    const UNIFORM: bool = fuses::<U, T, S, B, E>();
     const INLINE: bool = E::INLINE;
 
     #[inline]
@@ -190,11 +190,11 @@ pub struct BinaryNode<O, E, X, R>(O, E, R, X);
 impl<O: Operation, E1: Formula, X, T2, S2, B2, E2: Formula> Formula
     for BinaryNode<O, E1, X, Lazy<T2, S2, B2, E2>>
 {
-    const SIZE: Size = Size::binary(E1::SIZE, E2::SIZE);
+    const SIZE: Size = Size::binary(O::OP, E1::SIZE, E2::SIZE);
 
     #[cfg_attr(not(debug_assertions), inline(always))]
     fn compute<V: Vector>(operands: &mut Operands<'_, V>) -> V {
-        O::compute(E1::compute(operands), E2::compute(operands))
+        fused::binary::<O, V>(E1::compute(operands), E2::compute(operands))
     }
 }
 
@@ -212,11 +212,7 @@ where
     // its `eval`, and not later in the build, where the error has no place.
     E2: Expression<T2, S2, B2>,
 {
-    const UNIFORM: bool = E1::UNIFORM
-        && E2::UNIFORM
-        && same(T1::DTYPE, T::DTYPE)
-        && same(T2::DTYPE, T::DTYPE)
-        && fused::has_vector_body(O::OP);
+    const UNIFORM: bool = fuses::<T, T1, S1, B1, E1>() && fuses::<T, T2, S2, B2, E2>();
     const INLINE: bool = E1::INLINE && E2::INLINE && Tensor::<T, S, B>::INLINE;
 
     #[inline]

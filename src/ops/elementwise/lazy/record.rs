@@ -38,7 +38,7 @@ impl<T: Element, S: Shape, B: Backend, E: Node<T, S, B>> Lazy<T, S, B, E> {
             Some(fused::whole_vectors::<E, f64>)
         };
         let Recorder { program, buffers, layouts, .. } = &mut recorder;
-        let result = fused::run((program, E::SIZE, compiled), buffers, layouts, &dims);
+        let result = fused::run((program, E::SIZE, compiled), buffers, layouts, T::DTYPE, &dims);
         Tensor::finish("eval", result.map(same_backend))
     }
 

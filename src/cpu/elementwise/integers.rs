@@ -1,0 +1,164 @@
+//! Quotients, remainders and powers of integers, for which registers have no instructions.
+
+use std::hint::select_unpredictable;
+
+use num_traits::{PrimInt, WrappingMul, WrappingNeg, WrappingSub};
+
+use crate::backend::{Array, Cpu};
+use crate::cpu::machine::isa::vectorized;
+use crate::cpu::traversal::convert::through;
+use crate::cpu::traversal::reader::Reader;
+use crate::dtype::{Arithmetic, BinaryOp, DType, Element, convert, with_dtype};
+use crate::error::Result;
+use crate::math::Unsigned;
+use crate::storage::{Output, Slice};
+
+trait Int: Element + PrimInt + WrappingMul + WrappingNeg + WrappingSub {}
+
+impl<T: Element + PrimInt + WrappingMul + WrappingNeg + WrappingSub> Int for T {}
+
+/// Whether `op` refuses some right operands of `dtype`.
+#[inline]
+pub(super) fn may_refuse(op: BinaryOp, dtype: DType) -> bool {
+    matches!(op, BinaryOp::Div | BinaryOp::Rem | BinaryOp::RemEuclid | BinaryOp::Pow) && dtype.is_integer()
+}
+
+/// Refuses a divisor of zero and a negative exponent, among the elements of `b` converted to `dtype`.
+pub(super) fn check_right(op: BinaryOp, b: &Array<Cpu>, dtype: DType) -> Result<()> {
+    let b = b.distinct();
+    if b.len() == 0 {
+        return Ok(());
+    }
+    Reader::new(&b, b.layout.memory_order())
+        .for_each_rows(0..b.len(), 1, dtype, &mut |_, b| check_slice(op, b))
+}
+
+pub(super) fn check_slice(op: BinaryOp, b: Slice<'_>) -> Result<()> {
+    let is_suspect = with_dtype!(b.dtype().carrier(), K in [U8 U16 U32 U64] => match op {
+        BinaryOp::Pow => b.get::<K>().iter().fold(0, |bits, b| bits | b).leading_zeros() == 0,
+        _ => b.get::<K>().contains(&0),
+    });
+    if !is_suspect {
+        return Ok(());
+    }
+    with_dtype!(b.dtype(), T in integer => b.get::<T>().iter().try_for_each(|b| T::check_right(op, b)))
+}
+
+#[inline(always)]
+fn size<T: Int, U: Int>(x: T) -> U {
+    if x < T::zero() { convert::<T, U>(&x).wrapping_neg() } else { convert(&x) }
+}
+
+/// `Div`, `Rem` or `RemEuclid`, given the quotient of the sizes.
+#[inline(always)]
+fn finish<T: Int, U: Int>(op: BinaryOp, a: T, b: T, quotient: U) -> T {
+    if op == BinaryOp::Div {
+        return convert(&if (a < T::zero()) == (b < T::zero()) { quotient } else { quotient.wrapping_neg() });
+    }
+    let remainder = size::<T, U>(a).wrapping_sub(&quotient.wrapping_mul(&size(b)));
+    let wrap = if op == BinaryOp::RemEuclid { size(b) } else { U::zero() };
+    convert(&if (a < T::zero()) & (remainder != U::zero()) {
+        wrap.wrapping_sub(&remainder)
+    } else {
+        remainder
+    })
+}
+
+/// The kernel of `Div`, `Rem` or `RemEuclid`.
+pub(super) fn divide(op: BinaryOp, inputs: &[Slice<'_>], output: &mut Output<'_>) {
+    match output.dtype() {
+        dtype @ (DType::I64 | DType::U64) => with_dtype!(dtype, T in [I64 U64] => {
+            output.writer().zip(inputs[0].get(), inputs[1].get(), |a, b| T::binary(op, a, b));
+        }),
+        DType::I32 => divide_as_floats::<i32>(op, inputs, output),
+        DType::U32 => divide_as_floats::<u32>(op, inputs, output),
+        _ => through(DType::I32, DType::I32, &|inputs, output| divide(op, inputs, output), inputs, output),
+    }
+}
+
+/// With a half added to the dividend, a quotient in `f64` is far enough from any whole number to round the right way.
+fn divide_as_floats<T: Int>(op: BinaryOp, inputs: &[Slice<'_>], output: &mut Output<'_>) {
+    /// Adding this rounds a number to a whole one, which then stands in the low bits.
+    const ROUNDER: f64 = (3u64 << 51) as f64;
+    vectorized::<256, _>(
+        #[inline(always)]
+        move || {
+            output.writer().zip(
+                inputs[0].get::<T>(),
+                inputs[1].get::<T>(),
+                #[inline(always)]
+                |&a, &b| {
+                    let quotient = (convert::<T, f64>(&a).abs() + 0.5) / convert::<T, f64>(&b).abs();
+                    finish(op, a, b, (quotient - 0.5 + ROUNDER).to_bits() as u32)
+                },
+            );
+        },
+    );
+}
+
+/// As [`divide`], where all the divisors are the same.
+pub(super) fn divide_by_number(op: BinaryOp, inputs: &[Slice<'_>], output: &mut Output<'_>) {
+    #[inline(never)]
+    fn of<const BITS: usize, T: Int, U: Int + Unsigned>(
+        op: BinaryOp,
+        inputs: &[Slice<'_>],
+        output: &mut Output<'_>,
+    ) {
+        let b = inputs[1].get::<T>()[0];
+        if size::<T, U>(b) <= U::one() {
+            return divide(op, inputs, output);
+        }
+        let divisor = U::divisor(size(b));
+        vectorized::<BITS, _>(
+            #[inline(always)]
+            move || {
+                let mut writer = output.writer();
+                writer.map(
+                    inputs[0].get::<T>(),
+                    #[inline(always)]
+                    |&a| finish(op, a, b, size::<T, U>(a).over(divisor)),
+                );
+            },
+        );
+    }
+    match output.dtype() {
+        dtype @ (DType::I64 | DType::U64) => {
+            with_dtype!(dtype, T in [I64 U64] => of::<128, T, u64>(op, inputs, output))
+        }
+        DType::I32 => of::<512, i32, u32>(op, inputs, output),
+        DType::U32 => of::<256, u32, u32>(op, inputs, output),
+        dtype => with_dtype!(dtype, T in [I8 I16 U8 U16] => of::<128, T, u16>(op, inputs, output)),
+    }
+}
+
+/// Squares and multiplies a block at a time, once for each bit of its greatest exponent.
+pub(super) fn power(inputs: &[Slice<'_>], output: &mut Output<'_>) {
+    const BLOCK: usize = 256;
+
+    fn of<K: Int>(bases: &[K], exponents: &[K], output: &mut Output<'_>) {
+        let (mut writer, mut squares) = (output.writer::<K>(), [K::zero(); BLOCK]);
+        for (bases, exponents) in bases.chunks(BLOCK).zip(exponents.chunks(BLOCK)) {
+            let (squares, results) = (&mut squares[..bases.len()], writer.slots(bases.len()));
+            squares.copy_from_slice(bases);
+            results.fill(K::one());
+            let bits = exponents.iter().fold(K::zero(), |bits, &exponent| bits | exponent);
+            for bit in 0..8 * size_of::<K>() - bits.leading_zeros() as usize {
+                let (squares, results, bit) = (&mut *squares, &mut *results, K::one() << bit);
+                vectorized::<256, _>(
+                    #[inline(always)]
+                    move || {
+                        let (squares, exponents) =
+                            (&mut squares[..results.len()], &exponents[..results.len()]);
+                        for k in 0..results.len() {
+                            let factor =
+                                select_unpredictable(exponents[k] & bit == K::zero(), K::one(), squares[k]);
+                            results[k] = results[k].wrapping_mul(&factor);
+                            squares[k] = squares[k].wrapping_mul(&squares[k]);
+                        }
+                    },
+                );
+            }
+        }
+    }
+    with_dtype!(output.dtype().carrier(), K in [U8 U16 U32 U64] => of::<K>(inputs[0].get(), inputs[1].get(), output));
+}

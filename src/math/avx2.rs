@@ -1,0 +1,40 @@
+//! The one step of sorting that `fearless_simd` lacks on AVX2.
+
+use std::arch::x86_64::{_mm_cvtsi64_si128, _mm256_cvtepu8_epi32, _mm256_permutevar8x32_epi32};
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Avx2, kernel, u8x32};
+
+use super::vector::Lane;
+
+/// For each mask of `8 / width` lanes, the order of a register's eight words, one in each byte.
+const fn orders<const MASKS: usize>(width: usize) -> [u64; MASKS] {
+    let (mut orders, mut mask) = ([0; MASKS], 0);
+    while mask < MASKS {
+        let (mut next, mut word) = ([width * mask.count_ones() as usize, 0], 0);
+        while word < 8 {
+            let place = &mut next[mask >> (word / width) & 1];
+            orders[mask] |= (word as u64) << (8 * *place);
+            (*place, word) = (*place + 1, word + 1);
+        }
+        mask += 1;
+    }
+    orders
+}
+
+static SINGLES: [u64; 256] = orders(1);
+static DOUBLES: [u64; 16] = orders(2);
+
+/// Moves the lanes that have a bit in `mask` to the front of a register's 32 bytes, and the others to its back.
+#[inline(always)]
+pub(super) fn partition<T: Lane>(avx2: Avx2, bytes: &mut [u8], mask: usize) {
+    kernel!(
+        #[inline(always)]
+        fn permute(avx2: Avx2, register: u8x32<Avx2>, order: u64) -> u8x32<Avx2> {
+            let order = _mm256_cvtepu8_epi32(_mm_cvtsi64_si128(order as i64));
+            _mm256_permutevar8x32_epi32(register.into(), order).simd_into(avx2)
+        }
+    );
+    let order = if T::DOUBLE { DOUBLES[mask % 16] } else { SINGLES[mask % 256] };
+    permute(avx2, u8x32::from_slice(avx2, bytes), order).store_slice(bytes);
+}
