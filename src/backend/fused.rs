@@ -13,7 +13,8 @@ pub type Outputs<B> = SmallVec<[Array<B>; 1]>;
 /// Describes each op: its operands and results, in order.
 ///
 /// Unless a variant says otherwise, the op works on each row, which is a lane along the last axis. Its operands
-/// are not empty and have one shape, any strides, and one dtype, `f32` or `f64`. Its results are contiguous. A
+/// are not empty and have one shape, any strides, and one dtype, `f32` or `f64`. Its results are contiguous, or lie
+/// as an operand does. A
 /// backward op takes the gradient of the forward op's result as `g`, and gives zeros wherever that is all zeros.
 /// On the CPU, the `x` of a forward op on rows may have any real dtype: half precision is kept, and integers give `f32`.
 ///

@@ -22,7 +22,7 @@ const fn orders<const MASKS: usize>(width: usize) -> [u64; MASKS] {
     orders
 }
 
-static SINGLES: [u64; 256] = orders(1);
+pub(super) static SINGLES: [u64; 256] = orders(1);
 static DOUBLES: [u64; 16] = orders(2);
 
 /// Moves the lanes that have a bit in `mask` to the front of a register's 32 bytes, and the others to its back.

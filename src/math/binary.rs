@@ -106,20 +106,37 @@ inline! {
 
     /// Its error is under one unit in the last place, so a power that is a number of this type is exact.
     fn general_power<V: Vector>(x: V, y: V) -> V {
-        let (size, one) = (x.abs(), x.constant(1.0));
+        let (size, zero, one) = (x.abs(), x.constant(0.0), x.constant(1.0));
+        let (mut power, mut is_done) = (x, x.lt(x));
+        if let Some(quick) = size.quick_power(y) {
+            let (least, is_moderate) = (x.either(1.2e-38, 2.3e-308), y.abs().below(64.0));
+            if (least.lt(x) & x.below(f64::INFINITY) & is_moderate).all() {
+                return quick;
+            }
+            power = x.constant(f64::INFINITY).only(y.below(0.0)).when(size.le(zero), quick);
+            is_done = !(size.above(0.0) & size.le(least)) & size.below(f64::INFINITY) & is_moderate;
+        }
+        if !is_done.all() {
+            let (precise, is_ordinary) = precise_power(size, y);
+            power = power.when(is_done, precise);
+            if (x.above(0.0) & is_ordinary).all() {
+                return power;
+            }
+        }
+        let power = power.when(!equal(size, one) & !equal(y, zero), one);
+        let (is_whole, half) = (equal(y.trunc(), y), y * 0.5);
+        let signed = power.times_sign(x).when(is_whole & !equal(half.trunc(), half), power);
+        x.constant(f64::NAN).when(!is_whole & x.below(0.0) & size.below(f64::INFINITY), signed)
+    }
+
+    /// The power of a number with no sign, and where that is far from the ends of the range.
+    fn precise_power<V: Vector>(size: V, y: V) -> (V, V::Mask) {
         let (ln, ln_low) = precise_ln(size);
         let exponent = y * ln;
         let exponential = Exponential::new(exponent).nudged(y.mul_add(ln_low, y.product_error(ln, exponent)));
         let (high, low, r) = exponential.remainder();
-        let (head, error) = exact_sum(one, high);
-        let power = exponential.scale(head + (r * r).mul_add(r.polynomial(&EXP_TAIL), low + error));
-        if (x.above(0.0) & exponential.ordinary()).all() {
-            return power;
-        }
-        let power = power.when(!equal(size, one) & !equal(y, x.constant(0.0)), one);
-        let (is_whole, half) = (equal(y.trunc(), y), y * 0.5);
-        let signed = power.times_sign(x).when(is_whole & !equal(half.trunc(), half), power);
-        x.constant(f64::NAN).when(!is_whole & x.below(0.0) & size.below(f64::INFINITY), signed)
+        let (head, error) = exact_sum(size.constant(1.0), high);
+        (exponential.scale(head + (r * r).mul_add(r.polynomial(&EXP_TAIL), low + error)), exponential.ordinary())
     }
 
     pub(crate) fn atan2<V: Vector>(y: V, x: V) -> V {

@@ -25,6 +25,9 @@ pub(crate) type Native<T, I> = <T as Lane>::Register<I>;
 
 /// A [`Vector`] that is one register, with the operations that cross its lanes.
 pub(crate) trait Register: Vector {
+    /// Whether reading or writing the first few lanes is one instruction.
+    const HAS_MASKS: bool = false;
+
     fn filled(isa: Self::Isa, value: Self::Lane) -> Self;
     /// As [`Vector::quick_min`].
     fn quick_max(self, other: Self) -> Self;
@@ -49,6 +52,13 @@ pub(crate) trait Register: Vector {
     fn store_first(self, lanes: &mut [MaybeUninit<Self::Lane>]);
 
     inline! {
+        /// Writes as many lanes as fit.
+        fn overwrite_first(self, lanes: &mut [Self::Lane]) {
+            let mut all = [Self::Lane::default(); 16];
+            self.store(&mut all[..Self::LEN]);
+            lanes.iter_mut().zip(&all[..Self::LEN]).for_each(|(slot, &lane)| *slot = lane);
+        }
+
         /// Each lane's own number.
         fn positions(self) -> Self {
             Self::load(self.isa(), &Self::Lane::POSITIONS[..Self::LEN])

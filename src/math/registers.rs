@@ -220,6 +220,9 @@ impl<V: Vector> Vector for Pair<V> {
             let half = self.0.splat(value);
             Self(half, half)
         }
+        fn quick_power(self, exponent: Self) -> Option<Self> {
+            Some(Self(self.0.quick_power(exponent.0)?, self.1.quick_power(exponent.1)?))
+        }
         fn shift_left(self, count: u32) -> Self { Self(self.0.shift_left(count), self.1.shift_left(count)) }
         fn shift_right(self, count: u32) -> Self { Self(self.0.shift_right(count), self.1.shift_right(count)) }
     }

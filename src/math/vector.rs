@@ -123,6 +123,12 @@ pub(crate) trait Vector:
     fn shift_right(self, count: u32) -> Self;
 
     inline! {
+        /// A power, to within one unit in the last place, if this instruction set has a shorter way to it. It holds in the
+        /// lanes where `self` is normal and positive, and the exponent is less than 64 in size.
+        fn quick_power(self, _exponent: Self) -> Option<Self> {
+            None
+        }
+
         fn constant(self, value: f64) -> Self {
             self.splat(Self::Lane::narrow(value))
         }

@@ -131,6 +131,14 @@ impl Output<'_> {
         }
     }
 
+    /// Has `fill` replace the last `len` values, which are not strings, and which it finds as its output's old ones.
+    pub fn revise(&mut self, len: usize, fill: impl FnOnce(&mut Output<'_>) -> Result<()>) -> Result<()> {
+        assert!(self.dtype != DType::String);
+        let first = self.filled.strict_sub(len);
+        // SAFETY: these slots are our own and hold values, which need no drop.
+        unsafe { Self::lend(self.start.add(first * self.dtype.element_size()), len, self.dtype, true, fill) }
+    }
+
     /// Cuts the next `len` slots into parts of `part_len`, the last perhaps shorter, which `fill` may write in
     /// any order or on several threads. Panics if it succeeds but leaves a slot empty.
     pub fn split(

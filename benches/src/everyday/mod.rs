@@ -2,6 +2,9 @@
 
 mod workloads;
 
+use std::num::NonZero;
+use std::path::Path;
+
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::json;
@@ -11,12 +14,41 @@ use self::workloads::{UNCOMPARED, Workload};
 use crate::python::Python;
 use crate::settings::{Isa, Settings};
 use crate::table::{Table, Targets, figure};
-use crate::timing::{Turn, geometric_mean, race};
+use crate::timing::{PASSES, Turn, geometric_mean, race};
 
 #[derive(Args)]
 pub struct Options {
     /// Only the workloads whose names contain one of these
     names: Vec<String>,
+    /// Passes over the whole list, each with new buffers
+    #[arg(long, default_value_t = PASSES)]
+    passes: NonZero<usize>,
+}
+
+/// The best seconds of one workload.
+struct Times {
+    name: &'static str,
+    ours: f64,
+    /// Of NumPy and PyTorch, if each has the op.
+    theirs: [Option<f64>; 2],
+    /// Ours on one thread, if the others had more.
+    on_one_thread: Option<f64>,
+}
+
+impl Times {
+    fn best(self, other: Self) -> Self {
+        let least = |a: Option<f64>, b: Option<f64>| Some(a?.min(b?));
+        Self {
+            name: self.name,
+            ours: self.ours.min(other.ours),
+            theirs: [0, 1].map(|peer| least(self.theirs[peer], other.theirs[peer])),
+            on_one_thread: least(self.on_one_thread, other.on_one_thread),
+        }
+    }
+
+    fn speed_up(&self) -> f64 {
+        self.theirs.iter().flatten().fold(f64::INFINITY, |best, &time| best.min(time)) / self.ours
+    }
 }
 
 /// Whether two results agree to three digits, or for `f16` two, of an element or of the mean size.
@@ -31,58 +63,82 @@ fn agree(ours: &AnyTensor, theirs: &AnyTensor) -> bool {
     ours.len() == theirs.len() && (ours - theirs).abs().less_equal(bounds).all().item()
 }
 
+/// Races each workload once, on the inputs in `folder`.
+fn pass(
+    folder: &Path,
+    peers: &mut [Python; 2],
+    options: &Options,
+    settings: &Settings,
+) -> Result<Vec<Times>> {
+    let (saved, is_threaded) = (folder.join("result.npy"), settings.threads.get() > 1);
+    let (one_thread, mut all) = (rayon::ThreadPoolBuilder::new().num_threads(1).build()?, Vec::new());
+    workloads::for_each(folder, &mut |Workload { name, result, turn }| {
+        if !options.names.is_empty() && !options.names.iter().any(|part| name.contains(part)) {
+            return Ok(());
+        }
+        let (mut turns, mut places): (Vec<Turn<'_>>, _) =
+            (vec![Box::new(|length| Ok(turn(length)))], [None; 2]);
+        for (peer, place) in peers.iter_mut().zip(&mut places) {
+            if peer.call("prepare", json!({ "name": name, "result": saved }))? {
+                let is_right = UNCOMPARED.contains(&name) || agree(&result(), &AnyTensor::load_npy(&saved)?);
+                ensure!(is_right, "the results of `{name}` differ");
+                *place = Some(turns.len());
+                turns.push(peer.turn("workload"));
+            }
+        }
+        if is_threaded {
+            turns.push(Box::new(|length| Ok(one_thread.install(|| turn(length)))));
+        }
+        let seconds = race(&mut turns, settings)?;
+        all.push(Times {
+            name,
+            ours: seconds[0],
+            theirs: places.map(|place| place.map(|place| seconds[place])),
+            on_one_thread: seconds.last().copied().filter(|_| is_threaded),
+        });
+        Ok(())
+    })?;
+    Ok(all)
+}
+
 pub fn run(options: &Options, settings: &Settings) -> Result<()> {
     let mut peers =
         [Python::start(settings, "everyday.py", "numpy")?, Python::start(settings, "everyday.py", "torch")?];
     println!("{}, NumPy {}, PyTorch {}\n", settings.describe(), peers[0].version, peers[1].version);
     let folder = tempfile::tempdir()?;
     peers[0].call::<()>("save_inputs", json!({ "folder": folder.path() }))?;
-    let (saved, threads) = (folder.path().join("result.npy"), settings.threads.get());
-    let one_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+    let mut all = pass(folder.path(), &mut peers, options, settings)?;
+    for _ in 1..options.passes.get() {
+        let again = pass(folder.path(), &mut peers, options, settings)?;
+        all = all.into_iter().zip(again).map(|(before, again)| before.best(again)).collect();
+    }
 
     let mut table = Table::new(["workload", "tenshape, µs", "NumPy", "PyTorch", "speed-up"]);
-    let (mut speed_ups, mut slowdowns) = (Vec::new(), Vec::new());
-    workloads::for_each(folder.path(), &mut |Workload { name, result, turn }| {
-        if !options.names.is_empty() && !options.names.iter().any(|part| name.contains(part)) {
-            return Ok(());
-        }
-        let (mut turns, mut places): (Vec<Turn<'_>>, _) =
-            (vec![Box::new(|length| Ok(turn(length)))], Vec::new());
-        for peer in &mut peers {
-            let has_it: bool = peer.call("prepare", json!({ "name": name, "result": saved }))?;
-            places.push(has_it.then_some(turns.len()));
-            if has_it {
-                let is_right = UNCOMPARED.contains(&name) || agree(&result(), &AnyTensor::load_npy(&saved)?);
-                ensure!(is_right, "the results of `{name}` differ");
-                turns.push(peer.turn("workload"));
-            }
-        }
-        if threads > 1 {
-            turns.push(Box::new(|length| Ok(one_thread.install(|| turn(length)))));
-        }
-        let seconds = race(&mut turns, settings)?;
-        let theirs: Vec<_> = places.iter().map(|place| place.map(|place| seconds[place])).collect();
-        let speed_up = theirs.iter().flatten().fold(f64::INFINITY, |best, &time| best.min(time)) / seconds[0];
-        let times =
-            [Some(seconds[0])].into_iter().chain(theirs).map(|time| figure(time.map(|time| time * 1e6)));
-        table.row([name.to_owned()].into_iter().chain(times).chain([figure(speed_up)]));
-        speed_ups.push((speed_up, name));
-        slowdowns.extend((threads > 1).then(|| (seconds[0] / seconds[seconds.len() - 1], name)));
-        Ok(())
-    })?;
+    for times in &all {
+        let cells = [Some(times.ours)]
+            .into_iter()
+            .chain(times.theirs)
+            .map(|time| figure(time.map(|time| time * 1e6)));
+        table.row([times.name.to_owned()].into_iter().chain(cells).chain([figure(times.speed_up())]));
+    }
     println!("{table}");
 
     let mut targets = Targets::new();
     if options.names.is_empty() {
-        let is_standard = threads == 1 && settings.isa == Isa::Best;
-        let mean = geometric_mean(speed_ups.iter().map(|&(speed_up, _)| Some(speed_up)));
+        let is_standard = settings.threads.get() == 1 && settings.isa == Isa::Best;
+        let mean = geometric_mean(all.iter().map(|times| Some(times.speed_up())));
         targets.at_least("Mean speed-up on the faster peer", if is_standard { 1.8 } else { 1.0 }, mean);
-        if let Some((least, name)) =
-            speed_ups.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).filter(|_| is_standard)
+        if let Some(worst) =
+            all.iter().min_by(|a, b| a.speed_up().total_cmp(&b.speed_up())).filter(|_| is_standard)
         {
-            targets.at_least(&format!("The least speed-up, of `{name}`"), 0.9, Some(least));
+            targets.at_least(
+                &format!("The least speed-up, of `{}`", worst.name),
+                0.9,
+                Some(worst.speed_up()),
+            );
         }
-        if let Some((most, name)) = slowdowns.into_iter().max_by(|a, b| a.0.total_cmp(&b.0)) {
+        let slowdowns = all.iter().filter_map(|times| Some((times.ours / times.on_one_thread?, times.name)));
+        if let Some((most, name)) = slowdowns.max_by(|a, b| a.0.total_cmp(&b.0)) {
             targets.at_most(&format!("The most time over that on one thread, of `{name}`"), 1.0, Some(most));
         }
     }

@@ -177,7 +177,7 @@ fn append_band(
     with_carrier!(output.dtype(), T => {
         let mut writer = output.writer::<T>();
         match background {
-            Some(value) => writer.extend(std::iter::repeat_n(value.get::<T>()[0].clone(), band.len())),
+            Some(value) => writer.extend(std::iter::repeat_n(T::clone(&value.get()[0]), band.len())),
             None => _ = writer.slots(band.len()),
         }
         for (Placed { values, nest }, range) in pieces {

@@ -57,6 +57,17 @@ fn zip_number<T: Element + Copy>(inputs: &[Slice<'_>], output: &mut Output<'_>, 
     output.writer().map(inputs[0].get(), |a| op(a, &number));
 }
 
+/// As [`zip_number`], with the operands of `op` exchanged.
+#[inline(always)]
+fn number_zip<T: Element + Copy>(inputs: &[Slice<'_>], output: &mut Output<'_>, op: impl Fn(&T, &T) -> T) {
+    zip_number(
+        inputs,
+        output,
+        #[inline(always)]
+        |b, a| op(a, b),
+    );
+}
+
 /// The kernel of `$op`, one of the listed variants of `$Op`, for `$dtype`, one of `$class`. Each is `$walk`
 /// over `Arithmetic::$method` with a constant op, compiled for registers of up to `$bits`.
 macro_rules! kernel {
@@ -118,11 +129,19 @@ pub(super) fn update(
     driver::on_old_values(&|inputs, output| binary(op, right, inputs, output), position, other, output);
 }
 
-/// The commonest ops have a kernel that takes one element as its right operand, and so needs no copies of it.
-pub(super) fn kernel_by_number(op: BinaryOp, dtype: DType) -> Option<KernelFn> {
+/// The commonest ops have a kernel whose second input is one element, and so needs no copies of it. That is the
+/// operand at `position`.
+pub(super) fn kernel_by_number(op: BinaryOp, position: usize, dtype: DType) -> Option<KernelFn> {
     use BinaryOp::{Add, Div, Mul, Sub};
-    matches!((dtype, op), (DType::F32 | DType::F64, Add | Sub | Mul | Div))
-        .then(|| kernel!(zip_number binary, op: BinaryOp[Add Sub Mul Div], dtype => [F32 F64], 512))
+    Some(match (dtype, op, position) {
+        (DType::F32 | DType::F64, Sub | Div, 0) => {
+            kernel!(number_zip binary, op: BinaryOp[Sub Div], dtype => [F32 F64], 512)
+        }
+        (DType::F32 | DType::F64, Add | Sub | Mul | Div, _) => {
+            kernel!(zip_number binary, op: BinaryOp[Add Sub Mul Div], dtype => [F32 F64], 512)
+        }
+        _ => return None,
+    })
 }
 
 /// Takes any dtype but half precision.
@@ -208,16 +227,19 @@ pub(crate) fn compare(op: Comparison, dtype: DType, inputs: &[Slice<'_>], output
             kernel!(zip_narrowing compare, op: Comparison[Equal NotEqual Less LessEqual], dtype => [F32 F64], 256)
         }
         (DType::I64 | DType::U64, Comparison::Equal | Comparison::NotEqual) => {
-            kernel!(zip compare, op: Comparison[Equal NotEqual], DType::U64 => [U64], 256)
+            kernel!(zip_narrowing compare, op: Comparison[Equal NotEqual], DType::U64 => [U64], 256)
         }
-        (DType::I64 | DType::U64, _) => {
-            kernel!(zip compare, op: Comparison[Less LessEqual], dtype => [I64 U64], 256)
+        (DType::I32 | DType::U32, Comparison::Equal | Comparison::NotEqual) => {
+            kernel!(zip_narrowing compare, op: Comparison[Equal NotEqual], DType::U32 => [U32], 256)
+        }
+        (DType::I32 | DType::I64, _) => {
+            kernel!(zip_narrowing compare, op: Comparison[Less LessEqual], dtype => [I32 I64], 256)
         }
         (_, Comparison::Equal | Comparison::NotEqual) => {
-            kernel!(zip compare, op: Comparison[Equal NotEqual], dtype.carrier() => [Bool U8 U16 U32 C64 C128 String], 128)
+            kernel!(zip compare, op: Comparison[Equal NotEqual], dtype.carrier() => [Bool U8 U16 C64 C128 String], 128)
         }
         _ => {
-            kernel!(zip compare, op: Comparison[Less LessEqual], dtype => [Bool I8 I16 I32 U8 U16 U32 String], 128)
+            kernel!(zip compare, op: Comparison[Less LessEqual], dtype => [Bool I8 I16 U8 U16 U32 U64 String], 128)
         }
     };
     kernel(inputs, output);

@@ -33,15 +33,23 @@ pub(crate) fn binary(op: BinaryOp, dtype: DType, mut a: Array<Cpu>, mut b: Array
     } else if b.dtype == dtype && driver::is_reusable(&b) {
         driver::update(&mut b, &[&a], cost, &|a, output| arithmetic::update(op, right, 1, a, output))?;
         Ok(b)
-    } else if [a.dtype, b.dtype] == [dtype; 2]
-        && b.layout.strides.contains(&0)
-        && let Some(kernel) = arithmetic::kernel_by_number(op, dtype)
-        && let Some(result) = driver::map_by_number(&a, &b, kernel)
-    {
+    } else if let Some(result) = by_number(op, dtype, [&a, &b]) {
         result
     } else {
         driver::map(&[&a, &b], dtype, cost, &|inputs, output| arithmetic::binary(op, right, inputs, output))
     }
+}
+
+/// The result, if either operand is constant along the rows of the other and `op` has a kernel for that.
+#[inline]
+fn by_number(op: BinaryOp, dtype: DType, operands: [&Array<Cpu>; 2]) -> Option<Result<Array<Cpu>>> {
+    let is_repeated = |&position: &usize| operands[position].layout.strides.contains(&0);
+    [1, 0].into_iter().filter(|_| operands.map(|x| x.dtype) == [dtype; 2]).filter(is_repeated).find_map(
+        |position| {
+            let kernel = arithmetic::kernel_by_number(op, position, dtype)?;
+            driver::map_by_number(operands[1 - position], operands[position], kernel)
+        },
+    )
 }
 
 /// `b` is converted to the dtype of `a` as it is read.

@@ -113,21 +113,32 @@ pub(super) fn divide_by_number(op: BinaryOp, inputs: &[Slice<'_>], output: &mut 
             #[inline(always)]
             move || {
                 let mut writer = output.writer();
-                writer.map(
-                    inputs[0].get::<T>(),
-                    #[inline(always)]
-                    |&a| finish(op, a, b, size::<T, U>(a).over(divisor)),
-                );
+                let of = |op, &a: &T| finish(op, a, b, size::<T, U>(a).over(divisor));
+                if op == BinaryOp::Div {
+                    writer.map(
+                        inputs[0].get(),
+                        #[inline(always)]
+                        |a| of(BinaryOp::Div, a),
+                    );
+                } else {
+                    writer.map(
+                        inputs[0].get(),
+                        #[inline(always)]
+                        |a| of(op, a),
+                    );
+                }
             },
         );
     }
     match output.dtype() {
-        dtype @ (DType::I64 | DType::U64) => {
-            with_dtype!(dtype, T in [I64 U64] => of::<128, T, u64>(op, inputs, output))
-        }
+        DType::I64 => of::<512, i64, u64>(op, inputs, output),
+        DType::U64 => of::<256, u64, u64>(op, inputs, output),
         DType::I32 => of::<512, i32, u32>(op, inputs, output),
         DType::U32 => of::<256, u32, u32>(op, inputs, output),
-        dtype => with_dtype!(dtype, T in [I8 I16 U8 U16] => of::<128, T, u16>(op, inputs, output)),
+        DType::I16 => of::<256, i16, u16>(op, inputs, output),
+        DType::U16 => of::<128, u16, u16>(op, inputs, output),
+        DType::U8 => of::<512, u8, u8>(op, inputs, output),
+        _ => of::<128, i8, u8>(op, inputs, output),
     }
 }
 

@@ -19,10 +19,10 @@ pub(crate) fn gather(x: &Array<Cpu>, axis: usize, indices: &Array<Cpu>) -> Resul
         let runs = Runs::new(&x.layout, axis, indices);
         let work = Cost::LIGHT.of_bytes(indices.len(), x.dtype).saturating_add(Cost(8).of(runs.count()));
         Units { count: runs.count(), len: runs.len, work }.fill(output, &|range, output| {
-            if let Some((indices, start, Axis { len, strides: [1, ..] })) = runs.along_one_line() {
-                let line = x.buffer.values().part(start, len);
-                return indices.for_each_rows(range, 1, DType::I64, &mut |_, indices| {
-                    with_carrier!(x.dtype, T => look_up::<T>(line.get(), indices.get(), output))
+            if runs.has_long_lines() {
+                return runs.for_each_line(range, &mut |line, indices| {
+                    let line = x.buffer.values().part(line.start, line.len());
+                    with_carrier!(x.dtype, T => look_up::<T>(line.get(), indices, output))
                 });
             }
             runs.for_each_block(range, usize::MAX, &mut |_, starts| {
@@ -35,10 +35,18 @@ pub(crate) fn gather(x: &Array<Cpu>, axis: usize, indices: &Array<Cpu>) -> Resul
 
 /// In one loop, the waits for the indices and for the elements overlap.
 fn look_up<T: Element>(line: &[T], indices: &[i64], output: &mut Output<'_>) -> Result<()> {
-    let (len, mut writer) = (line.len() as i64, output.writer());
-    let position = |&index: &i64| usize::try_from(index.wrapping_add(len & (index >> 63))).ok();
-    writer.extend(indices.iter().map_while(|index| line.get(position(index)?).cloned()));
-    indices.get(writer.written().len()).map_or(Ok(()), |&index| resolve_index(index, line.len()).map(drop))
+    let mut outside = None;
+    let mut element = |index: i64| {
+        let at = |position: i64| ((position as u64) < line.len() as u64).then(|| &line[position as usize]);
+        at(index).cloned().unwrap_or_else(|| {
+            at(index.wrapping_add(line.len() as i64)).filter(|_| index < 0).cloned().unwrap_or_else(|| {
+                outside.get_or_insert(index);
+                T::default()
+            })
+        })
+    };
+    output.writer().map(indices, |&index| element(index));
+    outside.map_or(Ok(()), |index| resolve_index(index, line.len()).map(drop))
 }
 
 /// Changes the run at each of some starts by its own values. The runs have the length that is last.

@@ -8,13 +8,19 @@ use crate::cpu::traversal::reader::Reader;
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::storage::Layout;
-use crate::storage::nest::{Axis, Nest, for_each_box};
+use crate::storage::nest::{Axis, Nest, Positions, for_each_box};
 
 /// The most positions in a block.
 const BLOCK: usize = 1024;
 
+/// So many elements from one line repay a loop of their own.
+const LONG_LINE: usize = 128;
+
 /// Is shown a range of the runs, and where each starts.
 pub(super) type Visit<'a> = dyn FnMut(Range<usize>, &[usize]) -> Result<()> + 'a;
+
+/// Is shown the positions of a line, and some indices into it.
+pub(super) type VisitLine<'a> = dyn FnMut(Range<usize>, &[i64]) -> Result<()> + 'a;
 
 /// The elements that some indices name, in their row-major order, as runs that lie side by side in the indexed array.
 pub(super) struct Runs<'a> {
@@ -44,10 +50,23 @@ impl<'a> Runs<'a> {
         self.bases.len()
     }
 
-    /// If each run is one element of the same line: the indices, the line's start and the line.
-    pub(super) fn along_one_line(&self) -> Option<(&Reader<'a>, usize, Axis)> {
-        let is_one_line = self.len == 1 && self.bases.axes.iter().all(|axis| axis.strides[0] == 0);
-        is_one_line.then_some((&self.indices, self.bases.origin[0], self.axis))
+    /// Whether each run is one element, and many in a row come from the same contiguous line.
+    pub(super) fn has_long_lines(&self) -> bool {
+        let is_long = |row: &Axis| row.strides[0] == 0 && row.len >= LONG_LINE.min(self.count());
+        self.len == 1 && self.axis.strides[0] == 1 && self.bases.axes.last().is_some_and(is_long)
+    }
+
+    /// Visits the lines of a range of the runs. It needs [`Self::has_long_lines`].
+    pub(super) fn for_each_line(&self, mut runs: Range<usize>, visit: &mut VisitLine<'_>) -> Result<()> {
+        let (row, outer) = self.bases.axes.split_last().expect("there are lines");
+        let lines = runs.start / row.len..runs.end.div_ceil(row.len);
+        Positions::new(outer, self.bases.origin, lines).try_for_each(|[start, ..]| {
+            let end = runs.end.min((runs.start + 1).next_multiple_of(row.len));
+            let range = std::mem::replace(&mut runs.start, end)..end;
+            self.indices.for_each_rows(range, 1, DType::I64, &mut |_, indices| {
+                visit(start..start + self.axis.len, indices.get())
+            })
+        })
     }
 
     /// Visits a range of the runs, about `most` elements at a time. Fails at the first index that is out of range.

@@ -1,9 +1,12 @@
 //! `softmax` and `log_softmax` of rows that are too short to fill a register.
 
+use crate::backend::{Array, Cpu};
 use crate::cpu::machine::isa::dispatch;
-use crate::cpu::traversal::short::{Tile, map_tiles};
+use crate::cpu::machine::threads::{Cost, Units};
+use crate::cpu::traversal::short::{Tile, WIDTH_STEP, map_tiles};
+use crate::error::Result;
 use crate::math::{self, Isa, Lane, Native, Register, Vector};
-use crate::storage::{Output, Slice};
+use crate::storage::{Output, Scratch, Slice};
 
 /// Which of the two ops a kernel serves.
 #[derive(Clone, Copy, PartialEq)]
@@ -14,10 +17,43 @@ pub(crate) enum Form {
 
 pub(super) fn softmax<T: Lane>(rows: Slice<'_>, len: usize, form: Form, output: &mut Output<'_>) {
     map_tiles(rows, len, output, &mut |scratch, Tile { len, width, count }| {
-        let tile = scratch.slots::<T>(len * width);
-        dispatch!(isa => for first in (0..count).step_by(lanes::<T, _>(isa)) {
-            of_columns(isa, &mut tile[first..], [len, width], form);
-        });
+        of_tile::<T>(scratch.slots(len * width), Tile { len, width, count }, form);
+    });
+}
+
+/// As [`softmax`], along an `axis` of a contiguous array that is not its last. Its lines are a tile's as they lie.
+pub(super) fn softmax_across<T: Lane>(x: &Array<Cpu>, axis: usize, form: Form) -> Result<Array<Cpu>> {
+    let (len, line) = (x.dims()[axis], x.layout.strides[axis].unsigned_abs());
+    let elements = x.as_slice::<T>().expect("the array is contiguous");
+    let width = (Scratch::BYTES / 2 / size_of::<T>() / len).min(line).next_multiple_of(WIDTH_STEP);
+    let units = Units { count: x.len() / (len * line), len: len * line, work: Cost(4).of(x.len()) };
+    Array::build(x.dtype, x.dims(), |output| {
+        units.fill(output, &|slabs, output| {
+            let mut scratch = Scratch::new(x.dtype);
+            let tile = scratch.slots::<T>(len * width);
+            elements[slabs.start * units.len..slabs.end * units.len].chunks(units.len).try_for_each(|slab| {
+                output.split(units.len, line, &mut |outputs| {
+                    for first in (0..line).step_by(width) {
+                        let count = width.min(line - first);
+                        for k in 0..len {
+                            tile[k * width..][..count].copy_from_slice(&slab[k * line + first..][..count]);
+                        }
+                        of_tile(tile, Tile { len, width, count }, form);
+                        for (k, output) in outputs.iter_mut().enumerate() {
+                            output.writer().extend_from_slice(&tile[k * width..][..count]);
+                        }
+                    }
+                    Ok(())
+                })
+            })
+        })
+    })
+}
+
+#[inline(never)]
+fn of_tile<T: Lane>(tile: &mut [T], Tile { len, width, count }: Tile, form: Form) {
+    dispatch!(isa => for first in (0..count).step_by(lanes::<T, _>(isa)) {
+        of_columns(isa, &mut tile[first..], [len, width], form);
     });
 }
 

@@ -10,8 +10,8 @@ use crate::cpu::machine::threads::Cost;
 use crate::cpu::reduce::horizontal::extreme;
 use crate::cpu::reduce::scan::{Compensated, Running};
 use crate::cpu::traversal::pairs::map_row_pairs;
-use crate::cpu::traversal::short::LONGEST;
-use crate::dtype::{BinaryOp, with_dtype};
+use crate::cpu::traversal::short::{LONGEST, WIDTH_STEP};
+use crate::dtype::{BinaryOp, DType, with_dtype};
 use crate::error::Result;
 use crate::math::{self, Isa, Lane, MAX_LANES, Mask, Native, Pair, Register, Vector};
 use crate::storage::{Output, Writer};
@@ -20,7 +20,19 @@ use crate::storage::{Output, Writer};
 const RUN: usize = 1024;
 
 pub(crate) fn forward(form: Form, [x]: &[&Array<Cpu>; 1]) -> Result<Array<Cpu>> {
-    let len = x.dims()[x.rank() - 1];
+    let last = x.rank() - 1;
+    let len = x.dims()[last];
+    if len <= LONGEST
+        && x.layout.strides[last] >= WIDTH_STEP as isize
+        && matches!(x.dtype, DType::F32 | DType::F64)
+    {
+        let mut moved = (0..last).map(|axis| (axis, Array::clone(x).move_axis(last, axis)));
+        if let Some((axis, x)) = moved.find(|(_, x)| len > 1 && x.layout.is_contiguous()) {
+            let results =
+                with_dtype!(x.dtype, T in [F32 F64] => short_softmax::softmax_across::<T>(&x, axis, form))?;
+            return Ok(results.move_axis(axis, last));
+        }
+    }
     map_rows(x, Cost(4), &|rows, output| {
         with_dtype!(rows.dtype(), T in [F32 F64] => match len {
             ..=LONGEST => short_softmax::softmax::<T>(rows, len, form, output),

@@ -19,6 +19,9 @@ use crate::storage::Output;
 /// So many elements are tested together for any that could be among the best.
 const SPAN: usize = 64;
 
+/// So many running minima are kept side by side.
+const COLUMNS: usize = 32;
+
 pub(crate) fn argsort(x: &Array<Cpu>, axis: usize, order: SortOrder, keep: usize) -> Result<Array<Cpu>> {
     let len = x.dims()[axis];
     let operand = match x.dtype {
@@ -64,6 +67,9 @@ impl Sorter {
         let shift = 62 - 8 * size_of::<K>();
         let pack = |position, &bits: &K| convert::<K, u64>(&keys.key(bits)) << shift | position as u64;
         let position = |packed: u64| packed & !(u64::MAX << shift);
+        if self.wants_few() {
+            return self.select_few(lanes, keys, output, pack, position);
+        }
         if self.keep < self.len {
             let may_beat = |span: &[K], bound: u64| any_below(span, keys, convert(&(bound >> shift)));
             return self.select(lanes, output, pack, may_beat, position);
@@ -93,6 +99,9 @@ impl Sorter {
     fn wide(&self, lanes: &[u64], keys: Keys<u64>, output: &mut Output<'_>) -> Result<()> {
         let pack = |position, &bits: &u64| u128::from(keys.key(bits)) << 64 | position as u128;
         let may_beat = |span: &[u64], bound: u128| any_below(span, keys, (bound >> 64) as u64);
+        if self.wants_few() {
+            return self.select_few(lanes, keys, output, pack, |packed| packed as u64);
+        }
         if self.keep < self.len {
             return self.select(lanes, output, pack, may_beat, |packed| packed as u64);
         }
@@ -131,6 +140,58 @@ impl Sorter {
             |_, _| true,
             |(_, position)| position as u64,
         )
+    }
+
+    /// Whether a few are kept of a lane that stays in the cache.
+    fn wants_few(&self) -> bool {
+        self.keep <= COLUMNS / 2 && (2 * COLUMNS..=16 << 10).contains(&self.len)
+    }
+
+    /// Reads a lane as rows of [`COLUMNS`]. The best `keep` of the columns' best set a bound, which few others meet.
+    fn select_few<K: Bits, P: Ord + Copy>(
+        &self,
+        lanes: &[K],
+        keys: Keys<K>,
+        output: &mut Output<'_>,
+        pack: impl Fn(usize, &K) -> P,
+        position: impl Fn(P) -> u64,
+    ) -> Result<()> {
+        let mut candidates = scratch::<P>(self.len)?;
+        for lane in lanes.chunks_exact(self.len) {
+            let (rows, rest) = lane.as_chunks::<COLUMNS>();
+            let (best, bound) = vectorized::<256, _>(
+                #[inline(always)]
+                || {
+                    let mut best = [K::max_value(); COLUMNS];
+                    for row in rows {
+                        (0..COLUMNS).for_each(|k| best[k] = best[k].min(keys.key(row[k])));
+                    }
+                    let mut bound = K::zero();
+                    for key in best {
+                        let better = best.iter().map(|&other| u8::from(other < key)).sum::<u8>();
+                        bound = bound.max(if usize::from(better) < self.keep { key } else { K::zero() });
+                    }
+                    (best, bound)
+                },
+            );
+            candidates.clear();
+            let mut consider = |at: usize| {
+                if keys.key(lane[at]) <= bound {
+                    candidates.push(pack(at, &lane[at]));
+                }
+            };
+            for column in (0..COLUMNS).filter(|&column| best[column] <= bound) {
+                (0..rows.len()).for_each(|row| consider(row * COLUMNS + column));
+            }
+            (self.len - rest.len()..self.len).for_each(consider);
+            if candidates.len() > COLUMNS {
+                candidates.select_nth_unstable(self.keep - 1);
+                candidates.truncate(self.keep);
+            }
+            candidates.sort_unstable();
+            output.writer().extend(candidates[..self.keep].iter().map(|&packed| position(packed)));
+        }
+        Ok(())
     }
 
     /// Keeps a short list of candidates, so that most of a long lane is dismissed a span at a time.

@@ -19,13 +19,7 @@ pub(super) fn sort<T: Lane, I: Isa>(isa: I, source: Option<&[T]>, target: &mut [
     fn padded<const R: usize, T: Lane, I: Isa>(isa: I, source: Option<&[T]>, target: &mut [T]) {
         isa.enable(
             #[inline(always)]
-            || {
-                let mut padded = [[T::narrow(f64::INFINITY); R]; 16];
-                let padded = &mut padded.as_flattened_mut()[..R * Native::<T, I>::LEN];
-                padded[..target.len()].copy_from_slice(source.unwrap_or(target));
-                in_registers::<R, Native<T, I>>(isa, padded);
-                target.copy_from_slice(&padded[..target.len()]);
-            },
+            || on::<R, Native<T, I>>(isa, source, target),
         );
     }
     let registers = target.len().div_ceil(Native::<T, I>::LEN);
@@ -38,12 +32,40 @@ pub(super) fn sort<T: Lane, I: Isa>(isa: I, source: Option<&[T]>, target: &mut [
     }
 }
 
-#[cfg_attr(not(unoptimised), inline(always))]
-fn in_registers<const R: usize, V: Register>(isa: V::Isa, elements: &mut [V::Lane]) {
-    let mut registers = [V::load(isa, &elements[..V::LEN]); R];
-    for (index, register) in registers.iter_mut().enumerate() {
-        *register = V::load(isa, &elements[index * V::LEN..][..V::LEN]);
+/// Pads the elements with infinities.
+#[inline(always)]
+fn on<const R: usize, V: Register>(isa: V::Isa, source: Option<&[V::Lane]>, target: &mut [V::Lane]) {
+    let (len, infinity) = (target.len(), V::Lane::narrow(f64::INFINITY));
+    let mut registers = [V::filled(isa, infinity); R];
+    if const { V::HAS_MASKS } {
+        let (source, mut ranks) = (&source.unwrap_or(target)[..len], registers[0].positions());
+        let count = ranks.constant(len as u32 as f64);
+        for k in 0..R {
+            registers[k] =
+                V::load_first(isa, &source[len.min(k * V::LEN)..]).when(ranks.lt(count), registers[k]);
+            ranks = ranks + V::LEN as f64;
+        }
+        let registers = in_registers(registers);
+        for k in 0..R {
+            registers[k].overwrite_first(&mut target[len.min(k * V::LEN)..]);
+        }
+    } else {
+        let mut padded = [[infinity; R]; 16];
+        let padded = &mut padded.as_flattened_mut()[..R * V::LEN];
+        padded[..len].copy_from_slice(source.unwrap_or(target));
+        for k in 0..R {
+            registers[k] = V::load(isa, &padded[k * V::LEN..][..V::LEN]);
+        }
+        let registers = in_registers(registers);
+        for k in 0..R {
+            registers[k].store(&mut padded[k * V::LEN..][..V::LEN]);
+        }
+        target.copy_from_slice(&padded[..len]);
     }
+}
+
+#[cfg_attr(not(unoptimised), inline(always))]
+fn in_registers<const R: usize, V: Register>(mut registers: [V; R]) -> [V; R] {
     // Each line merges pairs of sorted runs: the first step compares mirror images, and the others halve.
     macro_rules! merges {
         ($($mirror:literal $($distance:literal)*;)+) => {$(
@@ -70,9 +92,7 @@ fn in_registers<const R: usize, V: Register>(isa: V::Isa, elements: &mut [V::Lan
             (registers[2 * k], registers[2 * k + 1]) = before[k].interleave(before[k + R / 2]);
         }
     }
-    for (index, register) in registers.into_iter().enumerate() {
-        register.store(&mut elements[index * V::LEN..][..V::LEN]);
-    }
+    registers
 }
 
 /// Puts in order each two elements whose ranks differ in the bits of `BITS`.
@@ -102,7 +122,7 @@ fn compare_pair<const BITS: usize, const R: usize, V: Register>(first: V, second
         return (first.quick_max(second), first.quick_min(second));
     }
     let (other, is_upper) =
-        (second.exchange(BITS / R), first.lanes_with_bit(const { 1 << (BITS / R | 1).ilog2() }));
+        (second.exchange(BITS / R), first.lanes_with_bit(const { 1 << ((BITS / R) | 1).ilog2() }));
     let (low, high) = (first.quick_min(other), first.quick_max(other));
     let new = high.when(is_upper, low);
     if const { BITS.is_multiple_of(R) } {

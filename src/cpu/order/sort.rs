@@ -8,7 +8,7 @@ use crate::cpu::arrange::copy::copy;
 use crate::cpu::machine::isa::vectorized;
 use crate::cpu::machine::threads::{Cost, Units};
 use crate::cpu::traversal::driver::is_reusable;
-use crate::cpu::traversal::reader::Lanes;
+use crate::cpu::traversal::reader::{Lanes, Reader};
 use crate::dtype::{DType, convert, with_dtype};
 use crate::error::Result;
 use crate::math::Lane;
@@ -18,6 +18,9 @@ const COST: Cost = Cost(32);
 
 /// A lane of fewer narrow keys than this does not repay counting each value of a byte.
 const FEW: usize = 512;
+
+/// So many bytes stay in the second-level cache between being copied and being sorted.
+const GROUP_BYTES: usize = 128 << 10;
 
 /// Sorts any ordered dtype but `String`.
 pub(crate) fn sort(x: Array<Cpu>, axis: usize, order: SortOrder) -> Result<Array<Cpu>> {
@@ -35,12 +38,30 @@ pub(crate) fn sort(x: Array<Cpu>, axis: usize, order: SortOrder) -> Result<Array
         );
     }
     let x = x.move_axis(axis, last);
+    if !is_reusable(&x) && len * dtype.element_size() <= GROUP_BYTES {
+        return sorted_copy(&x, order)?.move_axis(last, axis).contiguous();
+    }
     let mut x = if is_reusable(&x) { x } else { copy(&x)? };
     let units = Units { count: x.len() / len, len, work: COST.of(x.len()) };
     x.buffer.overwrite(x.layout.offset..x.layout.offset + units.count * len, |output| {
         units.fill(output, &|lanes, output| sort_lanes(lanes.len() * len, len, order, output))
     })?;
     x.move_axis(last, axis).contiguous()
+}
+
+/// Sorts a few lanes at a time, as soon as they are copied.
+fn sorted_copy(x: &Array<Cpu>, order: SortOrder) -> Result<Array<Cpu>> {
+    let (len, reader) = (x.dims()[x.rank() - 1], Reader::new(x, 0..x.rank()));
+    let group = GROUP_BYTES / x.dtype.element_size() / len * len;
+    Array::build(x.dtype, x.dims(), |output| {
+        Units { count: x.len() / len, len, work: COST.of(x.len()) }.fill(output, &|lanes, output| {
+            (lanes.start * len..lanes.end * len).step_by(group).try_for_each(|start| {
+                let count = group.min(lanes.end * len - start);
+                reader.append(start..start + count, output);
+                output.revise(count, |copies| sort_lanes(count, len, order, copies))
+            })
+        })
+    })
 }
 
 /// Sorts the next `total` of the output's old values, in lanes of `len`.

@@ -93,7 +93,7 @@ macro_rules! kernels {
 impl Fold {
     pub(super) fn new(op: BinaryOp, dtype: DType) -> Self {
         use BinaryOp::{Add, Maximum, Minimum, Mul};
-        use DType::{C64, C128, F32, F64, I32, I64};
+        use DType::{C64, C128, F32, F64, I16, I32, I64, U8};
 
         // Sums and products wrap, so they give the same bits whether or not the integer is signed.
         let unsigned = if dtype.is_integer() { dtype.carrier() } else { dtype };
@@ -107,10 +107,12 @@ impl Fold {
             // The baseline x86 instructions cannot compare these.
             (Maximum, I32 | I64) => kernels!(Greatest, dtype => [I32 I64], in_order::<256>, 256),
             (Minimum, I32 | I64) => kernels!(Least, dtype => [I32 I64], in_order::<256>, 256),
+            (Maximum, I16 | U8) => kernels!(Greatest, dtype => [I16 U8], in_order::<256>, 128),
+            (Minimum, I16 | U8) => kernels!(Least, dtype => [I16 U8], in_order::<256>, 128),
             (Maximum, _) => {
-                kernels!(Greatest, dtype => [Bool I8 I16 U8 U16 U32 U64 String], in_order::<128>, 128)
+                kernels!(Greatest, dtype => [Bool I8 U16 U32 U64 String], in_order::<128>, 128)
             }
-            _ => kernels!(Least, dtype => [Bool I8 I16 U8 U16 U32 U64 String], in_order::<128>, 128),
+            _ => kernels!(Least, dtype => [Bool I8 U16 U32 U64 String], in_order::<128>, 128),
         };
         Self { op, dtype, rows, columns }
     }

@@ -6,6 +6,7 @@ use super::horizontal::LEAF;
 use super::kernels::Fold;
 use crate::cpu::machine::threads::Units;
 use crate::cpu::traversal::reader::{Block, Reader};
+use crate::dtype::{BinaryOp, DType};
 use crate::error::Result;
 use crate::storage::Output;
 
@@ -41,8 +42,26 @@ fn fold_range(fold: &Fold, reader: &Reader<'_>, range: Range<usize>, output: &mu
             Ok(())
         });
     }
+    if fold.dtype == DType::Bool {
+        return decide(fold, reader, range, output);
+    }
     let (partials, _) = partials(fold, reader, range)?;
     (fold.rows)(partials.values(), partials.values().len(), output);
+    Ok(())
+}
+
+/// Folds a long range of `bool`, and stops soon after the first element that decides the result.
+fn decide(fold: &Fold, reader: &Reader<'_>, mut range: Range<usize>, output: &mut Output<'_>) -> Result<()> {
+    let (decisive, mut step) = (fold.op == BinaryOp::Maximum, LEAF);
+    let mut result = !decisive;
+    while result != decisive && !range.is_empty() {
+        let part = range.start..range.end.min(range.start.saturating_add(step));
+        (range.start, step) = (part.end, step.saturating_mul(8));
+        if partials(fold, reader, part)?.0.values().get().contains(&decisive) {
+            result = decisive;
+        }
+    }
+    output.writer().push(result);
     Ok(())
 }
 

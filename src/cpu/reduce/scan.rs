@@ -96,7 +96,7 @@ impl<R> Scanner<R> {
             if width == 1 && self.row == 0 && elements.len() >= len {
                 let mut total = R::start(elements[0]);
                 writer.push(elements[0]);
-                writer.map(&elements[1..len], |&x| total.step(x));
+                total.append(&elements[1..len], writer);
                 elements = &elements[len..];
                 continue;
             } else if self.row == 0 {
@@ -136,6 +136,9 @@ impl<R> Scanner<R> {
     where
         R: Running<T>,
     {
+        if let [total] = &mut self.totals[..] {
+            return total.append(rows, writer);
+        }
         let (width, results) = (self.totals.len(), writer.slots(rows.len()));
         for (column, kept) in self.totals.iter_mut().enumerate() {
             let (mut total, mut at) = (*kept, column);
@@ -148,10 +151,26 @@ impl<R> Scanner<R> {
     }
 }
 
-pub(crate) trait Running<T>: Copy {
+pub(crate) trait Running<T: Element + Copy>: Copy {
     fn start(first: T) -> Self;
     /// Takes in `x`, and returns the total so far.
     fn step(&mut self, x: T) -> T;
+
+    /// Takes in each of `elements`, and appends the totals.
+    #[inline(always)]
+    fn append(&mut self, elements: &[T], writer: &mut Writer<'_, T>) {
+        let (mut total, (groups, rest)) = (*self, elements.as_chunks::<4>());
+        writer.extend_arrays(
+            groups.len(),
+            #[inline(always)]
+            |k| {
+                let [a, b, c, d] = groups[k];
+                [total.step(a), total.step(b), total.step(c), total.step(d)]
+            },
+        );
+        writer.map(rest, |&x| total.step(x));
+        *self = total;
+    }
 }
 
 /// A sum or a product in the elements' own type.
@@ -186,33 +205,56 @@ impl Running<f32> for Widened {
     }
 }
 
-/// A sum of `f64`, and the sum of its rounding errors, which Knuth's two-sum finds exactly.
+/// A sum of `f64`, and how far its roundings have raised it, which Knuth's two-sum finds exactly.
 #[derive(Clone, Copy)]
 pub(crate) struct Compensated {
     sum: f64,
-    error: f64,
+    /// It is subtracted, since adding a zero could lose the sign of `-0.0`. An infinite sum makes it NaN.
+    excess: f64,
+}
+
+impl Compensated {
+    /// As [`Running::step`], for as long as the sum is finite.
+    #[inline(always)]
+    fn finite_step(&mut self, x: f64) -> f64 {
+        let sum = self.sum + x;
+        let taken = sum - self.sum;
+        self.excess -= (self.sum - (sum - taken)) + (x - taken);
+        self.sum = sum;
+        sum - self.excess
+    }
 }
 
 impl Running<f64> for Compensated {
     #[inline(always)]
     fn start(first: f64) -> Self {
-        Self { sum: first, error: 0.0 }
+        Self { sum: first, excess: 0.0 }
     }
 
     #[inline(always)]
     fn step(&mut self, x: f64) -> f64 {
-        let sum = self.sum + x;
-        let taken = sum - self.sum;
-        self.error += (self.sum - (sum - taken)) + (x - taken);
-        self.sum = sum;
-        // An infinite sum makes the error NaN, and adding a zero error could lose the sign of `-0.0`.
-        let gain = if self.error > 0.0 { self.error } else { 0.0 };
-        let loss = if self.error < 0.0 { self.error } else { 0.0 };
-        sum - (0.0 - gain - loss)
+        let total = self.finite_step(x);
+        if total.is_nan() { self.sum } else { total }
+    }
+
+    #[inline(always)]
+    fn append(&mut self, elements: &[f64], writer: &mut Writer<'_, f64>) {
+        let (mut total, first) = (*self, writer.written().len());
+        writer.map(elements, |&x| total.finite_step(x));
+        if total.excess.is_nan() {
+            writer.written()[first..]
+                .iter_mut()
+                .zip(elements)
+                .for_each(|(result, &x)| *result = self.step(x));
+        }
+        *self = total;
     }
 }
 
-impl<F, R: Running<F>> Running<Complex<F>> for Complex<R> {
+impl<F: Element + Copy, R: Running<F>> Running<Complex<F>> for Complex<R>
+where
+    Complex<F>: Element,
+{
     fn start(first: Complex<F>) -> Self {
         Self::new(R::start(first.re), R::start(first.im))
     }

@@ -7,9 +7,10 @@ use crate::backend::UnaryOp::{self, *};
 use crate::math::complex as one;
 
 type Z = Complex<f64>;
+type Function = fn(Z) -> Z;
 
 #[rustfmt::skip]
-const FUNCTIONS: [(UnaryOp, fn(Z) -> Z); 23] = [
+const FUNCTIONS: [(UnaryOp, Function); 23] = [
     (Sign, one::sign), (Recip, one::recip), (Sqrt, one::sqrt), (Rsqrt, one::rsqrt), (Exp, one::exp), (ExpM1, one::exp_m1),
     (Sigmoid, one::sigmoid), (Ln, one::ln), (Ln1p, one::ln_1p), (Log2, one::log2), (Log10, one::log10), (Sin, one::sin),
     (Cos, one::cos), (Tan, one::tan), (Sinh, one::sinh), (Cosh, one::cosh), (Tanh, one::tanh), (Asin, one::asin),

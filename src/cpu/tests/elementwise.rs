@@ -134,7 +134,9 @@ fn long_rows_meet_a_number_each() {
             let b = strided(rng, dtype, &column, wild).broadcast(a.dims()).unwrap();
             with_dtype!(dtype, T in [F32 F64] => {
                 let expected: Vec<T> = a.elements().zip(b.elements()).map(|(a, b)| T::binary(op, a, b)).collect();
-                assert_holds(&Cpu::binary(op, a.clone(), b).unwrap(), a.dims(), &expected, (op, column));
+                assert_holds(&Cpu::binary(op, a.clone(), b.clone()).unwrap(), a.dims(), &expected, (op, column));
+                let expected: Vec<T> = a.elements().zip(b.elements()).map(|(a, b)| T::binary(op, b, a)).collect();
+                assert_holds(&Cpu::binary(op, b, a.clone()).unwrap(), a.dims(), &expected, (column, op));
             });
         }
     });
@@ -161,5 +163,28 @@ fn operands_of_other_dtypes_are_converted_as_they_are_read() {
             let (expected, case) = (values::<T>(&Cpu::binary(Sub, left, right).unwrap()), [a.dtype, b.dtype]);
             assert_holds(&Cpu::binary_as(Sub, dtype, a, b).unwrap(), &dims, &expected, case);
         });
+    });
+}
+
+#[test]
+fn floats_saturate_at_each_end_of_each_integer() {
+    let powers = [0, 7, 8, 15, 16, 24, 31, 32, 53, 63, 64, 200].map(|bits| 2f64.powi(bits));
+    let near = |x: f64| {
+        [x, x - 0.5, x + 0.5, x - 1.0, x + 1.0, x.next_down(), x.next_up(), (x as f32).next_down().into()]
+    };
+    let sizes = powers.into_iter().flat_map(near).chain([f64::INFINITY, f64::NAN]);
+    let numbers: Vec<f64> = sizes.flat_map(|size| [size, -size]).collect();
+    for_each_case(2, |rng| {
+        let mut numbers = numbers.repeat(3);
+        rng.shuffle(&mut numbers);
+        let doubles = Host::from_vec(&[numbers.len()], numbers).unwrap();
+        for x in [doubles.clone().cast(DType::F32).unwrap(), doubles] {
+            for &dtype in &DTYPES[1..9] {
+                with_dtype!(dtype, T in integer => {
+                    let expected: Vec<T> = super::doubles(&x).into_iter().map(|x| x as T).collect();
+                    assert_holds(&x.clone().cast(dtype).unwrap(), x.dims(), &expected, x.dtype);
+                });
+            }
+        }
     });
 }

@@ -48,6 +48,7 @@ fn pairs<T: Lane>(op: BinaryOp, rng: &mut Rng, count: usize) -> Vec<[T; 2]> {
         let (near, share) = (0.5 + 1.5 * rng.f64(), 2.2 * rng.f64() - 1.1);
         match (op, case % 4) {
             (Pow, 0) => [any.abs(), share * huge.ln() / any.abs().ln()],
+            (Pow, 1) if case % 8 == 1 => [near, share * 64.0],
             (Pow, 1) => [near, share * huge.ln() / near.ln()],
             (Pow, 2) => [share * 9.0, f64::from(rng.i8(-20..20))],
             (_, 0) => [any, other],
@@ -133,8 +134,10 @@ fn integers_divide_by_one_number_as_by_any() {
                 numbers.extend((0..9).map(|_| convert::<i64, T>(&(rng.i64(..) >> rng.u8(..62)))));
                 numbers.extend([0, T::MIN]);
                 for (&divisor, op) in numbers.iter().filter(|&&x| x != 0).flat_map(|x| [(x, Div), (x, Rem), (x, RemEuclid)]) {
-                    let pairs: Vec<_> = numbers.iter().map(|&x| [x, divisor]).collect();
-                    assert_eq!(run(op, &pairs), Vec::from_iter(numbers.iter().map(|x| T::binary(op, x, &divisor))), "{op:?} {divisor}");
+                    let x = Host::from_iter(&[rng.usize(256..384)], numbers.iter().copied().cycle()).unwrap();
+                    let expected: Vec<T> = x.elements().map(|x| T::binary(op, x, &divisor)).collect();
+                    let divisors = Host::from_element(divisor).broadcast(x.dims()).unwrap();
+                    assert_holds(&Cpu::binary(op, x.clone(), divisors).unwrap(), x.dims(), &expected, (op, divisor));
                 }
                 let divisors = || numbers.iter().filter(|&&x| x != 0);
                 let pairs: Vec<_> = numbers.iter().flat_map(|&x| divisors().map(move |&divisor| [x, divisor])).collect();
@@ -144,6 +147,17 @@ fn integers_divide_by_one_number_as_by_any() {
                 let powers: Vec<_> = pairs.iter().map(|&[base, exponent]| [base, exponent & T::MAX]).collect();
                 assert_eq!(run(Pow, &powers), Vec::from_iter(powers.iter().map(|[a, b]| T::binary(Pow, a, b))));
             });
+        }
+    });
+}
+
+#[test]
+fn every_byte_is_divided_by_every_other() {
+    isa::for_each_level(|_| {
+        let bytes = Host::from_iter(&[256], 0..=u8::MAX).unwrap();
+        for divisor in 1..=u8::MAX {
+            let quotients = bytes.clone().binary_scalar(Div, Scalar::Unsigned(divisor.into())).unwrap();
+            assert_eq!(values::<u8>(&quotients), Vec::from_iter((0..=u8::MAX).map(|x| x / divisor)));
         }
     });
 }
@@ -185,5 +199,22 @@ fn a_square_root_is_correctly_rounded() {
         for (x, root) in x.elements::<f32>().zip(values::<f32>(&x.clone().unary(UnaryOp::Sqrt).unwrap())) {
             assert!(root.to_bits() == x.sqrt().to_bits() || root.is_nan() && x.sqrt().is_nan(), "{x:e}");
         }
+    });
+}
+
+/// Roots that lie as near as can be to halfway between two numbers, and numbers of every size.
+#[test]
+fn a_double_square_root_is_correctly_rounded() {
+    let count = if cfg!(debug_assertions) { 500 } else { 500_000 };
+    for_each_case(1, |rng| {
+        let beside_squares =
+            (1..count).flat_map(|k| [1.0, 4.0].map(|x: f64| [x.to_bits() + k, x.to_bits() - k]));
+        let mut numbers: Vec<f64> = beside_squares.flatten().map(f64::from_bits).collect();
+        numbers.extend((0..count).map(|_| 1.0 + rng.f64()).map(|root| root * root.next_up()));
+        numbers.extend((0..count).map(|_| f64::from_bits(rng.u64(..f64::MAX.to_bits()))));
+        numbers.extend([0.0, -0.0, -1.0, f64::MAX, f64::INFINITY, 5e-324]);
+        let expected: Vec<_> = numbers.iter().map(|x| x.sqrt()).collect();
+        let x = Host::from_vec(&[numbers.len()], numbers).unwrap();
+        assert_holds(&x.unary(UnaryOp::Sqrt).unwrap(), &[expected.len()], &expected, "sqrt");
     });
 }

@@ -38,6 +38,7 @@ fn running_sums_do_not_drift_and_keep_infinity() {
     assert_eq!(last(Host::from_vec(&[100_000, 2], vec![0.7f32; 200_000]).unwrap()), 70_000.0);
     assert_eq!(last(Host::from_vec(&[100_000], vec![0.1f64; 100_000]).unwrap()), 10_000.0);
     assert_eq!(last(Host::from_vec(&[3], vec![0.1, f64::INFINITY, 0.2]).unwrap()), f64::INFINITY);
+    assert!(last(Host::from_vec(&[3], vec![-0.0f64; 3]).unwrap()).is_sign_negative());
 }
 
 fn nan_last<T: PartialOrd>(a: &T, b: &T) -> Ordering {
@@ -105,6 +106,21 @@ fn softmax_and_its_logarithm_take_any_axis_and_layout() {
         }
         assert_close(&Host::fused(FusedOp::Softmax, &[&rows]).unwrap(), &weights, |weight| weight);
         assert_close(&Host::fused(FusedOp::LogSoftmax, &[&rows]).unwrap(), &logs, |log| 1.0 - log);
+    });
+}
+
+#[test]
+fn softmax_across_a_few_planes_has_the_bits_of_that_along_rows() {
+    for_each_case(1, |rng| {
+        for width in (16..=33).chain([3000]) {
+            let (dtype, classes) = (if rng.bool() { DType::F32 } else { DType::F64 }, rng.usize(2..=32));
+            let planes = dense(rng, dtype, &[2, classes, width], |rng| Scalar::Float(rng.f64() * 30.0))
+                .move_axis(1, 2);
+            for op in [FusedOp::Softmax, FusedOp::LogSoftmax] {
+                let along_rows = Host::fused(op, &[&planes.clone().contiguous().unwrap()]).unwrap();
+                assert_eq!(doubles(&Host::fused(op, &[&planes]).unwrap()), doubles(&along_rows));
+            }
+        }
     });
 }
 

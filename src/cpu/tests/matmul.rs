@@ -87,7 +87,19 @@ fn every_height_and_width_of_a_strip() {
     for_each_case(1, |rng| {
         for (m, n) in (1..14).flat_map(|m| (1..35).chain([47, 49, 64, 65]).map(move |n| (m, n))) {
             let dtype = if rng.bool() { DType::F32 } else { DType::F64 };
-            check(&dense(rng, dtype, &[m, 5], small), &strided(rng, dtype, &[5, n], small));
+            for k in [5, 17] {
+                check(&dense(rng, dtype, &[m, k], small), &strided(rng, dtype, &[k, n], small));
+            }
+        }
+    });
+}
+
+#[test]
+fn batches_of_small_matrices_of_every_size() {
+    for_each_case(1, |rng| {
+        for (m, n) in (1..=17).flat_map(|m| (1..=17).map(move |n| (m, n))) {
+            let (dtype, k) = (if rng.bool() { DType::F32 } else { DType::F64 }, rng.usize(1..=17));
+            check(&strided(rng, dtype, &[3, m, k], small), &strided(rng, dtype, &[3, k, n], small));
         }
     });
 }

@@ -103,6 +103,21 @@ fn gather_reads_the_indexed_elements() {
 }
 
 #[test]
+fn long_rows_are_each_looked_up_in_their_own_line() {
+    for_each_case(4, |rng| {
+        let (dtype, count) = (any_dtype(rng, |_| true), rng.usize(120..2000));
+        let x = dense(rng, dtype, &[3, 50], wild);
+        let indices = strided(rng, DType::I16, &[3, count], |rng| Scalar::Signed(rng.i64(-50..50)));
+        with_dtype!(dtype, T => {
+            let (elements, places) = (values::<T>(&x), values::<i16>(&indices));
+            let element = |k: usize| T::clone(&elements[k / count * 50 + places[k].rem_euclid(50) as usize]);
+            let expected: Vec<T> = (0..3 * count).map(element).collect();
+            assert_holds(&Cpu::gather(&x, 1, &indices).unwrap(), &[3, count], &expected, &indices.layout);
+        });
+    });
+}
+
+#[test]
 fn scatter_add_accumulates_repeated_indices() {
     for_each_case(60, |rng| {
         let (dtype, dims) = (any_dtype(rng, is_numeric), any_dims(rng, 1, 3000));

@@ -146,3 +146,18 @@ fn a_search_counts_the_elements_that_come_first() {
         });
     });
 }
+
+#[test]
+fn the_first_few_are_those_of_the_whole_order() {
+    for_each_case(1, |rng| {
+        for len in (63..=97).chain([1000]) {
+            let (dtype, keep) = (any_dtype(rng, |dtype| !dtype.is_complex()), rng.usize(1..=17));
+            let order = if rng.bool() { SortOrder::Ascending } else { SortOrder::Descending };
+            for value in [small, wild] {
+                let x = dense(rng, dtype, &[3, len], value);
+                let all = Cpu::argsort(&x, 1, order, len).unwrap();
+                assert_same_bits(&Cpu::argsort(&x, 1, order, keep).unwrap(), &all.narrow(1, 0, keep));
+            }
+        }
+    });
+}

@@ -158,3 +158,15 @@ fn sums_of_the_greatest_narrow_integers_do_not_overflow() {
         }
     });
 }
+
+#[test]
+fn one_element_anywhere_decides_any_and_all() {
+    let len = 90_000;
+    for at in [0, 8191, 8192, 73_727, 73_728, len - 1, len] {
+        for (op, decisive) in [(ReduceOp::Any, true), (ReduceOp::All, false)] {
+            let x = Host::from_iter(&[len], (0..).map(|k| (k == at) == decisive)).unwrap();
+            let result = Cpu::reduce(op, &x, [0].into_iter().collect()).unwrap();
+            assert_holds(&result, &[1], &[(at < len) == decisive], (op, at));
+        }
+    }
+}

@@ -36,7 +36,7 @@ fn short_rows_in_any_arrangement() {
 #[test]
 fn long_lines_with_every_tail() {
     for_each_case(1, |_| {
-        for (dtype, len) in WIDTHS.into_iter().flat_map(|dtype| (128..=145).map(move |len| (dtype, len))) {
+        for (dtype, len) in WIDTHS.into_iter().flat_map(|dtype| (128..=161).map(move |len| (dtype, len))) {
             for step in [-1, 2, -2, 3, 4, 0] {
                 check(dtype, &[len], &[step]);
                 check(dtype, &[2, len], &[1000, step]);
@@ -64,6 +64,7 @@ fn transposes_with_every_tail() {
     for_each_case(1, |rng| {
         for (dtype, rows) in WIDTHS.into_iter().flat_map(|dtype| (16..=33).map(move |rows| (dtype, rows))) {
             check(dtype, &[rows, rng.usize(16..80)], &[1, rows as isize]);
+            check(dtype, &[rows, rng.usize(16..34)], &[1, 256]);
         }
     });
 }

@@ -1,11 +1,9 @@
 //! Conversions between dtypes, and running a kernel in a wider dtype than its operands'.
 
-use fearless_simd::prelude::*;
-use fearless_simd::{f32x8, i32x8};
-
 use super::halves;
 use super::kernel::{BLOCK, Kernel};
-use crate::cpu::machine::isa::{dispatch_256, vectorized};
+use super::truncate::Truncate;
+use crate::cpu::machine::isa::vectorized;
 use crate::dtype::{Convert, DType, Element, convert, narrow_to_odd, with_dtype};
 use crate::storage::nest::MAX_OPERANDS;
 use crate::storage::{Output, Scratch, Slice};
@@ -87,8 +85,7 @@ pub(crate) fn append(input: Slice<'_>, output: &mut Output<'_>) {
         (Bool | U8 | I32, F32) => {
             with_dtype!(from, T in [Bool U8 I32] => each::<512, T, f32>(input, output, convert));
         }
-        (F32, I32) => truncate(input, output),
-        (F32, I8 | I16 | U8 | U16) => through(I32, to, &saturate, &[input], output),
+        (I64, F32) => each::<512, i64, f32>(input, output, convert),
         (Bool | U8 | I32, I64) => {
             with_dtype!(from, T in [Bool U8 I32] => each::<256, T, i64>(input, output, convert))
         }
@@ -99,8 +96,16 @@ pub(crate) fn append(input: Slice<'_>, output: &mut Output<'_>) {
         (F32 | F64, Bool) => {
             with_dtype!(from, T in [F32 F64] => each::<128, T, bool>(input, output, convert))
         }
+        (F32 | F64, I32 | I64 | U8) => with_dtype!(from, T in [F32 F64] => {
+            with_dtype!(to, U in [I32 I64 U8] => each::<512, T, U>(input, output, T::truncate));
+        }),
+        (F32, I8 | I16 | U16) => {
+            with_dtype!(to, U in [I8 I16 U16] => each::<256, f32, U>(input, output, f32::truncate))
+        }
         (F32, _) => by_way_of(F64, input, output),
-        (F64, _) => truncate_doubles(input.get(), output),
+        (F64, _) => {
+            with_dtype!(to, U in [I8 I16 U16 U32 U64] => each::<128, f64, U>(input, output, f64::truncate))
+        }
         // An integer's bits do not depend on whether it is signed.
         _ => with_dtype!(from, T in bits => {
             let to = if to.is_integer() { to.carrier() } else { to };
@@ -125,60 +130,6 @@ fn each<const BITS: usize, T: Element, U: Element>(
 fn to_odd(inputs: &[Slice<'_>], output: &mut Output<'_>) {
     with_dtype!(inputs[0].dtype(), T in [I64 U64 F64] => {
         each::<256, T, f32>(inputs[0], output, #[inline(always)] |x| narrow_to_odd(T::to_scalar(x)));
-    });
-}
-
-/// The compiler does not vectorise a saturating `as`.
-fn truncate(input: Slice<'_>, output: &mut Output<'_>) {
-    let (registers, tail) = input.get::<f32>().as_chunks();
-    dispatch_256!(simd => {
-        let mut writer = output.writer::<i32>();
-        writer.extend_arrays::<8>(registers.len(), #[inline(always)] |k| {
-            f32x8::load_array(simd, registers[k]).to_int_precise::<i32x8<_>>().into()
-        });
-        writer.map(tail, convert);
-    });
-}
-
-/// As [`truncate`], to any integers.
-fn truncate_doubles(input: &[f64], output: &mut Output<'_>) {
-    /// Adding this rounds a number under [`LIMIT`] to a whole one, which then stands in the low bits.
-    const ROUNDER: f64 = (3u64 << 51) as f64;
-    const LIMIT: f64 = (1u64 << 51) as f64;
-    let dtype = output.dtype();
-    let [least, greatest] =
-        [f64::MIN, f64::MAX].map(|end| with_dtype!(dtype, U in integer => convert::<U, f64>(&convert(&end))));
-    let wide = &mut [0i64; BLOCK / 2];
-    for block in input.chunks(wide.len()) {
-        let wide = &mut wide[..block.len()];
-        let fits = vectorized::<256, _>(
-            #[inline(always)]
-            || {
-                let mut fits = true;
-                for k in 0..block.len() {
-                    let x = if block[k] > least { block[k] } else { least };
-                    let x = if x < greatest { x } else { greatest };
-                    let nearest = (x.abs() + ROUNDER) - ROUNDER;
-                    let whole = (nearest - if nearest > x.abs() { 1.0 } else { 0.0 }).copysign(x);
-                    wide[k] = (whole + ROUNDER).to_bits().wrapping_sub(ROUNDER.to_bits()) as i64;
-                    fits &= block[k].abs() < LIMIT;
-                }
-                fits
-            },
-        );
-        if !fits {
-            with_dtype!(dtype, U in integer => for (wide, x) in wide.iter_mut().zip(block) {
-                *wide = convert(&convert::<f64, U>(x));
-            });
-        }
-        append(Slice::new(wide), output);
-    }
-}
-
-/// Narrows `i32` to the output's dtype, stopping at its limits as a float's cast does.
-fn saturate(inputs: &[Slice<'_>], output: &mut Output<'_>) {
-    with_dtype!(output.dtype(), U in [I8 I16 U8 U16] => {
-        each::<128, i32, U>(inputs[0], output, |&x| x.clamp(U::MIN.into(), U::MAX.into()) as U);
     });
 }
 

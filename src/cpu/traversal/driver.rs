@@ -182,7 +182,7 @@ fn with_number<const N: usize>(
 pub(crate) fn repeated<'a>(value: Slice<'_>, len: usize, scratch: &'a mut Scratch) -> Slice<'a> {
     scratch.refill(len, |copies| {
         with_carrier!(value.dtype(), T => {
-            let value = value.get::<T>()[0].clone();
+            let value = T::clone(&value.get()[0]);
             copies.writer().extend(std::iter::repeat_n(value, len));
         });
     })

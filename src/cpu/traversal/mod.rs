@@ -9,3 +9,4 @@ pub(crate) mod reader;
 pub(crate) mod short;
 pub(crate) mod strided;
 pub(crate) mod tiles;
+mod truncate;

@@ -55,15 +55,21 @@ pub(super) unsafe fn multiply<T: Lane, I: Isa>(isa: I, all: &Operands<T>) {
             rows: all.rows - first,
             ..*all
         };
+        // A left-hand side that is a tall matrix transposed is read in one sweep, a block at a time. Each strip fetches
+        // its share of the next block.
+        let upcoming = (all.lhs_strides[0] == 1).then(|| {
+            let block = all.lhs_strides[1].wrapping_mul(all.depth as isize);
+            all.lhs.wrapping_offset(block).wrapping_add(first * all.depth)
+        });
         // SAFETY: each strip is no taller than the rows that remain.
         first += unsafe {
             match rest.rows {
                 // One register across needs more rows to hide the latency of its sums.
-                8.. if all.columns <= Native::<T, I>::LEN => strip::<8, T, I>(isa, &rest),
-                1 => strip::<1, T, I>(isa, &rest),
-                2 | 3 => strip::<2, T, I>(isa, &rest),
-                4 | 5 | 8 => strip::<4, T, I>(isa, &rest),
-                _ => strip::<HEIGHT, T, I>(isa, &rest),
+                8.. if all.columns <= Native::<T, I>::LEN => strip::<8, T, I>(isa, &rest, upcoming),
+                1 => strip::<1, T, I>(isa, &rest, upcoming),
+                2 | 3 => strip::<2, T, I>(isa, &rest, upcoming),
+                4 | 5 | 8 => strip::<4, T, I>(isa, &rest, upcoming),
+                _ => strip::<HEIGHT, T, I>(isa, &rest, upcoming),
             }
         };
     }
@@ -75,7 +81,11 @@ pub(super) unsafe fn multiply<T: Lane, I: Isa>(isa: I, all: &Operands<T>) {
 ///
 /// As for [`multiply`], and there are that many rows.
 #[inline(never)]
-unsafe fn strip<const ROWS: usize, T: Lane, I: Isa>(isa: I, operands: &Operands<T>) -> usize {
+unsafe fn strip<const ROWS: usize, T: Lane, I: Isa>(
+    isa: I,
+    operands: &Operands<T>,
+    upcoming: Option<*const T>,
+) -> usize {
     isa.enable(
         #[inline(always)]
         move || {
@@ -92,10 +102,12 @@ unsafe fn strip<const ROWS: usize, T: Lane, I: Isa>(isa: I, operands: &Operands<
                 // SAFETY: no tile has a register that lies wholly past the last column.
                 unsafe {
                     match rest.columns.div_ceil(lanes) {
-                        4.. if wide => tile::<ROWS, 4, T, I>(isa, &rest, &rows, ahead),
-                        3 if wide => tile::<ROWS, 3, T, I>(isa, &rest, &rows, ahead),
-                        2.. if const { ROWS <= HEIGHT } => tile::<ROWS, 2, T, I>(isa, &rest, &rows, ahead),
-                        _ => tile::<ROWS, 1, T, I>(isa, &rest, &rows, ahead),
+                        4.. if wide => tile::<ROWS, 4, T, I>(isa, &rest, &rows, ahead, upcoming),
+                        3 if wide => tile::<ROWS, 3, T, I>(isa, &rest, &rows, ahead, upcoming),
+                        2.. if const { ROWS <= HEIGHT } => {
+                            tile::<ROWS, 2, T, I>(isa, &rest, &rows, ahead, upcoming)
+                        }
+                        _ => tile::<ROWS, 1, T, I>(isa, &rest, &rows, ahead, upcoming),
                     }
                 }
                 if rest.columns <= width {
@@ -113,7 +125,7 @@ unsafe fn strip<const ROWS: usize, T: Lane, I: Isa>(isa: I, operands: &Operands<
     ROWS
 }
 
-/// Multiplies `rows` by the first panel, and prefetches the two rows from `ahead`.
+/// Multiplies `rows` by the first panel, and prefetches the two rows from `ahead` and the elements from `upcoming`.
 ///
 /// # Safety
 ///
@@ -124,6 +136,7 @@ unsafe fn tile<const ROWS: usize, const REGISTERS: usize, T: Lane, I: Isa>(
     at: &Operands<T>,
     rows: &[*const T; ROWS],
     ahead: *const T,
+    upcoming: Option<*const T>,
 ) {
     let (lanes, zero) = (Native::<T, I>::LEN, Native::<T, I>::filled(isa, T::default()));
     let place = |row: usize, k: usize| at.results.wrapping_add(row * at.results_stride + k * lanes);
@@ -169,7 +182,12 @@ unsafe fn tile<const ROWS: usize, const REGISTERS: usize, T: Lane, I: Isa>(
             depth -= line;
         }
     }
+    let (mut fetched, step) = upcoming.map_or((rhs, 0), |upcoming| (upcoming, ROWS));
     for _ in 0..depth {
+        if const { REGISTERS <= 2 } {
+            prefetch_far(fetched);
+            fetched = fetched.wrapping_add(step);
+        }
         // SAFETY: another term remains.
         unsafe { add_term(&mut sums, rows, offset, rhs) };
         offset += at.lhs_strides[1];

@@ -121,7 +121,14 @@ fn copy_rows<T: Lane>(x: Matrix<'_>, width: usize, panel_len: usize, panels: &mu
     #[inline(always)]
     fn on<T: Lane, I: Isa>(isa: I, x: Matrix<'_>, width: usize, panel_len: usize, panels: &mut [T]) {
         let (values, lanes) = (x.values.get::<T>(), Native::<T, I>::LEN);
-        for row in 0..x.rows {
+        // A row that is shorter than a register takes what follows it as its padding.
+        let mut done = 0;
+        while width == lanes && x.columns <= lanes && done < x.rows {
+            let Some(register) = values[x.position(done, 0)..].get(..lanes) else { break };
+            Native::<T, I>::load(isa, register).store(&mut panels[done * lanes..][..lanes]);
+            done += 1;
+        }
+        for row in done..x.rows {
             let line = &values[x.position(row, 0)..][..x.columns];
             // No processor foresees so many short runs.
             if x.row_stride.unsigned_abs() > x.columns {

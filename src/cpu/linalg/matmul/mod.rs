@@ -6,6 +6,7 @@ mod floats;
 mod integers;
 mod row_dots;
 mod share;
+mod small;
 mod tiny;
 
 use std::borrow::Cow;
@@ -34,6 +35,7 @@ pub(crate) fn matmul(a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {
         return matmul(&widen(a)?, &widen(b)?)?.cast(dtype);
     }
     let a = &dense_if_small(a)?;
+    let b = &if is_small(a) { dense_if_small(b)? } else { Cow::Borrowed(b) };
     let batch = Batch::new(a, b);
     let is_tiny = a.dtype == b.dtype && !dtype.is_half() && tiny::takes(batch.b);
     Array::build(dtype, &dims, |output| match dtype {
@@ -41,6 +43,7 @@ pub(crate) fn matmul(a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {
         _ if !dtype.is_float() && !dtype.is_complex() => batch.map(integers::product, output),
         _ if is_tiny => tiny::products(&batch, output),
         _ if row_dots::takes(&batch) => row_dots::products(&batch, output),
+        _ if small::takes(&batch) => small::products(&batch, output),
         DType::C64 => complex::multiply::<f32>(&batch, output),
         DType::C128 => complex::multiply::<f64>(&batch, output),
         _ => floats::multiply(&batch, output),
@@ -53,7 +56,7 @@ fn is_small(x: &Array<Cpu>) -> bool {
 
 /// A batch of small matrices is rearranged once, which is cheaper than rearranging each.
 fn dense_if_small(x: &Array<Cpu>) -> Result<Cow<'_, Array<Cpu>>> {
-    Ok(if Matrix::last_axes(x).column_stride != 1 && is_small(x) {
+    Ok(if Matrix::last_axes(x).column_stride != 1 && x.dims()[x.rank() - 1] > 1 && is_small(x) {
         Cow::Owned(x.distinct().contiguous()?.broadcast(x.dims())?)
     } else {
         Cow::Borrowed(x)

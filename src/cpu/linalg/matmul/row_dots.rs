@@ -3,7 +3,6 @@
 use super::batch::{Batch, Pairs};
 use crate::cpu::linalg::matrix::Matrix;
 use crate::cpu::machine::isa::dispatch;
-use crate::cpu::machine::prefetch::prefetch_next_page;
 use crate::cpu::machine::threads::Units;
 use crate::cpu::traversal::convert;
 use crate::cpu::traversal::reader::Block;
@@ -112,8 +111,6 @@ fn dot<T: Lane, I: Isa>(isa: I, a: &[T], b: &[T]) -> T {
     let mut sums = [Native::<T, I>::filled(isa, T::default()); 4];
     while a.len() - at >= 4 * lanes {
         let (a, b) = (&a[at..][..4 * lanes], &b[at..][..4 * lanes]);
-        prefetch_next_page(a.as_ptr(), a.len());
-        prefetch_next_page(b.as_ptr(), b.len());
         for k in 0..4 {
             let (a, b) = (&a[k * lanes..][..lanes], &b[k * lanes..][..lanes]);
             sums[k] = Native::<T, I>::load(isa, a).mul_add(Vector::load(isa, b), sums[k]);

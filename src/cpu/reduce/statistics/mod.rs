@@ -53,6 +53,7 @@ pub(crate) fn statistic(of: Statistic, axes: AxisSet, &[x]: &[&Array<Cpu>; 1]) -
                 (Statistic::Std { ddof }, _) => {
                     map(deviations(group)?, |spread| spread.deviation(group.height(), ddof))
                 }
+                (Statistic::Norm, _) if group.operand == DType::F32 => single_norms(group),
                 (Statistic::Norm, _) => map(spreads(group, None)?, Spread::norm),
                 _ => means(group),
             };
@@ -100,6 +101,13 @@ fn means(group: &Group<'_>) -> Result<PerResult> {
         overflowed.for_each(|(mean, shrunk)| *mean = shrunk / count / SHRINK);
     }
     Ok(means)
+}
+
+/// In `f64`, the squares of `f32` elements need no scaling.
+fn single_norms(group: &Group<'_>) -> Result<PerResult> {
+    let [mut norms, _] = group.totals(Terms::Squares, Frame { centres: &zeros(group.len()), scale: 1.0 })?;
+    norms.iter_mut().for_each(|norm| *norm = norm.sqrt());
+    Ok(norms)
 }
 
 /// The spread of each result's elements about their mean.

@@ -15,6 +15,8 @@ const LANES: usize = 16;
 pub(super) enum Terms {
     /// `x * scale`, and nothing else.
     Values,
+    /// The square of `x`, which is an `f32`, and nothing else.
+    Squares,
     /// `x * scale - centre`, and its square.
     Deviations,
     /// One if `x` is the centre, which is the greatest element; and `exp(x - centre)` if it is not.
@@ -48,6 +50,7 @@ impl Sums {
         match (terms, dtype) {
             (Terms::Values, DType::F32) => of::<f32, f64, Values>(),
             (Terms::Values, _) => of::<f64, f64, Values>(),
+            (Terms::Squares, _) => of::<f32, f64, Squares>(),
             (Terms::Deviations, DType::F32) => of::<f32, f64, Deviations>(),
             (Terms::Deviations, _) => of::<f64, f64, Deviations>(),
             (Terms::Exponentials, DType::F32) => of::<f32, f32, Exponentials>(),
@@ -64,9 +67,15 @@ trait Formula {
     const IS_LIGHT: bool = true;
 
     fn terms<V: Vector>(x: V, centre: V, scale: V) -> [V; 2];
+
+    #[inline(always)]
+    fn add_to<V: Vector>(sums: [V; 2], x: V, centre: V, scale: V) -> [V; 2] {
+        add(sums, Self::terms(x, centre, scale))
+    }
 }
 
 struct Values;
+struct Squares;
 struct Deviations;
 struct Exponentials;
 
@@ -76,6 +85,20 @@ impl Formula for Values {
     #[inline(always)]
     fn terms<V: Vector>(x: V, _: V, scale: V) -> [V; 2] {
         [x * scale, x]
+    }
+}
+
+impl Formula for Squares {
+    const TERMS: usize = 1;
+
+    #[inline(always)]
+    fn terms<V: Vector>(x: V, _: V, _: V) -> [V; 2] {
+        [x * x, x]
+    }
+
+    #[inline(always)]
+    fn add_to<V: Vector>([sum, unused]: [V; 2], x: V, _: V, _: V) -> [V; 2] {
+        [x.mul_add(x, sum), unused]
     }
 }
 
@@ -138,22 +161,30 @@ fn row_sums<T: Lane, W: Lane, F: Formula, I: Isa>(
     let (body, tail) = row.split_at(row.len() / lanes * lanes);
     let mut sums = [zero; 2];
     if !tail.is_empty() {
-        let is_element = zero.positions().below(tail.len() as f64);
-        let [first, second] = F::terms(load::<T, W, I>(isa, tail), centre, scale);
+        let (last, is_element) = match row.len().checked_sub(lanes) {
+            Some(start) => (
+                load::<T, W, I>(isa, &row[start..][..lanes]),
+                !zero.positions().below((lanes - tail.len()) as f64),
+            ),
+            None => (load::<T, W, I>(isa, tail), zero.positions().below(tail.len() as f64)),
+        };
+        let [first, second] = F::terms(last, centre, scale);
         sums = [first.when(is_element, zero), second.when(is_element, zero)];
     }
     for run in body.chunks(64 * lanes) {
         // Each chain hides the latency of the others.
         let ([mut a, mut b, mut c, mut d], blocks) = ([[zero; 2]; 4], run.chunks_exact(4 * lanes));
         for register in blocks.remainder().chunks_exact(lanes) {
-            d = add(d, F::terms(load::<T, W, I>(isa, register), centre, scale));
+            d = F::add_to(d, load::<T, W, I>(isa, register), centre, scale);
         }
         for block in blocks {
-            prefetch_next_page(block.as_ptr(), block.len());
-            a = add(a, F::terms(load::<T, W, I>(isa, &block[..lanes]), centre, scale));
-            b = add(b, F::terms(load::<T, W, I>(isa, &block[lanes..2 * lanes]), centre, scale));
-            c = add(c, F::terms(load::<T, W, I>(isa, &block[2 * lanes..3 * lanes]), centre, scale));
-            d = add(d, F::terms(load::<T, W, I>(isa, &block[3 * lanes..]), centre, scale));
+            if !F::IS_LIGHT {
+                prefetch_next_page(block.as_ptr(), block.len());
+            }
+            a = F::add_to(a, load::<T, W, I>(isa, &block[..lanes]), centre, scale);
+            b = F::add_to(b, load::<T, W, I>(isa, &block[lanes..2 * lanes]), centre, scale);
+            c = F::add_to(c, load::<T, W, I>(isa, &block[2 * lanes..3 * lanes]), centre, scale);
+            d = F::add_to(d, load::<T, W, I>(isa, &block[3 * lanes..]), centre, scale);
         }
         sums = add(sums, add(add(a, b), add(c, d)));
     }
@@ -217,15 +248,17 @@ impl<T: Lane> Band<'_, T> {
         let zero = Native::<W, I>::filled(isa, W::narrow(-0.0));
         let (scale, mut centres, mut sums) =
             (zero.constant(if T::DOUBLE { frame.scale } else { 1.0 }), [zero; N], [[zero; 2]; N]);
-        for k in 0..N {
-            centres[k] = load::<f64, W, I>(isa, &frame.centres[column + k * width..][..width]);
+        for (k, centre) in centres.iter_mut().enumerate() {
+            *centre = load::<f64, W, I>(isa, &frame.centres[column + k * width..][..width]);
         }
         for row in 0..self.count {
             let elements = &self.values[row * self.x.stride + column..][..N * width];
             for k in 0..N {
-                sums[k] = add(
+                sums[k] = F::add_to(
                     sums[k],
-                    F::terms(load::<T, W, I>(isa, &elements[k * width..][..width]), centres[k], scale),
+                    load::<T, W, I>(isa, &elements[k * width..][..width]),
+                    centres[k],
+                    scale,
                 );
             }
         }

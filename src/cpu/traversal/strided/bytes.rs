@@ -3,7 +3,7 @@
 
 use std::mem::MaybeUninit;
 
-use crate::cpu::machine::prefetch::prefetch;
+use crate::cpu::machine::prefetch::{prefetch, prefetch_near};
 use crate::storage::nest::Axis;
 
 /// A run of this many bytes repays a call to `memcpy`.
@@ -63,7 +63,7 @@ impl Bytes<'_> {
         along: Axis,
         from: [usize; READS],
         to: [usize; WRITES],
-        arrange: impl Fn([[T; N]; READS]) -> [[T; N]; WRITES],
+        mut arrange: impl FnMut([[T; N]; READS]) -> [[T; N]; WRITES],
     ) {
         if along.len == 0 {
             return;
@@ -85,6 +85,31 @@ impl Bytes<'_> {
             (source, target) =
                 (source.wrapping_offset(along.strides[0]), target.wrapping_offset(along.strides[1]));
         }
+    }
+
+    /// As [`Self::walk`], to one place, through a dense part of the source. Staging reads that in bursts, too short for the
+    /// processor's own prefetcher to get ahead.
+    #[inline(always)]
+    pub(super) fn stream<T: Plain, const N: usize, const READS: usize>(
+        &mut self,
+        along: Axis,
+        from: [usize; READS],
+        to: usize,
+        arrange: impl Fn([[T; N]; READS]) -> [T; N],
+    ) {
+        let step = along.strides[0];
+        let mut ahead = self.source.as_ptr().wrapping_add(from[0]).wrapping_offset(2048 * step.signum());
+        self.walk(
+            along,
+            from,
+            [to],
+            #[inline(always)]
+            |pieces| {
+                prefetch_near(ahead);
+                ahead = ahead.wrapping_offset(step);
+                [arrange(pieces)]
+            },
+        );
     }
 
     /// Fills the target with the run of `len` bytes at each of `starts`, which count units of `1 << shift` bytes.

@@ -3,7 +3,7 @@
 use super::bytes::{Bytes, LONG_RUN, Plain, with_piece};
 use super::shuffle::Shuffle;
 use super::transpose;
-use crate::cpu::machine::isa::vectorized;
+use crate::cpu::machine::isa::{has_byte_shuffle, vectorized};
 use crate::storage::nest::{Axes, Axis, Position, Positions, volume};
 
 /// A line with fewer items than this does not repay a loop of its own.
@@ -35,7 +35,7 @@ pub(super) fn copy(bytes: &mut Bytes<'_>, size: usize, mut axes: Axes, origin: P
         corners.for_each(|at| plane.fill(bytes, at));
     } else if transpose::takes(plane) {
         corners.for_each(|at| transpose::copy(bytes, plane, at));
-    } else if let Some(line) = wide_line(plane) {
+    } else if let Some(line) = line_kernel(plane) {
         corners.for_each(|at| (0..rows.len).for_each(|row| line(bytes, columns, rows.advance(at, row))));
     } else if let Some(shuffle) = is_many.then(|| Shuffle::of_rows(plane)).flatten() {
         corners.for_each(|at| shuffle.copy(bytes, at));
@@ -108,22 +108,26 @@ impl Plane {
     }
 }
 
-/// The kernel for a long line of wide items that are reversed, or of which every second is taken.
-fn wide_line(Plane { item, columns, .. }: Plane) -> Option<fn(&mut Bytes<'_>, Axis, Position)> {
+/// The kernel for a long line of items that are reversed, or of wide ones that lie a few apart.
+fn line_kernel(Plane { item, columns, .. }: Plane) -> Option<fn(&mut Bytes<'_>, Axis, Position)> {
     if columns.len < 4 * SHORT || columns.strides[1] != item as isize {
         return None;
     }
     match (item, columns.strides[0]) {
-        (4, -4) => Some(in_registers::<u32, 8, -1>),
-        (4, 8) => Some(in_registers::<u32, 8, 2>),
-        (8, -8) => Some(in_registers::<u64, 4, -1>),
-        (8, 16) => Some(in_registers::<u64, 4, 2>),
+        (1, -1) if has_byte_shuffle() => Some(in_registers::<u8, 32, -1, 1>),
+        (2, -2) => Some(in_registers::<u16, 16, -1, 1>),
+        (4, 12) => Some(in_registers::<u32, 8, 3, 3>),
+        (4, 16) => Some(in_registers::<u32, 8, 4, 4>),
+        (4, -4) => Some(in_registers::<u32, 8, -1, 1>),
+        (4, 8) => Some(in_registers::<u32, 8, 2, 2>),
+        (8, -8) => Some(in_registers::<u64, 4, -1, 1>),
+        (8, 16) => Some(in_registers::<u64, 4, 2, 2>),
         _ => None,
     }
 }
 
-/// Copies `N` items at a time, which lie `STEP` items apart in the source.
-fn in_registers<T: Plain, const N: usize, const STEP: isize>(
+/// Copies `N` items at a time, which lie `STEP` items apart in the source, and so in `READS` registers.
+fn in_registers<T: Plain, const N: usize, const STEP: isize, const READS: usize>(
     bytes: &mut Bytes<'_>,
     line: Axis,
     origin: Position,
@@ -135,19 +139,23 @@ fn in_registers<T: Plain, const N: usize, const STEP: isize>(
     vectorized::<256, _>(
         #[inline(always)]
         || {
-            let windows = if STEP < 0 { [from - (N - 1) * size; 2] } else { [from, from + N * size] };
-            bytes.walk::<T, N, 2, 1>(
+            let windows =
+                std::array::from_fn(|k| if STEP < 0 { from - (N - 1) * size } else { from + k * N * size });
+            bytes.stream::<T, N, READS>(
                 groups,
                 windows,
-                [to],
+                to,
                 #[inline(always)]
                 |windows| {
                     let mut register = windows[0];
                     for k in 0..N {
-                        register[k] =
-                            if STEP < 0 { windows[0][N - 1 - k] } else { windows[2 * k / N][2 * k % N] };
+                        register[k] = if STEP < 0 {
+                            windows[0][N - 1 - k]
+                        } else {
+                            windows[READS * k / N][READS * k % N]
+                        };
                     }
-                    [register]
+                    register
                 },
             );
         },

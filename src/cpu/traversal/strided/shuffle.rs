@@ -157,14 +157,11 @@ impl Recipe {
 
     #[inline(always)]
     fn run<const K: usize, S: Simd>(&self, simd: S, bytes: &mut Bytes<'_>, along: Axis, at: Position) {
-        let (mut from, tables) = ([at[0]; K], self.tables);
-        for k in 0..K {
-            from[k] = at[0].wrapping_add_signed(self.from[k]);
-        }
-        bytes.walk::<u8, WIDTH, K, 1>(
+        let (from, tables) = (std::array::from_fn(|k| at[0].wrapping_add_signed(self.from[k])), self.tables);
+        bytes.stream::<u8, WIDTH, K>(
             along,
             from,
-            [at[1] + self.to],
+            at[1] + self.to,
             #[inline(always)]
             |windows| {
                 let mut register = u8x16::splat(simd, 0);
@@ -172,7 +169,7 @@ impl Recipe {
                     let table = u8x16::load_array(simd, tables[k]);
                     register |= u8x16::load_array(simd, windows[k]).swizzle_dyn_precise(table);
                 }
-                [register.into()]
+                register.into()
             },
         );
     }

@@ -6,7 +6,7 @@ use fearless_simd::{u8x16, u16x8, u32x4, u64x2};
 use super::bytes::{Bytes, Plain};
 use super::plane::Plane;
 use crate::cpu::machine::isa::dispatch_256;
-use crate::cpu::machine::prefetch::prefetch;
+use crate::cpu::machine::prefetch::{prefetch, prefetch_far};
 use crate::math::Register;
 use crate::storage::nest::{Axis, Position};
 
@@ -34,16 +34,32 @@ pub(super) fn copy(bytes: &mut Bytes<'_>, plane: Plane, origin: Position) {
         return isa.enable(
             #[inline(always)]
             || match plane.item {
-                4 => in_squares::<16, Native<f32, Avx512>>(isa, bytes, plane, origin),
-                _ => in_squares::<8, Native<f64, Avx512>>(isa, bytes, plane, origin),
+                4 => in_squares::<16, 16, Native<f32, Avx512>>(isa, bytes, plane, origin),
+                _ => in_squares::<8, 8, Native<f64, Avx512>>(isa, bytes, plane, origin),
             },
         );
     }
-    match plane.item {
-        1 => dispatch_256!(simd => in_squares::<16, Narrow<_, u8x16<_>>>(simd, bytes, plane, origin)),
-        2 => dispatch_256!(simd => in_squares::<8, Narrow<_, u16x8<_>>>(simd, bytes, plane, origin)),
-        4 => dispatch_256!(simd => in_squares::<4, Narrow<_, u32x4<_>>>(simd, bytes, plane, origin)),
-        _ => dispatch_256!(simd => in_squares::<2, Narrow<_, u64x2<_>>>(simd, bytes, plane, origin)),
+    // Lines that are a multiple of a page apart share a set of the cache, so each is best read or written at once.
+    let is_crowded =
+        [plane.columns.strides[0], plane.rows.strides[1]].iter().any(|stride| stride % 1024 == 0);
+    let has_lines = is_crowded && plane.rows.len.min(plane.columns.len) * plane.item >= 64;
+    match (plane.item, has_lines) {
+        (1, _) => {
+            dispatch_256!(simd => in_squares::<16, 16, Narrow<_, u8x16<_>>>(simd, bytes, plane, origin))
+        }
+        (2, _) => dispatch_256!(simd => in_squares::<8, 8, Narrow<_, u16x8<_>>>(simd, bytes, plane, origin)),
+        (4, false) => {
+            dispatch_256!(simd => in_squares::<4, 4, Narrow<_, u32x4<_>>>(simd, bytes, plane, origin))
+        }
+        (4, true) => {
+            dispatch_256!(simd => in_squares::<16, 4, Narrow<_, u32x4<_>>>(simd, bytes, plane, origin))
+        }
+        (_, false) => {
+            dispatch_256!(simd => in_squares::<2, 2, Narrow<_, u64x2<_>>>(simd, bytes, plane, origin))
+        }
+        (_, true) => {
+            dispatch_256!(simd => in_squares::<8, 2, Narrow<_, u64x2<_>>>(simd, bytes, plane, origin))
+        }
     }
 }
 
@@ -103,9 +119,9 @@ impl<V: Register> Row for V {
     }
 }
 
-/// Copies squares of `N` registers of `N` lanes. Those at the far edges overlap their neighbours.
+/// Copies squares with a side of `N`, in registers of `LANES`. Those at the far edges overlap their neighbours.
 #[inline(always)]
-fn in_squares<const N: usize, V: Row<Element: Plain>>(
+fn in_squares<const N: usize, const LANES: usize, V: Row<Element: Plain>>(
     isa: V::Isa,
     bytes: &mut Bytes<'_>,
     Plane { item, rows, columns }: Plane,
@@ -134,12 +150,21 @@ fn in_squares<const N: usize, V: Row<Element: Plain>>(
                     prefetch(bytes.source.as_ptr().wrapping_add(ahead), squares.len * N * item);
                 }
             }
+            // Nor does it foresee the next cache line of so many rows of the target.
+            let is_scattered = most == BAND && to_step.unsigned_abs() > BAND * item;
+            if is_scattered && (line * N * item).is_multiple_of(64) {
+                for row in 0..(squares.len * N) as isize {
+                    prefetch_far(
+                        bytes.target.as_ptr().wrapping_add(at[1] + 192).wrapping_offset(row * to_step),
+                    );
+                }
+            }
             bytes.walk(
                 squares,
                 from,
                 to,
                 #[inline(always)]
-                |square| transposed::<N, V>(isa, square),
+                |square| transposed::<N, LANES, V>(isa, square),
             );
         }
         band += squares.len * N;
@@ -147,20 +172,27 @@ fn in_squares<const N: usize, V: Row<Element: Plain>>(
 }
 
 #[inline(always)]
-fn transposed<const N: usize, V: Row>(isa: V::Isa, mut lines: [[V::Element; N]; N]) -> [[V::Element; N]; N] {
-    let mut square = [V::read(isa, &lines[0]); N];
-    for k in 1..N {
-        square[k] = V::read(isa, &lines[k]);
-    }
-    // Each perfect shuffle of the square rotates the bits of an element's index by one.
-    for _ in 0..N.ilog2() {
-        let before = square;
-        for k in 0..N / 2 {
-            (square[2 * k], square[2 * k + 1]) = before[k].shuffle(before[k + N / 2]);
+fn transposed<const N: usize, const LANES: usize, V: Row<Element: Plain>>(
+    isa: V::Isa,
+    lines: [[V::Element; N]; N],
+) -> [[V::Element; N]; N] {
+    let mut turned = lines;
+    for part in 0..(N / LANES).pow(2) {
+        let (top, left) = (part % (N / LANES) * LANES, part / (N / LANES) * LANES);
+        let mut square = [V::read(isa, &lines[top][left..left + LANES]); LANES];
+        for k in 1..LANES {
+            square[k] = V::read(isa, &lines[top + k][left..left + LANES]);
+        }
+        // Each perfect shuffle of the square rotates the bits of an element's index by one.
+        for _ in 0..LANES.ilog2() {
+            let before = square;
+            for k in 0..LANES / 2 {
+                (square[2 * k], square[2 * k + 1]) = before[k].shuffle(before[k + LANES / 2]);
+            }
+        }
+        for k in 0..LANES {
+            square[k].write(&mut turned[left + k][top..top + LANES]);
         }
     }
-    for k in 0..N {
-        square[k].write(&mut lines[k]);
-    }
-    lines
+    turned
 }

@@ -4,12 +4,16 @@
 //! at half their arithmetic speed.
 #![allow(unsafe_code)]
 
+mod power;
+mod sqrt;
+
 use std::arch::x86_64::*;
 use std::mem::MaybeUninit;
 use std::ops::{Add, BitAnd, Div, Mul, Neg, Not, Sub};
 
 use fearless_simd::{Avx2, Level};
 
+use self::sqrt::{sqrt_pd, sqrt_ps};
 use super::isa::{Isa, Register};
 use super::vector::{Mask, Vector};
 
@@ -67,7 +71,8 @@ macro_rules! register {
         $($Op:ident $op:ident $arithmetic:ident),+;
         $set:ident $load:ident $store:ident $fma:ident $min:ident $max:ident $sqrt:ident $round:ident
         $compare:ident $blend:ident $and:ident $or:ident $xor:ident $total:ident $greatest:ident $least:ident
-        $to_bits:ident $from_bits:ident $add_bits:ident $left:ident $right:ident $permute:ident $compress:ident
+        $to_bits:ident $from_bits:ident $add_bits:ident $left:ident $right:ident $permute:ident $split:ident
+        $(; $power:path)?
     ) => {
         #[derive(Clone, Copy)]
         pub(crate) struct $Name($raw, Avx512);
@@ -108,6 +113,7 @@ macro_rules! register {
                     unsafe { $store(lanes[..$len].as_mut_ptr(), <$bits>::MAX, self.0) }
                 }
                 fn splat(self, value: $float) -> Self { Self::filled(self.1, value) }
+                $(fn quick_power(self, exponent: Self) -> Option<Self> { Some($power(self, exponent)) })?
             }
 
             on_registers! {
@@ -137,13 +143,14 @@ macro_rules! register {
         }
 
         impl Register for $Name {
+            const HAS_MASKS: bool = true;
+
             on_registers! {
                 fn filled(isa: Avx512, value: $float) -> Self { Self($set(value), isa) }
                 fn quick_max(self, other: Self) -> Self { Self($max(self.0, other.0), self.1) }
                 fn ordered(self, other: Self) -> Self::Mask { Lanes($compare::<_CMP_ORD_Q>(self.0, other.0)) }
                 fn split(self, mask: Self::Mask) -> ([Self; 2], usize) {
-                    let (first, second) = (Self($compress(mask.0, self.0), self.1), Self($compress(!mask.0, self.0), self.1));
-                    ([first, second.exchange($len - 1)], mask.0.count_ones() as usize)
+                    ($split(self.0, mask.0).map(#[inline(always)] |lanes| Self(lanes, self.1)), mask.0.count_ones() as usize)
                 }
                 fn total(self) -> $float { $total(self.0) }
                 fn greatest(self) -> $float { $greatest(self.0) }
@@ -186,6 +193,12 @@ macro_rules! register {
             }
 
             #[inline(always)]
+            fn overwrite_first(self, lanes: &mut [$float]) {
+                // SAFETY: `self` proves the instruction. It writes only the masked lanes, which `lanes` has.
+                unsafe { $store(lanes.as_mut_ptr(), first(lanes.len().min($len)) as $bits, self.0) }
+            }
+
+            #[inline(always)]
             fn store_first(self, lanes: &mut [MaybeUninit<$float>]) {
                 // SAFETY: `self` proves the instruction. It writes only the masked lanes, which `lanes` has.
                 unsafe { $store(lanes.as_mut_ptr().cast(), first(lanes.len().min($len)) as $bits, self.0) }
@@ -203,28 +216,30 @@ fn first(count: usize) -> u32 {
     (1 << count) - 1
 }
 
-/// The correctly rounded square root, in less time than the instruction takes. An estimate is refined, and is
-/// returned only if its residue proves it right.
+/// As [`Register::split`]. Shuffles set its pace, and a rotation is one where a reversal would be two.
 #[inline]
-#[target_feature(enable = "avx512f,avx512dq")]
-fn sqrt_ps(x: __m512) -> __m512 {
-    let (inverse, half) = (_mm512_rsqrt14_ps(x), _mm512_set1_ps(0.5));
-    let (root, slope) = (_mm512_mul_ps(x, inverse), _mm512_mul_ps(half, inverse));
-    let shortfall = _mm512_fnmadd_ps(root, slope, half);
-    let root = _mm512_fmadd_ps(root, shortfall, root);
-    let root = _mm512_fmadd_ps(_mm512_fnmadd_ps(root, root, x), slope, root);
-    // The root is the nearest if `|x - root^2|` is a little under `root` times the gap to the next smaller number.
-    let gap = _mm512_sub_ps(
-        root,
-        _mm512_castsi512_ps(_mm512_sub_epi32(_mm512_castps_si512(root), _mm512_set1_epi32(1))),
-    );
-    let bound = _mm512_fmsub_ps(
-        _mm512_mul_ps(root, _mm512_set1_ps(0.999_999)),
-        gap,
-        _mm512_set1_ps(f32::MIN_POSITIVE),
-    );
-    let is_right = _mm512_cmp_ps_mask::<_CMP_LT_OQ>(_mm512_abs_ps(_mm512_fnmadd_ps(root, root, x)), bound);
-    if is_right == u16::MAX { root } else { _mm512_sqrt_ps(x) }
+#[target_feature(enable = "avx512f")]
+fn split_ps(x: __m512, mask: u16) -> [__m512; 2] {
+    const NUMBERS: [u32; 32] = {
+        let (mut lanes, mut lane) = ([0; 32], 0);
+        while lane < 32 {
+            lanes[lane] = lane as u32;
+            lane += 1;
+        }
+        lanes
+    };
+    let rotation = &NUMBERS[mask.count_zeros() as usize..][..16];
+    // SAFETY: the slice is as long as the register.
+    let rotation = unsafe { _mm512_loadu_si512(rotation.as_ptr().cast()) };
+    [_mm512_maskz_compress_ps(mask, x), _mm512_permutexvar_ps(rotation, _mm512_maskz_compress_ps(!mask, x))]
+}
+
+/// Eight lanes have few enough masks for a table.
+#[inline]
+#[target_feature(enable = "avx512f")]
+fn split_pd(x: __m512d, mask: u8) -> [__m512d; 2] {
+    let order = _mm_cvtsi64_si128(super::avx2::SINGLES[usize::from(mask)] as i64);
+    [_mm512_permutexvar_pd(_mm512_cvtepu8_epi64(order), x); 2]
 }
 
 /// A bit for each lane.
@@ -248,17 +263,17 @@ register! {
     sqrt_ps _mm512_roundscale_ps _mm512_cmp_ps_mask _mm512_mask_blend_ps
     _mm512_and_ps _mm512_or_ps _mm512_xor_ps _mm512_reduce_add_ps _mm512_reduce_max_ps _mm512_reduce_min_ps
     _mm512_castps_si512 _mm512_castsi512_ps _mm512_add_epi32 _mm512_sll_epi32 _mm512_srl_epi32
-    _mm512_permutex2var_ps _mm512_maskz_compress_ps
+    _mm512_permutex2var_ps split_ps; power::power
 }
 
 register! {
     F64x8(__m512d) of 8 f64, mask u8, index u64;
     Add add _mm512_add_pd, Sub sub _mm512_sub_pd, Mul mul _mm512_mul_pd, Div div _mm512_div_pd;
     _mm512_set1_pd _mm512_maskz_loadu_pd _mm512_mask_storeu_pd _mm512_fmadd_pd _mm512_min_pd _mm512_max_pd
-    _mm512_sqrt_pd _mm512_roundscale_pd _mm512_cmp_pd_mask _mm512_mask_blend_pd
+    sqrt_pd _mm512_roundscale_pd _mm512_cmp_pd_mask _mm512_mask_blend_pd
     _mm512_and_pd _mm512_or_pd _mm512_xor_pd _mm512_reduce_add_pd _mm512_reduce_max_pd _mm512_reduce_min_pd
     _mm512_castpd_si512 _mm512_castsi512_pd _mm512_add_epi64 _mm512_sll_epi64 _mm512_srl_epi64
-    _mm512_permutex2var_pd _mm512_maskz_compress_pd
+    _mm512_permutex2var_pd split_pd
 }
 
 impl Avx512 {
