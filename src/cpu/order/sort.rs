@@ -38,7 +38,7 @@ pub(crate) fn sort(x: Array<Cpu>, axis: usize, order: SortOrder) -> Result<Array
         );
     }
     let x = x.move_axis(axis, last);
-    if !is_reusable(&x) && len * dtype.element_size() <= GROUP_BYTES {
+    if !is_reusable(&x) && len <= GROUP_BYTES / dtype.element_size() {
         return sorted_copy(&x, order)?.move_axis(last, axis).contiguous();
     }
     let mut x = if is_reusable(&x) { x } else { copy(&x)? };
