@@ -64,9 +64,9 @@ pub(crate) trait Register: Vector {
             Self::load(self.isa(), &Self::Lane::POSITIONS[..Self::LEN])
         }
 
-        /// Holds in the lanes whose numbers have `bit`, which is a constant.
-        fn lanes_with_bit(self, bit: usize) -> Self::Mask {
-            self.positions().exchange(bit).lt(self.positions())
+        /// Takes `self` in the lanes whose numbers have `bit`, which is a constant, and `other` elsewhere.
+        fn where_bit(self, bit: usize, other: Self) -> Self {
+            self.when(self.positions().exchange(bit).lt(self.positions()), other)
         }
     }
 }

@@ -126,6 +126,10 @@ impl<T: Lane, S: Simd> Register for Portable<T, S> {
         fn exchange(self, bits: usize) -> Self {
             Self(SimdBase::from_fn(self.0.token(), #[inline(always)] |lane| self.0.as_slice()[lane ^ bits]))
         }
+        fn where_bit(self, bit: usize, other: Self) -> Self {
+            let source = |lane: usize| if lane & bit != 0 { self.0 } else { other.0 };
+            Self(SimdBase::from_fn(self.0.token(), #[inline(always)] |lane| source(lane).as_slice()[lane]))
+        }
         fn split(self, mask: Self::Mask) -> ([Self; 2], usize) {
             let bits = mask.0.to_bitmask();
             #[cfg(target_arch = "x86_64")]

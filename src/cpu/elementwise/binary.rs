@@ -26,7 +26,7 @@ pub(crate) fn aligned(dtype: DType, mut a: Array<Cpu>, mut b: Array<Cpu>) -> Res
 
 /// The operands have one shape, and are converted to `dtype` as they are read.
 pub(crate) fn binary(op: BinaryOp, dtype: DType, mut a: Array<Cpu>, mut b: Array<Cpu>) -> Result<Array<Cpu>> {
-    let (right, cost) = (check_right(op, &b, dtype)?, cost(op, dtype));
+    let (right, cost) = (check_right(op, &b, dtype)?, cost(op, &b, dtype));
     if a.dtype == dtype && driver::is_reusable(&a) {
         driver::update(&mut a, &[&b], cost, &|b, output| arithmetic::update(op, right, 0, b, output))?;
         Ok(a)
@@ -54,7 +54,7 @@ fn by_number(op: BinaryOp, dtype: DType, operands: [&Array<Cpu>; 2]) -> Option<R
 
 /// `b` is converted to the dtype of `a` as it is read.
 pub(crate) fn binary_assign(op: BinaryOp, a: &mut Array<Cpu>, b: &Array<Cpu>) -> Result<()> {
-    let (right, cost) = (check_right(op, b, a.dtype)?, cost(op, a.dtype));
+    let (right, cost) = (check_right(op, b, a.dtype)?, cost(op, b, a.dtype));
     if driver::is_reusable(a) {
         return driver::update(a, &[b], cost, &|b, output| arithmetic::update(op, right, 0, b, output));
     }
@@ -71,15 +71,26 @@ fn check_right(op: BinaryOp, b: &Array<Cpu>, dtype: DType) -> Result<Right> {
     Ok(if b.layout.strides.iter().all(|&stride| stride == 0) { Right::Number } else { Right::Any })
 }
 
-fn cost(op: BinaryOp, dtype: DType) -> Cost {
+fn cost(op: BinaryOp, b: &Array<Cpu>, dtype: DType) -> Cost {
     use BinaryOp::{Atan2, Div, Hypot, Pow, Rem, RemEuclid};
     match op {
         _ if dtype == DType::String || op == Pow && dtype.is_complex() => Cost::HEAVY,
+        Pow if is_small_whole_number(b) => Cost::LIGHT,
         Pow | Atan2 => Cost(8),
         Rem | RemEuclid | Hypot => Cost::MEDIUM,
         Div if !dtype.is_float() => Cost::MEDIUM,
         _ => Cost::LIGHT,
     }
+}
+
+/// Whether all of `exponents` are one number, whose powers take only a product or two.
+fn is_small_whole_number(exponents: &Array<Cpu>) -> bool {
+    let mut number = [0.0];
+    if exponents.len() != 0 && exponents.layout.strides.iter().all(|&stride| stride == 0) {
+        let first = exponents.buffer.values().part(exponents.layout.offset, 1);
+        Output::overwrite(&mut number, |output| convert::append(first, output));
+    }
+    [1.0, 2.0, 3.0, 4.0f64].contains(&number[0])
 }
 
 pub(crate) fn scale(scaling: Scaling, x: &mut Array<Cpu>) -> Result<()> {

@@ -2,25 +2,34 @@
 
 use crate::cpu::machine::isa::{dispatch, vectorized};
 use crate::dtype::{BinaryOp, Element, convert, ordinary_quotient};
-use crate::math::{Isa, Lane, MAX_LANES, Native, Register, Vector};
+use crate::math::{Isa, Lane, Native, Register, Vector};
 use crate::storage::{Output, Slice};
 
 pub(super) fn product<T: Lane>(inputs: &[Slice<'_>], output: &mut Output<'_>) {
+    /// The parts that fill whole registers of any width.
+    const BLOCK: usize = 16;
+
     #[inline(always)]
     fn on<T: Lane, I: Isa>(isa: I, a: &[T], b: &[T], output: &mut Output<'_>) {
-        let (lanes, mut writer) = (Native::<T, I>::LEN, output.writer());
-        let (results, whole) = (&mut [T::default(); MAX_LANES][..lanes], a.len() / lanes * lanes);
-        let zero = Native::<T, I>::filled(isa, T::default());
-        let is_imaginary = zero.lanes_with_bit(1);
-        let signs = zero.when(is_imaginary, -zero);
-        for at in (0..whole / lanes).map(|register| register * lanes) {
-            let (a, b) =
-                (Native::<T, I>::load(isa, &a[at..][..lanes]), Native::<T, I>::load(isa, &b[at..][..lanes]));
-            let (re, im) = (b.exchange(1).when(is_imaginary, b), b.when(is_imaginary, b.exchange(1)));
-            (a * re + (a.exchange(1) * im).xor(signs)).store(results);
-            writer.extend_from_slice(results);
-        }
-        for (&[a, b], &[c, d]) in a[whole..].as_chunks().0.iter().zip(b[whole..].as_chunks().0) {
+        let (lanes, zero, mut writer) =
+            (Native::<T, I>::LEN, Native::<T, I>::filled(isa, T::default()), output.writer());
+        let ((a, rest_a), (b, rest_b)) = (a.as_chunks::<BLOCK>(), b.as_chunks::<BLOCK>());
+        let (b, signs) = (&b[..a.len()], zero.where_bit(1, -zero));
+        writer.extend_arrays(
+            a.len(),
+            #[inline(always)]
+            |k| {
+                let mut results = [T::default(); BLOCK];
+                for at in (0..BLOCK / lanes).map(|register| register * lanes) {
+                    let a = Native::<T, I>::load(isa, &a[k][at..][..lanes]);
+                    let b = Native::<T, I>::load(isa, &b[k][at..][..lanes]);
+                    let (re, im) = (b.exchange(1).where_bit(1, b), b.where_bit(1, b.exchange(1)));
+                    (a * re + (a.exchange(1) * im).xor(signs)).store(&mut results[at..][..lanes]);
+                }
+                results
+            },
+        );
+        for (&[a, b], &[c, d]) in rest_a.as_chunks().0.iter().zip(rest_b.as_chunks().0) {
             writer.extend_from_slice(&[a * c - b * d, a * d + b * c]);
         }
     }

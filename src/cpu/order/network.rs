@@ -121,13 +121,12 @@ fn compare_pair<const BITS: usize, const R: usize, V: Register>(first: V, second
     if const { BITS < R } {
         return (first.quick_max(second), first.quick_min(second));
     }
-    let (other, is_upper) =
-        (second.exchange(BITS / R), first.lanes_with_bit(const { 1 << ((BITS / R) | 1).ilog2() }));
+    let (other, upper) = (second.exchange(BITS / R), const { 1 << ((BITS / R) | 1).ilog2() });
     let (low, high) = (first.quick_min(other), first.quick_max(other));
-    let new = high.when(is_upper, low);
+    let new = high.where_bit(upper, low);
     if const { BITS.is_multiple_of(R) } {
         (new, new)
     } else {
-        (low.when(is_upper, high).exchange(BITS / R), new)
+        (low.where_bit(upper, high).exchange(BITS / R), new)
     }
 }

@@ -96,7 +96,7 @@ fn complex_leaves<T: Lane>(a: &[T], b: &[T], output: &mut Output<'_>) {
             );
             (like, unlike, at) = (a.mul_add(b, like), a.mul_add(b.exchange(1), unlike), at + lanes);
         }
-        [(-like).when(zero.lanes_with_bit(1), like).total(), unlike.total()]
+        [(-like).where_bit(1, like).total(), unlike.total()]
     }
     let mut writer = output.writer();
     dispatch!(isa => for (a, b) in a.chunks(2 * LEAF).zip(b.chunks(2 * LEAF)) {
