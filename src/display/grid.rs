@@ -46,23 +46,24 @@ impl<'a> Grid<'a> {
     /// From rank 2, pads each column to its widest element in the whole tensor, hidden rows included.
     pub(super) fn aligned(mut self) -> Self {
         if self.array.rank() >= 2 && self.array.len() > 0 {
-            self.widths = with_dtype!(self.array.dtype, T => self.column_widths::<T>());
+            let (rows, columns) = self.rows_and_columns();
+            let widen =
+                with_dtype!(self.array.dtype, T => Self::widen::<T> as fn(&mut Self, usize, &[usize]));
+            self.widths = vec![0; columns.len()];
+            rows.for_each(|row| widen(&mut self, row, &columns));
         }
         self
     }
 
-    fn column_widths<T: Cell>(&self) -> Vec<usize> {
-        let (elements, (rows, columns)) = (self.array.buffer.as_slice::<T>(), self.rows_and_columns());
-        let mut widths = vec![0; columns.len()];
-        for row in rows {
-            for (distance, width) in columns.iter().zip(&mut widths) {
-                let cell = &elements[row.wrapping_add(*distance)];
-                if cell.width_at_most(self.style) > *width {
-                    *width = cell.width(self.style).max(*width);
-                }
+    /// Makes room in each of the `columns` for the row that starts at `row`.
+    fn widen<T: Cell>(&mut self, row: usize, columns: &[usize]) {
+        let elements = self.array.buffer.as_slice::<T>();
+        for (distance, width) in columns.iter().zip(&mut self.widths) {
+            let cell = &elements[row.wrapping_add(*distance)];
+            if cell.width_at_most(self.style) > *width {
+                *width = cell.width(self.style).max(*width);
             }
         }
-        widths
     }
 
     /// Where each row starts, and how far along it each column that is shown lies.

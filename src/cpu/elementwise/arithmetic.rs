@@ -37,7 +37,7 @@ fn zip_narrowing<T: Element>(inputs: &[Slice<'_>], output: &mut Output<'_>, op: 
             results
         },
     );
-    writer.zip(rest_a, rest_b, op);
+    rest_a.iter().zip(rest_b).for_each(|(a, b)| writer.push(op(a, b)));
 }
 
 /// As [`zip`], with the output's old values as the left operand.

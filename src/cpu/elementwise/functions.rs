@@ -2,7 +2,7 @@
 
 use num_traits::Float;
 
-use crate::cpu::machine::isa::{Registers, dispatch, vectorized};
+use crate::cpu::machine::isa::{Registers, dispatch, is_fallback, vectorized};
 use crate::dtype::{SIMPLE_EXPONENTS, simple_power};
 use crate::math::{self, Isa, Lane, MAX_LANES, Native, Pair, Vector};
 use crate::storage::{Output, Slice, Writer};
@@ -48,10 +48,24 @@ fn append<F: Function, T: Lane>(a: &[T], b: &[T], writer: &mut Writer<'_, T>) {
 
     #[inline(always)]
     fn on<F: Function, T: Lane, I: Isa>(isa: I, a: &[T], b: &[T], writer: &mut Writer<'_, T>) -> usize {
-        let lanes = F::Vector::<T, I>::LEN;
+        if const { is_fallback::<I>() } {
+            in_vectors::<F, T, Native<T, I>>(isa, a, b, writer)
+        } else {
+            in_vectors::<F, T, F::Vector<T, I>>(isa, a, b, writer)
+        }
+    }
+
+    #[inline(always)]
+    fn in_vectors<F: Function, T: Lane, V: Vector<Lane = T>>(
+        isa: V::Isa,
+        a: &[T],
+        b: &[T],
+        writer: &mut Writer<'_, T>,
+    ) -> usize {
+        let lanes = V::LEN;
         let results = &mut [T::default(); MAX_LANES][..lanes];
         for (a, b) in a.chunks_exact(lanes).zip(b.chunks_exact(lanes)) {
-            F::of(F::Vector::<T, I>::load(isa, a), Vector::load(isa, b)).store(results);
+            F::of(V::load(isa, a), V::load(isa, b)).store(results);
             writer.extend_from_slice(results);
         }
         lanes

@@ -3,7 +3,7 @@
 use super::{complex_functions, functions};
 use crate::backend::builtin::{self, Attributes, Builtin};
 use crate::backend::{Array, Cpu, Rule, UnaryKind, UnaryOp, unary_kernels};
-use crate::cpu::machine::isa::{Registers, dispatch, vectorized};
+use crate::cpu::machine::isa::{Registers, dispatch, is_fallback, vectorized};
 use crate::cpu::machine::prefetch::prefetch_next_page;
 use crate::cpu::machine::threads::Cost;
 use crate::cpu::traversal::convert::through;
@@ -11,7 +11,7 @@ use crate::cpu::traversal::driver;
 use crate::dtype::{DType, Element, Scalar, convert, with_dtype};
 use crate::error::Result;
 use crate::math::integer::Int;
-use crate::math::{Isa, Lane, MAX_LANES, Vector};
+use crate::math::{Isa, Lane, MAX_LANES, Native, Vector};
 use crate::storage::{Output, Slice};
 
 #[cfg(test)]
@@ -179,13 +179,27 @@ fn whole_vectors<K: Builtin, T: Lane>(
         input: &[T],
         output: &mut Output<'_>,
     ) -> usize {
-        let lanes = Registers::<T, S>::LEN;
+        if const { is_fallback::<S>() } {
+            in_vectors::<K, T, Native<T, S>>(simd, attributes, input, output)
+        } else {
+            in_vectors::<K, T, Registers<T, S>>(simd, attributes, input, output)
+        }
+    }
+
+    #[inline(always)]
+    fn in_vectors<K: Builtin, T: Lane, V: Vector<Lane = T>>(
+        simd: V::Isa,
+        attributes: Attributes<T>,
+        input: &[T],
+        output: &mut Output<'_>,
+    ) -> usize {
+        let lanes = V::LEN;
         let mut writer = output.writer();
         let results = &mut [T::default(); MAX_LANES][..lanes];
         for chunk in input.chunks_exact(lanes) {
             prefetch_next_page(chunk.as_ptr(), lanes);
             prefetch_next_page(writer.next_slot(), lanes);
-            K::real(Registers::<T, S>::load(simd, chunk), attributes).store(results);
+            K::real(V::load(simd, chunk), attributes).store(results);
             writer.extend_from_slice(results);
         }
         lanes

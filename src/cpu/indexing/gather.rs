@@ -134,6 +134,7 @@ fn add<T: Element>(total: &mut T, value: &T) {
 }
 
 /// In the nest, operand 0 is the region and 1 the values.
+#[inline(never)]
 fn add_to_region<T: Element>(totals: &mut [T], values: &[T], nest: &Nest) {
     let (row, outer) = nest.axes.split_last().unwrap_or((&Axis::UNIT, &[]));
     for at @ [to, from, _] in Positions::all(outer, nest.origin) {

@@ -35,6 +35,12 @@ pub(crate) type Registers<T, S> = crate::math::Pair<crate::math::Native<T, S>>;
 #[cfg(debug_assertions)]
 pub(crate) type Registers<T, S> = crate::math::Native<T, S>;
 
+/// Whether `I` is what an x86 processor without AVX2 falls back on. Few do, so its loops are not unrolled, which shortens
+/// the build.
+pub(crate) const fn is_fallback<I: crate::math::Isa>() -> bool {
+    cfg!(target_arch = "x86_64") && size_of::<I::F32>() == 16
+}
+
 /// The levels that this processor has, from `NAMES[cap]` down.
 #[cfg(target_arch = "x86_64")]
 fn offered(cap: usize) -> impl Iterator<Item = Level> {

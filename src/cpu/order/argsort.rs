@@ -3,8 +3,6 @@
 //! A number's key and its position are packed into one unsigned integer that sorts as the pair should. No two are
 //! equal, so an unstable sort gives the stable order.
 
-use std::cmp::Reverse;
-
 use super::keys::{Bits, Keys, range_of};
 use super::quicksort::Quicksort;
 use super::{scratch, short};
@@ -62,12 +60,13 @@ fn any_below<K: Bits>(span: &[K], keys: Keys<K>, bound: K) -> bool {
 }
 
 impl Sorter {
+    #[inline(never)]
     fn narrow<K: Bits>(&self, lanes: &[K], keys: Keys<K>, output: &mut Output<'_>) -> Result<()> {
         // With its top two bits clear, the pair is also a finite float that sorts as it does.
         let shift = 62 - 8 * size_of::<K>();
         let pack = |position, &bits: &K| convert::<K, u64>(&keys.key(bits)) << shift | position as u64;
         let position = |packed: u64| packed & !(u64::MAX << shift);
-        if self.wants_few() {
+        if const { size_of::<K>() == 4 } && self.wants_few() {
             return self.select_few(lanes, keys, output, pack, position);
         }
         if self.keep < self.len {
@@ -96,6 +95,7 @@ impl Sorter {
         Ok(())
     }
 
+    #[inline(never)]
     fn wide(&self, lanes: &[u64], keys: Keys<u64>, output: &mut Output<'_>) -> Result<()> {
         let pack = |position, &bits: &u64| u128::from(keys.key(bits)) << 64 | position as u128;
         let may_beat = |span: &[u64], bound: u128| any_below(span, keys, (bound >> 64) as u64);
@@ -129,17 +129,19 @@ impl Sorter {
         Ok(())
     }
 
-    /// Descending order is ascending order with the roles of the two sides exchanged.
+    #[inline(never)]
     fn strings(&self, lanes: &[String], order: SortOrder, output: &mut Output<'_>) -> Result<()> {
-        let sides =
-            |x| if order == SortOrder::Descending { (None, Some(Reverse(x))) } else { (Some(x), None) };
-        self.select(
-            lanes,
-            output,
-            |position, x| (sides(x), position),
-            |_, _| true,
-            |(_, position)| position as u64,
-        )
+        let mut positions = scratch::<usize>(self.len)?;
+        for lane in lanes.chunks_exact(self.len) {
+            positions.clear();
+            positions.extend(0..self.len);
+            positions.sort_unstable_by(|&a, &b| {
+                let ascending = lane[a].cmp(&lane[b]);
+                if order == SortOrder::Descending { ascending.reverse() } else { ascending }.then(a.cmp(&b))
+            });
+            output.writer().map(&positions[..self.keep], |&position| position as i64);
+        }
+        Ok(())
     }
 
     /// Whether a few are kept of a lane that stays in the cache.
@@ -148,6 +150,7 @@ impl Sorter {
     }
 
     /// Reads a lane as rows of [`COLUMNS`]. The best `keep` of the columns' best set a bound, which few others meet.
+    #[inline(never)]
     fn select_few<K: Bits, P: Ord + Copy>(
         &self,
         lanes: &[K],
@@ -195,11 +198,12 @@ impl Sorter {
     }
 
     /// Keeps a short list of candidates, so that most of a long lane is dismissed a span at a time.
-    fn select<'a, T, P: Ord + Copy>(
+    #[inline(never)]
+    fn select<T, P: Ord + Copy>(
         &self,
-        lanes: &'a [T],
+        lanes: &[T],
         output: &mut Output<'_>,
-        pack: impl Fn(usize, &'a T) -> P,
+        pack: impl Fn(usize, &T) -> P,
         may_beat: impl Fn(&[T], P) -> bool,
         position: impl Fn(P) -> u64,
     ) -> Result<()> {
@@ -213,15 +217,16 @@ impl Sorter {
             bound
         };
         for lane in lanes.chunks_exact(len) {
-            let packed =
-                |start: usize, span: &'a [T]| (start..).zip(span).map(|(position, x)| pack(position, x));
+            let packed = |start: usize, count: usize| {
+                (start..).zip(&lane[start..][..count]).map(|(position, x)| pack(position, x))
+            };
             candidates.clear();
-            candidates.extend(packed(0, &lane[..room]));
+            candidates.extend(packed(0, room));
             if keep < len {
                 let mut bound = shorten(&mut candidates);
                 for (start, span) in (room..).step_by(SPAN).zip(lane[room..].chunks(SPAN)) {
                     if may_beat(span, bound) {
-                        candidates.extend(packed(start, span).filter(|&packed| packed < bound));
+                        candidates.extend(packed(start, span.len()).filter(|&packed| packed < bound));
                         if candidates.len() >= room {
                             bound = shorten(&mut candidates);
                         }

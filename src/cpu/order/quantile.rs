@@ -22,6 +22,7 @@ pub(crate) fn quantile(x: &Array<Cpu>, q: f64) -> Result<Array<Cpu>> {
     })
 }
 
+#[inline(never)]
 fn of_lanes<K: Bits>(lanes: Slice<'_>, len: usize, q: f64, output: &mut Output<'_>) -> Result<()> {
     let (keys, place) = (Keys::<K>::new(lanes.dtype(), SortOrder::Ascending), q * (len - 1) as f64);
     let low = place as usize;

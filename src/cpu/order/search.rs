@@ -37,6 +37,7 @@ pub(crate) fn search(among: Array<Cpu>, values: Array<Cpu>, end: End) -> Result<
     })
 }
 
+#[inline(never)]
 fn search_keys<K: Bits>(sorted: &[K], values: &[K], keys: Keys<K>, end: End, output: &mut Output<'_>) {
     // Finding every key once repays itself if there are more steps than elements.
     if sorted.len() <= values.len() {
@@ -47,6 +48,7 @@ fn search_keys<K: Bits>(sorted: &[K], values: &[K], keys: Keys<K>, end: End, out
     }
 }
 
+#[inline(never)]
 fn bisect<K: Bits>(
     sorted: &[K],
     key: impl Fn(K) -> K,

@@ -21,6 +21,7 @@ const TILE: usize = 2048;
 /// Is shown some lanes, and for each in turn the positions that put it in order.
 pub(super) type Visit<'a, K> = dyn FnMut(&[K], &[u8]) + 'a;
 
+#[inline(never)]
 pub(super) fn for_each_tile<K: Bits>(lanes: &[K], len: usize, keys: Keys<K>, visit: &mut Visit<'_, K>) {
     let most = (TILE / len / ABREAST * ABREAST).min((lanes.len() / len).next_multiple_of(ABREAST));
     let (mut all, mut orders) = (vec![K::zero(); 2 * most * len], vec![0u8; most * len]);

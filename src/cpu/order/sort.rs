@@ -129,6 +129,7 @@ impl<K: Bits> Originals<K> {
     }
 }
 
+#[inline(never)]
 fn sort_floats<K: Bits, T: Lane>(lanes: &mut [T], len: usize, order: SortOrder) -> Result<()> {
     let (infinity, keys, mut quicksort) =
         (T::narrow(f64::INFINITY), Keys::<K>::new(T::DTYPE, order), Quicksort::new(len));
@@ -148,6 +149,7 @@ fn sort_floats<K: Bits, T: Lane>(lanes: &mut [T], len: usize, order: SortOrder) 
     Ok(())
 }
 
+#[inline(never)]
 fn sort_integers<K: Bits, T: Lane>(lanes: &mut [K], len: usize, keys: Keys<K>) -> Result<()> {
     // An integer's key differs from its bits by a constant.
     let (mut quicksort, difference) = (Quicksort::<T>::new(len), keys.key(K::zero()));
@@ -183,6 +185,7 @@ fn sort_wide_keys<K: Bits, T: Lane>(keys: &mut [K], quicksort: &mut Quicksort<T>
 }
 
 /// `counts` has a zero for each key from `least` to the greatest.
+#[inline(never)]
 fn sort_by_counting<K: Bits, C: Bits>(keys: &mut [K], least: K, counts: &mut [C]) {
     /// Most runs are no longer than this, and are written with no branch. What spills over is written again.
     const RUN: usize = 16;
@@ -202,6 +205,7 @@ fn sort_by_counting<K: Bits, C: Bits>(keys: &mut [K], least: K, counts: &mut [C]
 }
 
 /// Sorts numbers of one or two bytes.
+#[inline(never)]
 fn sort_narrow<K: Bits>(lanes: &mut [K], len: usize, keys: Keys<K>) -> Result<()> {
     let (mut floats, mut quicksort) = ([0.0f32; FEW], Quicksort::new(len.min(FEW)));
     let mut high_bytes = scratch(if size_of::<K>() == 1 { 0 } else { len })?;

@@ -155,7 +155,13 @@ fn columns<const BITS: usize, T: Element, O: Op>(x: Rows<'_>, output: &mut Outpu
         #[inline(always)]
         || {
             let (totals, mut next) = (&mut totals[..x.width], 1);
-            while next + 4 <= x.count {
+            // For the rarer ops, a second loop would only lengthen the build.
+            let is_common = const {
+                BITS > 128
+                    || matches!(O::OP, BinaryOp::Add)
+                    || matches!(T::DTYPE, DType::Bool | DType::U8 | DType::F32 | DType::F64)
+            };
+            while is_common && next + 4 <= x.count {
                 let (a, b, c, d) = (row(next), row(next + 1), row(next + 2), row(next + 3));
                 for k in 0..x.width {
                     totals[k] = O::of(&totals[k], &O::of(&O::of(&a[k], &b[k]), &O::of(&c[k], &d[k])));

@@ -25,6 +25,7 @@ pub(crate) fn mend(products: Array<Cpu>, x: &Array<Cpu>, axes: AxisSet) -> Resul
     }
 }
 
+#[inline(never)]
 fn mend_as<T: Element, S: Significand + Element>(
     products: Array<Cpu>,
     x: &Array<Cpu>,

@@ -159,16 +159,8 @@ pub(crate) trait Running<T: Element + Copy>: Copy {
     /// Takes in each of `elements`, and appends the totals.
     #[inline(always)]
     fn append(&mut self, elements: &[T], writer: &mut Writer<'_, T>) {
-        let (mut total, (groups, rest)) = (*self, elements.as_chunks::<4>());
-        writer.extend_arrays(
-            groups.len(),
-            #[inline(always)]
-            |k| {
-                let [a, b, c, d] = groups[k];
-                [total.step(a), total.step(b), total.step(c), total.step(d)]
-            },
-        );
-        writer.map(rest, |&x| total.step(x));
+        let mut total = *self;
+        writer.map(elements, |&x| total.step(x));
         *self = total;
     }
 }

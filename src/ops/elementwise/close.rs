@@ -200,7 +200,8 @@ fn check_close(left: Array<Cpu>, right: Array<Cpu>, dtype: DType, rtol: f64, ato
     let describe = |(position, distance): (usize, f64)| {
         let index = index_at(position, left.dims());
         let [left, right] = [left, right].map(|side| {
-            with_dtype!(dtype, T in number => side.elements::<T>().nth(position).map(T::to_string).unwrap_or_default())
+            let offset = side.layout.offsets().nth(position).expect("the element was compared");
+            with_dtype!(dtype, T in number => side.buffer.as_slice::<T>()[offset].to_string())
         });
         format!("at {index:?}: {left} and {right}, {distance:.3e} apart")
     };

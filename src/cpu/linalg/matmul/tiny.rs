@@ -89,6 +89,7 @@ fn product(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> Result<()> 
     Ok(())
 }
 
+#[inline(never)]
 fn multiply<const COLUMNS: usize, T>(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>)
 where
     T: Element + Copy + Add<Output = T> + Mul<Output = T>,

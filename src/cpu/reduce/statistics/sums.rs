@@ -1,6 +1,6 @@
 //! The inner loops of the statistics. Each adds up two terms of every element, measured from its result's centre.
 
-use crate::cpu::machine::isa::dispatch;
+use crate::cpu::machine::isa::{dispatch, is_fallback};
 use crate::cpu::machine::prefetch::prefetch_next_page;
 use crate::cpu::reduce::kernels::Rows;
 use crate::dtype::DType;
@@ -211,7 +211,7 @@ fn columns<T: Lane, W: Lane, F: Formula>(x: Rows<'_>, frame: Frame<'_>, mut tota
                 x,
             };
             let mut column = 0;
-            while const { F::IS_LIGHT } && column + 4 * lanes <= whole {
+            while const { F::IS_LIGHT && !is_fallback::<I>() } && column + 4 * lanes <= whole {
                 band.add::<4, W, F, I>(isa, column, lanes, frame, totals);
                 column += 4 * lanes;
             }

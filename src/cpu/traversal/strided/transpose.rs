@@ -43,24 +43,20 @@ pub(super) fn copy(bytes: &mut Bytes<'_>, plane: Plane, origin: Position) {
     let is_crowded =
         [plane.columns.strides[0], plane.rows.strides[1]].iter().any(|stride| stride % 1024 == 0);
     let has_lines = is_crowded && plane.rows.len.min(plane.columns.len) * plane.item >= 64;
-    match (plane.item, has_lines) {
-        (1, _) => {
-            dispatch_256!(simd => in_squares::<16, 16, Narrow<_, u8x16<_>>>(simd, bytes, plane, origin))
-        }
-        (2, _) => dispatch_256!(simd => in_squares::<8, 8, Narrow<_, u16x8<_>>>(simd, bytes, plane, origin)),
-        (4, false) => {
-            dispatch_256!(simd => in_squares::<4, 4, Narrow<_, u32x4<_>>>(simd, bytes, plane, origin))
-        }
-        (4, true) => {
-            dispatch_256!(simd => in_squares::<16, 4, Narrow<_, u32x4<_>>>(simd, bytes, plane, origin))
-        }
-        (_, false) => {
-            dispatch_256!(simd => in_squares::<2, 2, Narrow<_, u64x2<_>>>(simd, bytes, plane, origin))
-        }
-        (_, true) => {
-            dispatch_256!(simd => in_squares::<8, 2, Narrow<_, u64x2<_>>>(simd, bytes, plane, origin))
-        }
+    macro_rules! kernel {
+        ($side:literal, $lanes:literal, $Register:ident) => {
+            |bytes, plane, origin| dispatch_256!(simd => in_squares::<$side, $lanes, Narrow<_, $Register<_>>>(simd, bytes, plane, origin))
+        };
     }
+    let kernel: fn(&mut Bytes<'_>, Plane, Position) = match (plane.item, has_lines) {
+        (1, _) => kernel!(16, 16, u8x16),
+        (2, _) => kernel!(8, 8, u16x8),
+        (4, false) => kernel!(4, 4, u32x4),
+        (4, true) => kernel!(16, 4, u32x4),
+        (_, false) => kernel!(2, 2, u64x2),
+        (_, true) => kernel!(8, 2, u64x2),
+    };
+    kernel(bytes, plane, origin);
 }
 
 /// A register that is one row of a square of elements.
