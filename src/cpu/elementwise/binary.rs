@@ -35,6 +35,9 @@ pub(crate) fn binary(op: BinaryOp, dtype: DType, mut a: Array<Cpu>, mut b: Array
         Ok(b)
     } else if let Some(result) = by_number(op, dtype, [&a, &b]) {
         result
+    } else if [a.dtype, b.dtype] == [dtype; 2] && !dtype.is_half() {
+        // Short rows would otherwise choose the kernel again for each.
+        driver::map(&[&a, &b], dtype, cost, &arithmetic::kernel(op, right, dtype))
     } else {
         driver::map(&[&a, &b], dtype, cost, &|inputs, output| arithmetic::binary(op, right, inputs, output))
     }

@@ -106,17 +106,14 @@ pub(super) fn append<T: Lane, I: Isa, const N: usize>(
 ) {
     let (lanes, len) = (Native::<T, I>::LEN, rows[0].len());
     let (results, mut start) = (&mut [T::default(); MAX_LANES][..lanes], 0);
-    while start < len {
-        let is_whole = start + lanes <= len;
-        let operands =
-            if is_whole { load(isa, rows, start, lanes) } else { load(isa, rows, start, len - start) };
-        let result = formula(operands);
-        if is_whole {
-            result.store(results);
-            writer.extend_from_slice(results);
-        } else {
-            result.overwrite_first(writer.slots(len - start));
-        }
+    while start + lanes <= len {
+        formula(load(isa, rows, start, lanes)).store(results);
+        writer.extend_from_slice(results);
         start += lanes;
+    }
+    if start < len {
+        let tail = &mut [T::default(); MAX_LANES][..lanes];
+        formula(load(isa, rows, start, len - start)).store(tail);
+        writer.extend_from_slice(&tail[..len - start]);
     }
 }

@@ -146,8 +146,9 @@ fn in_squares<const N: usize, const LANES: usize, V: Row<Element: Plain>>(
                     prefetch(bytes.source.as_ptr().wrapping_add(ahead), squares.len * N * item);
                 }
             }
-            // Nor does it foresee the next cache line of so many rows of the target.
-            let is_scattered = most == BAND && to_step.unsigned_abs() > BAND * item;
+            // Nor does it foresee the next cache line of so many rows of the target. If those share a set of the cache,
+            // what is fetched early only evicts the rest.
+            let is_scattered = most == BAND && to_step.unsigned_abs() > BAND * item && to_step % 1024 != 0;
             if is_scattered && (line * N * item).is_multiple_of(64) {
                 for row in 0..(squares.len * N) as isize {
                     prefetch_far(
