@@ -2,20 +2,15 @@
 
 use std::mem::MaybeUninit;
 
-use fearless_simd::Simd;
-
 use super::vector::{Lane, Vector};
 
 /// A proof that the processor has an instruction set.
 pub(crate) trait Isa: Copy + Send + Sync {
-    /// The same instructions or fewer, for what [`Vector`] lacks: shuffles and integers.
-    type Portable: Simd;
     type F32: Register<Lane = f32, Isa = Self>;
     type F64: Register<Lane = f64, Isa = Self>;
     /// How many vector registers there are.
     const REGISTERS: usize;
 
-    fn portable(self) -> Self::Portable;
     /// Runs `body`, which is marked `#[inline(always)]`, compiled for these instructions.
     fn enable<R>(self, body: impl FnOnce() -> R) -> R;
 }

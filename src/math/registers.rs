@@ -101,12 +101,9 @@ impl<T: Lane, S: Simd> Vector for Portable<T, S> {
 }
 
 impl<S: Simd> Isa for S {
-    type Portable = S;
     type F32 = Portable<f32, S>;
     type F64 = Portable<f64, S>;
     const REGISTERS: usize = if cfg!(target_arch = "aarch64") { 32 } else { 16 };
-
-    inline! { fn portable(self) -> S { self } }
 
     #[inline(always)]
     fn enable<R>(self, body: impl FnOnce() -> R) -> R {

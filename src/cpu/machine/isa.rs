@@ -115,7 +115,7 @@ pub(crate) use {choose, dispatch, dispatch_256};
 #[inline]
 pub(crate) fn avx2() -> Result<fearless_simd::Avx2, fearless_simd::Sse2> {
     match level() {
-        Level::Avx512(isa) => Ok(crate::math::Isa::portable(isa)),
+        Level::Avx512(isa) => Ok(isa.avx2()),
         Level::Avx2(isa) => Ok(isa),
         Level::Sse2(isa) => Err(isa),
     }

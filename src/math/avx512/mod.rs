@@ -30,15 +30,17 @@ impl Avx512 {
             && is_x86_feature_detected!("avx512vl");
         Level::new().as_avx2().filter(|_| present).map(Self)
     }
+
+    #[inline(always)]
+    pub(crate) fn avx2(self) -> Avx2 {
+        self.0
+    }
 }
 
 impl Isa for Avx512 {
-    type Portable = Avx2;
     type F32 = F32x16;
     type F64 = F64x8;
     const REGISTERS: usize = 32;
-
-    inline! { fn portable(self) -> Avx2 { self.0 } }
 
     #[inline(always)]
     fn enable<R>(self, body: impl FnOnce() -> R) -> R {
