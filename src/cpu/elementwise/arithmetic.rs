@@ -21,23 +21,31 @@ fn zip<T: Element, U: Element>(inputs: &[Slice<'_>], output: &mut Output<'_>, op
     output.writer().zip(inputs[0].get(), inputs[1].get(), op);
 }
 
-/// As [`zip`], in blocks whose results fill a register, which the compiler then packs together.
+/// As [`zip`], in blocks whose results fill a register, which the compiler then packs together. Either input may be one
+/// element, which stands for as many as the other has.
 #[inline(always)]
-fn zip_narrowing<T: Element>(inputs: &[Slice<'_>], output: &mut Output<'_>, op: impl Fn(&T, &T) -> bool) {
-    let ((a, rest_a), (b, rest_b)) = (inputs[0].get().as_chunks::<32>(), inputs[1].get().as_chunks::<32>());
-    let (b, mut writer) = (&b[..a.len()], output.writer());
+fn zip_narrowing<T: Element + Copy>(
+    inputs: &[Slice<'_>],
+    output: &mut Output<'_>,
+    op: impl Fn(&T, &T) -> bool,
+) {
+    let (a, b, mut writer) = (inputs[0].get::<T>(), inputs[1].get::<T>(), output.writer());
+    let number = if let ([number], _) | (_, [number]) = (a, b) { *number } else { T::default() };
+    let (len, copies) = (a.len().max(b.len()), [number; 32]);
+    let [(a, step_a), (b, step_b)] = [a, b].map(|x| if x.len() < len { (&copies[..], 0) } else { (x, 1) });
+    let (blocks_a, blocks_b) = (a.as_chunks::<32>().0, b.as_chunks::<32>().0);
     writer.extend_arrays(
-        a.len(),
+        len / 32,
         #[inline(always)]
         |block| {
-            let mut results = [false; 32];
+            let (a, b, mut results) = (&blocks_a[block * step_a], &blocks_b[block * step_b], [false; 32]);
             for k in 0..32 {
-                results[k] = op(&a[block][k], &b[block][k]);
+                results[k] = op(&a[k], &b[k]);
             }
             results
         },
     );
-    rest_a.iter().zip(rest_b).for_each(|(a, b)| writer.push(op(a, b)));
+    (len / 32 * 32..len).for_each(|k| writer.push(op(&a[k * step_a], &b[k * step_b])));
 }
 
 /// As [`zip`], with the output's old values as the left operand.
@@ -213,6 +221,11 @@ fn on_parts(op: BinaryOp, inputs: &[Slice<'_>], output: &mut Output<'_>) {
     output.fill_parts(inputs[0].len(), |parts| {
         binary(op, Right::Any, &[inputs[0].parts(), inputs[1].parts()], parts)
     });
+}
+
+/// Whether either input of [`compare`] may be one element, if both have `dtype`.
+pub(super) fn compares_with_number(dtype: DType) -> bool {
+    matches!(dtype, DType::F32 | DType::F64 | DType::I32 | DType::I64)
 }
 
 /// Appends the comparisons of the inputs, which are first converted to `dtype`.

@@ -46,13 +46,18 @@ pub(crate) fn binary(op: BinaryOp, dtype: DType, mut a: Array<Cpu>, mut b: Array
 /// The result, if either operand is constant along the rows of the other and `op` has a kernel for that.
 #[inline]
 fn by_number(op: BinaryOp, dtype: DType, operands: [&Array<Cpu>; 2]) -> Option<Result<Array<Cpu>>> {
-    let is_repeated = |&position: &usize| operands[position].layout.strides.contains(&0);
-    [1, 0].into_iter().filter(|_| operands.map(|x| x.dtype) == [dtype; 2]).filter(is_repeated).find_map(
-        |position| {
-            let kernel = arithmetic::kernel_by_number(op, position, dtype)?;
-            driver::map_by_number(operands[1 - position], operands[position], kernel)
-        },
-    )
+    repeated(dtype, operands).find_map(|position| {
+        let kernel = arithmetic::kernel_by_number(op, position, dtype)?;
+        driver::map_by_number(operands[1 - position], operands[position], dtype, &kernel)
+    })
+}
+
+/// The positions of the operands that are broadcast, if both have `dtype`.
+#[inline]
+fn repeated(dtype: DType, operands: [&Array<Cpu>; 2]) -> impl Iterator<Item = usize> {
+    [1, 0].into_iter().filter(move |&position| {
+        operands.map(|x| x.dtype) == [dtype; 2] && operands[position].layout.strides.contains(&0)
+    })
 }
 
 /// `b` is converted to the dtype of `a` as it is read.
@@ -111,8 +116,18 @@ pub(crate) fn scale(scaling: Scaling, x: &mut Array<Cpu>) -> Result<()> {
 
 /// The operands have one shape, and are converted to `dtype` as they are read.
 pub(crate) fn compare(op: Comparison, dtype: DType, a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {
+    let by_number =
+        repeated(dtype, [a, b]).filter(|_| arithmetic::compares_with_number(dtype)).find_map(|position| {
+            driver::map_by_number([a, b][1 - position], [a, b][position], DType::Bool, &|inputs, output| {
+                arithmetic::compare(op, dtype, &[inputs[1 - position], inputs[position]], output);
+            })
+        });
     let cost = if dtype == DType::String { Cost::HEAVY } else { Cost::LIGHT };
-    driver::map(&[a, b], DType::Bool, cost, &|inputs, output| arithmetic::compare(op, dtype, inputs, output))
+    by_number.unwrap_or_else(|| {
+        driver::map(&[a, b], DType::Bool, cost, &|inputs, output| {
+            arithmetic::compare(op, dtype, inputs, output)
+        })
+    })
 }
 
 pub(crate) fn select(mask: &Array<Cpu>, a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {

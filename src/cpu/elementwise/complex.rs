@@ -23,8 +23,9 @@ pub(super) fn product<T: Lane>(inputs: &[Slice<'_>], output: &mut Output<'_>) {
                 for at in (0..BLOCK / lanes).map(|register| register * lanes) {
                     let a = Native::<T, I>::load(isa, &a[k][at..][..lanes]);
                     let b = Native::<T, I>::load(isa, &b[k][at..][..lanes]);
-                    let (re, im) = (b.exchange(1).where_bit(1, b), b.where_bit(1, b.exchange(1)));
-                    (a * re + (a.exchange(1) * im).xor(signs)).store(&mut results[at..][..lanes]);
+                    let (like, unlike) = (a * b, a.exchange(1) * b);
+                    let (first, second) = (unlike.where_bit(1, like), like.where_bit(1, unlike).exchange(1));
+                    (first + second.xor(signs)).store(&mut results[at..][..lanes]);
                 }
                 results
             },

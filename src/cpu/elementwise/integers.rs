@@ -10,7 +10,7 @@ use crate::cpu::traversal::convert::through;
 use crate::cpu::traversal::reader::Reader;
 use crate::dtype::{Arithmetic, BinaryOp, DType, Element, convert, with_dtype};
 use crate::error::Result;
-use crate::math::Unsigned;
+use crate::math::{Reciprocal, Unsigned};
 use crate::storage::{Output, Slice};
 
 trait Int: Element + PrimInt + WrappingMul + WrappingNeg + WrappingSub {}
@@ -133,13 +133,37 @@ pub(super) fn divide_by_number(op: BinaryOp, inputs: &[Slice<'_>], output: &mut 
     match output.dtype() {
         DType::I64 => of::<512, i64, u64>(op, inputs, output),
         DType::U64 => of::<256, u64, u64>(op, inputs, output),
-        DType::I32 => of::<512, i32, u32>(op, inputs, output),
+        DType::I32 => divide_by_reciprocal(op, inputs, output),
         DType::U32 => of::<256, u32, u32>(op, inputs, output),
         DType::I16 => of::<256, i16, u16>(op, inputs, output),
         DType::U16 => of::<128, u16, u16>(op, inputs, output),
         DType::U8 => of::<512, u8, u8>(op, inputs, output),
         _ => of::<128, i8, u8>(op, inputs, output),
     }
+}
+
+/// Faster for `i32` than the upper half of a product, which takes many shuffles.
+fn divide_by_reciprocal(op: BinaryOp, inputs: &[Slice<'_>], output: &mut Output<'_>) {
+    let (dividends, b) = (inputs[0].get::<i32>(), inputs[1].get::<i32>()[0]);
+    let Some(reciprocal) = Reciprocal::of(b) else { return divide(op, inputs, output) };
+    let wrap = if op == BinaryOp::RemEuclid { b.wrapping_abs() } else { 0 };
+    vectorized::<512, _>(
+        #[inline(always)]
+        move || {
+            let mut writer = output.writer();
+            if op == BinaryOp::Div {
+                return writer.map(dividends, |&a| reciprocal.times(a));
+            }
+            writer.map(
+                dividends,
+                #[inline(always)]
+                |&a| {
+                    let remainder = a - reciprocal.times(a) * b;
+                    remainder.wrapping_add(if remainder < 0 { wrap } else { 0 })
+                },
+            );
+        },
+    );
 }
 
 /// Squares and multiplies a block at a time, once for each bit of its greatest exponent.

@@ -235,8 +235,10 @@ fn narrow_sums<T: Element + Copy + Into<i32>>(x: Slice<'_>, len: usize, output: 
                 let mut columns = [0i16; 64];
                 if const { matches!(T::DTYPE, DType::Bool) } {
                     let mut counts = [0u8; 64];
-                    for block in blocks {
-                        (0..64).for_each(|k| counts[k] += block[k].into() as u8);
+                    for &block in blocks {
+                        // Without the copy, the compiler keeps the counts in memory.
+                        let before = counts;
+                        counts = std::array::from_fn(|k| before[k] + block[k].into() as u8);
                     }
                     columns = counts.map(i16::from);
                 } else {

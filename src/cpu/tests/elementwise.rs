@@ -100,6 +100,28 @@ fn comparisons_agree_with_the_scalar_ones() {
 }
 
 #[test]
+fn long_rows_are_compared_with_a_number_each() {
+    let ops = [Comparison::Equal, Comparison::NotEqual, Comparison::Less, Comparison::LessEqual];
+    let few = |rng: &mut Rng| if rng.u8(..8) == 0 { wild(rng) } else { Scalar::Signed(rng.i64(-1..2)) };
+    for_each_case(1, |rng| {
+        for (len, dtype) in (127..=161)
+            .flat_map(|len| [DType::F32, DType::F64, DType::I32, DType::I64].map(|dtype| (len, dtype)))
+        {
+            let rows = dense(rng, dtype, &[3, len + 1], few).narrow(1, 1, len);
+            let numbers = dense(rng, dtype, &[3, 1], few).broadcast(rows.dims()).unwrap();
+            for (op, [a, b]) in
+                ops.into_iter().flat_map(|op| [(op, [&rows, &numbers]), (op, [&numbers, &rows])])
+            {
+                let expected: Vec<bool> = with_dtype!(dtype, T in [F32 F64 I32 I64] => {
+                    a.elements().zip(b.elements()).map(|(a, b)| T::compare(op, a, b)).collect()
+                });
+                assert_holds(&Cpu::compare(op, a, b).unwrap(), a.dims(), &expected, (op, dtype, len));
+            }
+        }
+    });
+}
+
+#[test]
 fn select_takes_any_layout() {
     for_each_case(60, |rng| {
         let (dtype, dims) = (any_dtype(rng, |_| true), any_dims(rng, 0, 9000));

@@ -152,6 +152,21 @@ fn integers_divide_by_one_number_as_by_any() {
 }
 
 #[test]
+fn dividends_beside_a_multiple_are_not_rounded_across_it() {
+    for_each_case(200, |rng| {
+        let divisor = (rng.i32(0..) >> rng.u8(..31)).max(2) * rng.choice([1, -1]).unwrap();
+        let multiples = [i32::MIN, i32::MAX, rng.i32(..), rng.i32(..) >> 9].map(|x| x / divisor * divisor);
+        let dividends = multiples.into_iter().flat_map(|x| [x.saturating_sub(1), x, x.saturating_add(1)]);
+        let x = Host::from_iter(&[600], dividends.cycle()).unwrap();
+        for op in [Div, Rem, RemEuclid] {
+            let expected: Vec<i32> = x.elements().map(|x| i32::binary(op, x, &divisor)).collect();
+            let actual = x.clone().binary_scalar(op, Scalar::Signed(divisor.into())).unwrap();
+            assert_holds(&actual, x.dims(), &expected, (op, divisor));
+        }
+    });
+}
+
+#[test]
 fn every_byte_is_divided_by_every_other() {
     isa::for_each_level(|_| {
         let bytes = Host::from_iter(&[256], 0..=u8::MAX).unwrap();

@@ -5,7 +5,7 @@
 
 use smallvec::SmallVec;
 
-use super::kernel::{BLOCK, Kernel, KernelFn};
+use super::kernel::{BLOCK, Kernel};
 use super::tiles;
 use crate::backend::{Array, Cpu};
 use crate::cpu::machine::threads::{Cost, Units};
@@ -25,13 +25,18 @@ pub(crate) fn map(
 }
 
 /// As [`map`] on two arrays, if `b` is constant along long contiguous rows of `a`. The kernel gets one element of `b`.
-pub(crate) fn map_by_number(a: &Array<Cpu>, b: &Array<Cpu>, kernel: KernelFn) -> Option<Result<Array<Cpu>>> {
+pub(crate) fn map_by_number(
+    a: &Array<Cpu>,
+    b: &Array<Cpu>,
+    dtype: DType,
+    kernel: &Kernel<'_>,
+) -> Option<Result<Array<Cpu>>> {
     let nest: Nest = Nest::new(&[&a.layout, &b.layout], 0..a.rank());
     nest.axes
         .last()
         .filter(|row| row.strides[..2] == [1, 0] && row.len >= tiles::LONG_ROW / 2 && a.len() != 0)?;
     let units = Units { count: a.len(), len: 1, work: Cost::LIGHT.of_bytes(a.len(), a.dtype) };
-    Some(Array::build(a.dtype, a.dims(), |output| {
+    Some(Array::build(dtype, a.dims(), |output| {
         units.fill(output, &|range, output| {
             for_each_box(&nest.axes, nest.origin, range, &mut |axes, origin| {
                 let (row, outer) = axes.split_last().unwrap_or((&Axis::UNIT, &[]));

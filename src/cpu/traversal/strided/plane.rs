@@ -1,9 +1,12 @@
 //! Cutting a copy into planes, and choosing their kernel. All strides and positions are in bytes.
 
+use fearless_simd::prelude::*;
+use fearless_simd::{Bytes as _, u8x32, u32x8, u64x4};
+
 use super::bytes::{Bytes, LONG_RUN, Plain, with_piece};
 use super::shuffle::Shuffle;
 use super::transpose;
-use crate::cpu::machine::isa::{has_byte_shuffle, vectorized};
+use crate::cpu::machine::isa::{dispatch_256, has_byte_shuffle, vectorized};
 use crate::storage::nest::{Axes, Axis, Position, Positions, volume};
 
 /// A line with fewer items than this does not repay a loop of its own.
@@ -117,11 +120,11 @@ fn line_kernel(Plane { item, columns, .. }: Plane) -> Option<fn(&mut Bytes<'_>, 
         (1, -1) if has_byte_shuffle() => Some(in_registers::<u8, 32, -1, 1>),
         (2, -2) => Some(in_registers::<u16, 16, -1, 1>),
         (4, 12) => Some(in_registers::<u32, 8, 3, 3>),
-        (4, 16) => Some(in_registers::<u32, 8, 4, 4>),
+        (4, 16) => Some(unzipped::<4, 4>),
         (4, -4) => Some(in_registers::<u32, 8, -1, 1>),
-        (4, 8) => Some(in_registers::<u32, 8, 2, 2>),
+        (4, 8) => Some(unzipped::<4, 2>),
         (8, -8) => Some(in_registers::<u64, 4, -1, 1>),
-        (8, 16) => Some(in_registers::<u64, 4, 2, 2>),
+        (8, 16) => Some(unzipped::<8, 2>),
         _ => None,
     }
 }
@@ -163,6 +166,35 @@ fn in_registers<T: Plain, const N: usize, const STEP: isize, const READS: usize>
     let ([from, to, _], rest) =
         (line.advance(origin, groups.len * N), line.with_len(line.len - groups.len * N));
     bytes.walk::<T, 1, 1, 1>(rest, [from], [to], |item| item);
+}
+
+/// As [`in_registers`], for every second or fourth item of `ITEM` bytes. Left to itself, the compiler reads those in
+/// pieces, to skip the bytes after the last item.
+fn unzipped<const ITEM: usize, const STEP: usize>(bytes: &mut Bytes<'_>, line: Axis, origin: Position) {
+    #[inline(always)]
+    fn evens<const ITEM: usize, S: Simd>(a: u8x32<S>, b: u8x32<S>) -> u8x32<S> {
+        if ITEM == 4 {
+            a.bitcast::<u32x8<S>>().unzip_low(b.bitcast::<u32x8<S>>()).bitcast()
+        } else {
+            a.bitcast::<u64x4<S>>().unzip_low(b.bitcast::<u64x4<S>>()).bitcast()
+        }
+    }
+    let (count, [from, to, _]) = (32 / ITEM, origin);
+    let groups =
+        Axis { len: (line.len - 1) / count, strides: line.strides.map(|stride| stride * count as isize) };
+    dispatch_256!(simd => bytes.stream::<u8, 32, STEP>(
+        groups,
+        std::array::from_fn(|k| from + 32 * k),
+        to,
+        #[inline(always)]
+        |windows| {
+            let [a, b, c, d] = [0, 1, STEP - 2, STEP - 1].map(#[inline(always)] |k| u8x32::load_array(simd, windows[k]));
+            let first = evens::<ITEM, _>(a, b);
+            if STEP == 2 { first } else { evens::<ITEM, _>(first, evens::<ITEM, _>(c, d)) }.into()
+        },
+    ));
+    let done = groups.len * count;
+    whole_items::<ITEM>(bytes, ITEM, line.with_len(line.len - done), line.advance(origin, done));
 }
 
 /// The first `N` bytes, over and over.
