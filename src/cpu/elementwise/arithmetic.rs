@@ -181,6 +181,9 @@ pub(super) fn kernel(op: BinaryOp, right: Right, dtype: DType) -> KernelFn {
         (DType::C64 | DType::C128, Div) => {
             with_dtype!(dtype, Z in [C64 C128] => complex::quotient::<Z> as KernelFn)
         }
+        (DType::C64 | DType::C128, Pow) if right == Right::Number => {
+            with_dtype!(dtype, Z in [C64 C128] => complex::power_by_number::<Z> as KernelFn)
+        }
         (DType::C64 | DType::C128, _) => kernel!(zip binary, op: BinaryOp[Pow], dtype => [C64 C128], 128),
         (DType::Bool, Add | Maximum) => kernel(Or, right, dtype),
         (DType::Bool, Mul | Minimum) => kernel(And, right, dtype),

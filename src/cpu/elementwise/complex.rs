@@ -1,4 +1,6 @@
-//! Complex products and quotients, in registers.
+//! Complex products, quotients and small powers, in registers.
+
+use num_complex::Complex;
 
 use crate::cpu::machine::isa::{dispatch, vectorized};
 use crate::dtype::{BinaryOp, Element, convert, ordinary_quotient};
@@ -56,5 +58,20 @@ pub(super) fn quotient<Z: Element + Copy>(inputs: &[Slice<'_>], output: &mut Out
         if convert::<Z, f64>(result).is_nan() {
             *result = Z::binary(BinaryOp::Div, &a[k], &b[k]);
         }
+    }
+}
+
+/// Powers where all the exponents are the same. Squares, cubes and fourth powers have loops of their own.
+pub(super) fn power_by_number<Z: Element + Copy>(inputs: &[Slice<'_>], output: &mut Output<'_>) {
+    let (bases, exponent, mut writer) = (inputs[0].get::<Z>(), inputs[1].get::<Z>()[0], output.writer::<Z>());
+    let wide = convert::<Z, Complex<f64>>;
+    match wide(&exponent) {
+        Complex { re: 2.0, im: 0.0 } => writer.map(bases, |z| convert(&(wide(z) * wide(z)))),
+        Complex { re: 3.0, im: 0.0 } => writer.map(bases, |z| convert(&(wide(z) * (wide(z) * wide(z))))),
+        Complex { re: 4.0, im: 0.0 } => writer.map(bases, |z| {
+            let square = wide(z) * wide(z);
+            convert(&(square * square))
+        }),
+        _ => writer.map(bases, |z| Z::binary(BinaryOp::Pow, z, &exponent)),
     }
 }

@@ -23,7 +23,12 @@ pub(super) fn sort<T: Lane, I: Isa>(isa: I, source: Option<&[T]>, target: &mut [
         );
     }
     let registers = target.len().div_ceil(Native::<T, I>::LEN);
-    if const { I::REGISTERS / 2 == MOST_REGISTERS } && registers > 8 {
+    if const { !Native::<T, I>::HAS_MASKS } && target.len() < Native::<T, I>::LEN {
+        if let Some(source) = source {
+            target.copy_from_slice(source);
+        }
+        sort_singly(target);
+    } else if const { I::REGISTERS / 2 == MOST_REGISTERS } && registers > 8 {
         padded::<MOST_REGISTERS, T, I>(isa, source, target);
     } else if registers > 4 {
         padded::<8, T, I>(isa, source, target);
@@ -32,7 +37,11 @@ pub(super) fn sort<T: Lane, I: Isa>(isa: I, source: Option<&[T]>, target: &mut [
     }
 }
 
-/// Pads the elements with infinities.
+pub(super) fn sort_singly<T: Lane>(elements: &mut [T]) {
+    elements.sort_unstable_by(|a, b| if a < b { std::cmp::Ordering::Less } else { (b < a).cmp(&false) });
+}
+
+/// Pads the elements with infinities. Without masks, they must fill a register.
 #[inline(always)]
 fn on<const R: usize, V: Register>(isa: V::Isa, source: Option<&[V::Lane]>, target: &mut [V::Lane]) {
     let (len, infinity) = (target.len(), V::Lane::narrow(f64::INFINITY));
@@ -50,17 +59,22 @@ fn on<const R: usize, V: Register>(isa: V::Isa, source: Option<&[V::Lane]>, targ
             registers[k].overwrite_first(&mut target[len.min(k * V::LEN)..]);
         }
     } else {
-        let mut padded = [[infinity; R]; 16];
-        let padded = &mut padded.as_flattened_mut()[..R * V::LEN];
-        padded[..len].copy_from_slice(source.unwrap_or(target));
+        // A register that would pass the end is moved back to it, and drops the lanes that an earlier one has.
+        let (source, last) = (&source.unwrap_or(target)[..len], len - V::LEN);
         for k in 0..R {
-            registers[k] = V::load(isa, &padded[k * V::LEN..][..V::LEN]);
+            let start = last.min(k * V::LEN);
+            let x = V::load(isa, &source[start..][..V::LEN]);
+            registers[k] = registers[k].when(x.positions().below((k * V::LEN - start) as u32 as f64), x);
         }
-        let registers = in_registers(registers);
+        let (registers, mut padded) = (in_registers(registers), [[infinity; R]; 16]);
+        let padded = &mut padded.as_flattened_mut()[..R * V::LEN];
         for k in 0..R {
             registers[k].store(&mut padded[k * V::LEN..][..V::LEN]);
         }
-        target.copy_from_slice(&padded[..len]);
+        for k in 0..R {
+            let start = last.min(k * V::LEN);
+            V::load(isa, &padded[start..][..V::LEN]).store(&mut target[start..][..V::LEN]);
+        }
     }
 }
 

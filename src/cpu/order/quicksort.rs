@@ -3,7 +3,7 @@
 //! A long part is partitioned in place. One that fits the first-level cache moves to and fro between its place and a
 //! spare buffer, so that its loop needs no branch. Zeros count as equal, and may come back with either sign.
 
-use super::network;
+use super::network::{self, sort_singly};
 use crate::cpu::machine::isa::choose;
 use crate::cpu::machine::prefetch::prefetch;
 use crate::math::{Isa, Lane, Native, Register};
@@ -59,10 +59,6 @@ impl<T: Lane> Quicksort<T> {
     }
 }
 
-fn sort_singly<T: Lane>(elements: &mut [T]) {
-    elements.sort_unstable_by(|a, b| if a < b { std::cmp::Ordering::Less } else { (b < a).cmp(&false) });
-}
-
 /// The same range of both buffers. The elements are in one, and end up in `home`.
 struct Part<'a, T> {
     home: &'a mut [T],
@@ -114,7 +110,9 @@ fn pivot<T: Lane>(elements: &[T]) -> T {
     let (min, max) = (|a: T, b: T| if a < b { a } else { b }, |a: T, b: T| if a < b { b } else { a });
     let median = |[a, b, c]: [T; 3]| max(min(a, b), min(max(a, b), c));
     let step = (elements.len() - 1) / 8;
-    median([0, 1, 2].map(|first| median([0, 3, 6].map(|index| elements[(first + index) * step]))))
+    let sample =
+        |first: usize| [elements[first * step], elements[(first + 3) * step], elements[(first + 6) * step]];
+    median([median(sample(0)), median(sample(1)), median(sample(2))])
 }
 
 #[inline(always)]

@@ -2,6 +2,7 @@
 
 use crate::backend::{Array, Cpu};
 use crate::cpu::elementwise::arithmetic::compare;
+use crate::cpu::traversal::strided::append_runs;
 use crate::dtype::{Comparison, DType};
 use crate::error::Result;
 use crate::storage::{Output, Slice, infallible};
@@ -13,25 +14,46 @@ const BLOCK: usize = 1024;
 pub(crate) fn bounds(sorted: Array<Cpu>) -> Result<Array<Cpu>> {
     let sorted = sorted.contiguous()?;
     let values = sorted.buffer.values().part(sorted.layout.offset, sorted.len());
+    let fill = infallible(|output| {
+        let mut writer = output.writer::<i64>();
+        for_each_starts(values, &mut |starts| writer.map(starts, |&start| start as i64));
+        writer.push(values.len() as i64);
+    });
+    Array::build(DType::I64, &[count(values) + 1], fill)
+}
+
+/// The first value of each run.
+pub(crate) fn firsts(sorted: Array<Cpu>) -> Result<Array<Cpu>> {
+    let sorted = sorted.contiguous()?;
+    let values = sorted.buffer.values().part(sorted.layout.offset, sorted.len());
+    let fill =
+        infallible(|output| for_each_starts(values, &mut |starts| append_runs(values, starts, 1, output)));
+    Array::build(sorted.dtype, &[count(values)], fill)
+}
+
+fn count(values: Slice<'_>) -> usize {
     let mut runs = usize::from(values.len() != 0);
     for_each_block(values, &mut |_, steps| {
         runs += steps.iter().map(|&step| u16::from(step)).sum::<u16>() as usize
     });
-    let fill = infallible(|output| {
-        let (mut writer, mut starts) = (output.writer::<i64>(), [0; BLOCK]);
-        writer.extend((values.len() != 0).then_some(0).into_iter());
-        for_each_block(values, &mut |first, steps| {
-            // Each position is written to the next free slot, which only a step then keeps.
-            let mut count = 0;
-            for (position, &step) in (first as i64..).zip(steps) {
-                starts[count % BLOCK] = position;
-                count += usize::from(step);
-            }
-            writer.extend_from_slice(&starts[..count]);
-        });
-        writer.push(values.len() as i64);
+    runs
+}
+
+/// Shows `visit` the positions at which runs start, some at a time.
+fn for_each_starts(values: Slice<'_>, visit: &mut dyn FnMut(&[usize])) {
+    let mut starts = [0; BLOCK];
+    if values.len() != 0 {
+        visit(&[0]);
+    }
+    for_each_block(values, &mut |first, steps| {
+        // Each position is written to the next free slot, which only a step then keeps.
+        let mut count = 0;
+        for (position, &step) in (first..).zip(steps) {
+            starts[count % BLOCK] = position;
+            count += usize::from(step);
+        }
+        visit(&starts[..count]);
     });
-    Array::build(DType::I64, &[runs + 1], fill)
 }
 
 /// Shows `visit` a first position, and whether each element from there on starts a run.

@@ -122,6 +122,23 @@ fn long_rows_are_compared_with_a_number_each() {
 }
 
 #[test]
+fn complex_powers_by_one_number_are_as_by_any() {
+    for_each_case(1, |rng| {
+        for (dtype, exponent) in
+            [DType::C64, DType::C128].into_iter().flat_map(|dtype| (-1..6).map(move |n| (dtype, n)))
+        {
+            let len = rng.usize(600..610);
+            let bases = dense(rng, dtype, &[len], wild);
+            let exponents = dense(rng, dtype, &[1], |_| Scalar::Signed(exponent)).broadcast(&[len]).unwrap();
+            with_dtype!(dtype, Z in [C64 C128] => {
+                let expected: Vec<Z> = bases.elements().zip(exponents.elements()).map(|(a, b)| Z::binary(Pow, a, b)).collect();
+                assert_holds(&Cpu::binary(Pow, bases, exponents).unwrap(), &[len], &expected, (dtype, exponent));
+            });
+        }
+    });
+}
+
+#[test]
 fn select_takes_any_layout() {
     for_each_case(60, |rng| {
         let (dtype, dims) = (any_dtype(rng, |_| true), any_dims(rng, 0, 9000));

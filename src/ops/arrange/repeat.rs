@@ -10,7 +10,7 @@ use crate::shape::{AxisOf, Dyn, Position, Shape};
 use crate::storage::{Dims, Layout, count};
 use crate::tensor::Tensor;
 
-/// Repeats along each axis as often as `times` says, in one copy: each element in a row, or else the whole axis.
+/// Repeats along each axis as often as `times` says: each element in a row, or else the whole axis.
 fn stretch<B: Backend>(x: Array<B>, times: &[usize], in_a_row: bool) -> Result<Array<B>> {
     let pairs = || x.dims().iter().copied().zip(times.iter().copied());
     let merged: Dims = pairs().map(|(len, times)| len.saturating_mul(times)).collect();
@@ -20,6 +20,10 @@ fn stretch<B: Backend>(x: Array<B>, times: &[usize], in_a_row: bool) -> Result<A
     let ordered = |len, times| if in_a_row { [len, times] } else { [times, len] };
     let spaced: Dims = pairs().flat_map(|(len, _)| ordered(len, 1)).collect();
     let stretched: Dims = pairs().flat_map(|(len, times)| ordered(len, times)).collect();
+    let is_view =
+        pairs().zip(&x.layout.strides).all(|((len, times), &stride)| len == 1 || times == 1 || stride == 0);
+    // Gathering short rows once is faster than gathering them for each repeat.
+    let x = if is_view { x } else { x.contiguous()? };
     x.reshape(&spaced)?.broadcast(&stretched)?.reshape(&merged)?.compact()
 }
 

@@ -15,17 +15,28 @@ fn search<B: Backend>(among: &Array<B>, values: &Array<B>, end: End) -> Result<A
     among.constant(search::search(among.to_cpu()?, values.to_cpu()?, end)?)
 }
 
-/// The distinct elements in order, and the bounds of each one's run among all the sorted elements.
-fn distinct_and_bounds<B: Backend>(x: Array<B>) -> Result<(Array<B>, Array<Cpu>)> {
+fn sort_all<B: Backend>(x: Array<B>) -> Result<Array<B>> {
     let len = x.len();
-    let all = B::sort(x.reshape(&[len])?, 0, SortOrder::Ascending)?;
-    let bounds = runs::bounds(all.to_cpu()?)?;
-    let starts = all.constant(bounds.clone().narrow(0, 0, bounds.len() - 1))?;
-    Ok((B::gather(&all, 0, &starts)?, bounds))
+    B::sort(x.reshape(&[len])?, 0, SortOrder::Ascending)
+}
+
+fn distinct<B: Backend>(x: Array<B>) -> Result<Array<B>> {
+    let sorted = sort_all(x)?;
+    match sorted.clone().downcast::<Cpu>() {
+        Some(vector) => sorted.constant(runs::firsts(vector)?),
+        None => Ok(distinct_and_bounds(&sorted)?.0),
+    }
+}
+
+/// The distinct elements in order, and the bounds of each one's run among all the sorted elements.
+fn distinct_and_bounds<B: Backend>(sorted: &Array<B>) -> Result<(Array<B>, Array<Cpu>)> {
+    let bounds = runs::bounds(sorted.to_cpu()?)?;
+    let starts = sorted.constant(bounds.clone().narrow(0, 0, bounds.len() - 1))?;
+    Ok((B::gather(sorted, 0, &starts)?, bounds))
 }
 
 fn distinct_and_counts<B: Backend>(x: Array<B>) -> Result<[Array<B>; 2]> {
-    let (distinct, bounds) = distinct_and_bounds(x)?;
+    let (distinct, bounds) = distinct_and_bounds(&sort_all(x)?)?;
     let [starts, ends] = [0, 1].map(|first| bounds.clone().narrow(0, first, distinct.len()));
     let counts = distinct.constant(ends.binary(BinaryOp::Sub, starts)?)?;
     Ok([distinct, counts])
@@ -84,7 +95,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         T: Ordered,
     {
-        Tensor::finish("unique", distinct_and_bounds(self.array()).map(|(distinct, _)| distinct)).or_panic()
+        Tensor::finish("unique", distinct(self.array())).or_panic()
     }
 
     /// Returns [`Self::unique`], and how often each value occurs. For NumPy's `return_inverse`, use

@@ -58,7 +58,10 @@ impl Plan {
             (Method::Dots, DOTS_DEPTH, n)
         } else if rhs.has_contiguous_rows() && m <= FEW_ROWS && k.saturating_mul(n) > Scratch::BYTES / size {
             let width = if rhs.in_place().is_some() { 4096 } else { 1024 };
-            (Method::Streamed, (Scratch::BYTES / size / n).clamp(16, DEPTH), width)
+            // Processors without AVX-512 follow fewer streams. A sum keeps its error bound in up to 1,000 blocks.
+            let is_bound_by_memory = m <= 2 && lanes * size < 64 && rhs.in_place().is_some();
+            let streams = if is_bound_by_memory { k.div_ceil(1000).clamp(8, 16) } else { 16 };
+            (Method::Streamed, (Scratch::BYTES / size / n).clamp(streams, DEPTH), width)
         } else {
             let depth = part_len(k, if lhs.has_contiguous_rows() { DEPTH } else { DEPTH / 2 }, 16);
             // About half of the second-level cache, which is larger on the processors that have AVX-512.
