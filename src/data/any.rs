@@ -169,6 +169,8 @@ impl AnyTensor {
 
 /// Two tensors are equal if their dtypes, their lengths and all their elements are.
 impl PartialEq for AnyTensor {
+    // Only programs that compare then pay to compile a loop for each dtype.
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.dtype() == other.dtype()
             && self.dims() == other.dims()

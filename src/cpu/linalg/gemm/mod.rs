@@ -27,7 +27,7 @@ use crate::error::Result;
 use crate::math::Lane;
 use crate::storage::Scratch;
 
-/// A block of the right-hand side that spans no more than the first-level cache is read where it lies.
+/// About the size of the first-level cache.
 const NEAR_BYTES: usize = 32 << 10;
 
 /// Takes a finished part of `C`, with the position of its first element in `C`. The parts cover `C` once.
@@ -97,7 +97,9 @@ impl<'a, T: Lane> Gemm<'a, T> {
         let ([m, _], [k, _], n) = (c.dims(), self.rhs.dims(), columns.len());
         let (depth, of_rhs) = (self.plan.depth.min(k), corner[1] + columns.start..corner[1] + columns.end);
         let rhs_in_place = self.rhs.in_place().filter(|rhs| {
-            let near = depth.saturating_mul(rhs.row_stride.unsigned_abs()) <= NEAR_BYTES / size_of::<T>();
+            // Panels of narrow registers are read so often that they must leave room for the left-hand side.
+            let room = if lanes * size_of::<T>() == 64 { NEAR_BYTES } else { NEAR_BYTES / 2 };
+            let near = depth.saturating_mul(rhs.row_stride.unsigned_abs()) <= room / size_of::<T>();
             let readable = rhs.column_stride == 1 && n.is_multiple_of(lanes) && self.alpha == T::narrow(1.0);
             readable && (near || method == Method::Streamed)
         });
