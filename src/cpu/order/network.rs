@@ -61,10 +61,10 @@ fn on<const R: usize, V: Register>(isa: V::Isa, source: Option<&[V::Lane]>, targ
     } else {
         // A register that would pass the end is moved back to it, and drops the lanes that an earlier one has.
         let (source, last) = (&source.unwrap_or(target)[..len], len - V::LEN);
-        for k in 0..R {
+        for (k, register) in registers.iter_mut().enumerate() {
             let start = last.min(k * V::LEN);
             let x = V::load(isa, &source[start..][..V::LEN]);
-            registers[k] = registers[k].when(x.positions().below((k * V::LEN - start) as u32 as f64), x);
+            *register = register.when(x.positions().below((k * V::LEN - start) as u32 as f64), x);
         }
         let (registers, mut padded) = (in_registers(registers), [[infinity; R]; 16]);
         let padded = &mut padded.as_flattened_mut()[..R * V::LEN];
