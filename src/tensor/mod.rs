@@ -2,6 +2,7 @@
 
 mod access;
 mod build;
+mod fixed;
 mod index;
 pub(crate) mod inline;
 #[doc(hidden)]
