@@ -7,8 +7,8 @@
 pub use crate::backend::{JoinBackend, WritesInto};
 pub use crate::data::{FromTensors, Loggable, RankZero, SingleTensor};
 pub use crate::dtype::{
-    Absorb, Bits, CastTo, Inexact, Logical, NumberOrBool, Ordered, Plain, RealToFloat, Stays, ToFloat,
-    ToReal, ToTotal,
+    Absorb, Bits, CastTo, Inexact, Logical, NumberOrBool, Ordered, Plain, RealToFloat, Stays, ToComplex,
+    ToFloat, ToReal, ToTotal,
 };
 #[cfg(feature = "nalgebra")]
 pub use crate::io::MatrixShape;
@@ -17,6 +17,6 @@ pub use crate::grad::LossShape;
 pub use crate::ops::{Branches, Expression, Operand, PartLengths, Term};
 pub use crate::shape::{
     AddLen, AxesOf, BroadcastTo, Concat, CutRange, Flatten, IntoLength, IntoShape, MatMul, Matrix, MayBeOne,
-    Named, NewAxisOf, OrderOf, Position, SameDim, SameShape, Vector,
+    MinLen, Named, NewAxisOf, OrderOf, Position, RightHandSide, SameDim, SameShape, Vector,
 };
 pub use crate::tensor::{IndexOf, Nested};

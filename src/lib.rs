@@ -64,7 +64,9 @@ pub use io::{Archive, TensorFiles};
 pub use num_complex::Complex;
 #[cfg(feature = "rand")]
 pub use ops::Generator;
-pub use ops::{Lazy, Pad, UnaryKernel};
+#[cfg(feature = "linalg")]
+pub use ops::MatrixNorm;
+pub use ops::{Decompose, Lazy, Lu, Pad, UnaryKernel};
 pub use shape::{
     Axis, AxisOf, Broadcast, Dim, Dyn, DynShape, Keep, Len, Length, One, Ranked, Shape, ShapeOf,
 };
@@ -105,6 +107,7 @@ pub use tensor::{Iter, Tensor};
 /// It leaves out [`One`], [`Error`], [`ErrorKind`] and [`Result`], whose names other crates use, and types that programs
 /// seldom name, such as [`Lazy`] and [`Length`].
 pub mod prelude {
+    pub use crate::Decompose as _;
     #[cfg(feature = "rand")]
     pub use crate::Generator;
     #[cfg(all(feature = "gpu", not(target_family = "wasm")))]

@@ -69,7 +69,6 @@ impl Array<Cpu> {
     }
 
     /// The elements, if they are contiguous and nothing else can see them.
-    #[cfg(feature = "_files")]
     pub(crate) fn as_mut_slice<T: Element>(&mut self) -> Option<&mut [T]> {
         Some(&mut self.buffer.as_mut_slice()?[self.layout.contiguous_range()?])
     }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::Array;
+use super::{Array, LinalgOp};
 use crate::dtype::DType;
 use crate::math::{self, Vector};
 use crate::storage::AxisSet;
@@ -37,8 +37,8 @@ pub enum FusedOp {
     ActivationBackward(Activation),
     /// `[g, x]` gives the gradient of `cumprod` by `x`. No partial product overflows or underflows.
     CumprodBackward,
-    /// `[a]`, which may be complex, gives the determinant of each matrix, with the last two axes left at length 1.
-    Det,
+    /// A factorisation or a linear system, whose operands and results [`LinalgOp`] describes.
+    Linalg(LinalgOp),
     /// `[a]` gives the cofactors of each matrix, which are the gradient of its determinant at any rank.
     Cofactors,
     /// `[x]`, of any real dtype, gives a statistic over the axes, which are left at length 1, in the dtype

@@ -2,7 +2,7 @@
 
 use smallvec::smallvec;
 
-use super::linalg::det;
+use super::linalg::{det, factor};
 use super::nn::softmax::Form;
 use super::nn::{activation, layer_norm, softmax};
 use super::reduce::{product, statistics};
@@ -21,7 +21,7 @@ pub(super) fn run(op: FusedOp, inputs: &[&Array<Cpu>]) -> Result<Outputs<Cpu>> {
         FusedOp::ActivationBackward(of) => activation::backward(of, operands(inputs)),
         FusedOp::CumprodBackward => product::cumprod_backward(operands(inputs)),
         FusedOp::Statistic(of, axes) => statistics::statistic(of, axes, operands(inputs)),
-        FusedOp::Det => det::det(operands(inputs)),
+        FusedOp::Linalg(op) => return factor::run(op, inputs),
         FusedOp::Cofactors => det::cofactors(operands(inputs)),
     };
     Ok(smallvec![only?])

@@ -15,7 +15,7 @@ pub(crate) mod arrange;
 pub(crate) mod strings;
 
 pub(crate) mod indexing;
-mod linalg;
+pub(crate) mod linalg;
 pub(crate) mod order;
 pub(crate) mod reduce;
 

@@ -15,7 +15,7 @@ pub(crate) use arithmetic::{Arithmetic, BinaryOp, Comparison, SIMPLE_EXPONENTS, 
 pub use classes::{Bits, Float, Inexact, Integer, Logical, Number, NumberOrBool, Ordered, Real};
 pub(crate) use complex::ordinary_quotient;
 pub use element::Element;
-pub use results::{CastTo, RealToFloat, ToFloat, ToReal, ToTotal};
+pub use results::{CastTo, RealToFloat, ToComplex, ToFloat, ToReal, ToTotal};
 pub(crate) use scalar::narrow_to_odd;
 pub(crate) use scalar::{Convert, Scalar, convert};
 pub use tag::DType;

@@ -38,6 +38,17 @@ pub trait ToReal: Element {
     type Output: Real;
 }
 
+/// The dtype of `eig`: `Complex<f64>` for `f64` and for itself, otherwise `Complex<f32>`.
+#[diagnostic::on_unimplemented(
+    message = "this op needs numbers, but the dtype is `{Self}`",
+    label = "not defined for `{Self}`",
+    note = "`cast::<f32>()` turns `bool` into 0 and 1"
+)]
+pub trait ToComplex: Element {
+    /// The result's dtype.
+    type Output: Inexact;
+}
+
 /// The dtype of sums and products: `i64` for `bool` and the 8- and 16-bit integers, otherwise the same.
 #[diagnostic::on_unimplemented(
     message = "this op needs numbers or `bool`, but the dtype is `{Self}`",
@@ -65,6 +76,8 @@ results! {
     ToReal for i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, f64 => Self;
     ToReal for Complex<f32> => f32;
     ToReal for Complex<f64> => f64;
+    ToComplex for i8, i16, i32, i64, u8, u16, u32, u64, f16, bf16, f32, Complex<f32> => Complex<f32>;
+    ToComplex for f64, Complex<f64> => Complex<f64>;
     ToTotal for bool, i8, i16, u8, u16 => i64;
     ToTotal for i32, i64, u32, u64, f16, bf16, f32, f64, Complex<f32>, Complex<f64> => Self;
 }

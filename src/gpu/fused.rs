@@ -25,7 +25,7 @@ pub(super) fn run(op: FusedOp, inputs: &[&Array<Gpu>]) -> Option<Result<Outputs<
         FusedOp::LayerNormBackward { eps } => return Some(layer_norm::backward(eps, operands(inputs))),
         FusedOp::ActivationBackward(of) => activation_backward(of, operands(inputs)),
         FusedOp::Statistic(of, axes) => statistics::compose(of, axes, inputs[0]),
-        FusedOp::CumprodBackward | FusedOp::Det | FusedOp::Cofactors => return None,
+        FusedOp::CumprodBackward | FusedOp::Linalg(_) | FusedOp::Cofactors => return None,
     };
     Some(only.map(|y| smallvec![y]))
 }

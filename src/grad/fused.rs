@@ -4,7 +4,7 @@ use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
 use super::graph::{Rule, Step};
 use super::rules::{reduction, single};
-use super::{products, statistics};
+use super::{linalg, products, statistics};
 use crate::backend::composed::{standardized, standardized_backward};
 use crate::backend::{Activation, Array, Backend, FusedOp, Statistic, Term, UnaryOp};
 use crate::dtype::Comparison;
@@ -58,10 +58,7 @@ pub fn rule<B: Backend>(op: FusedOp, inputs: &[&Array<B>], outputs: &[Array<B>])
         FusedOp::Statistic(of, axes) => reduction(inputs[0].clone(), axes, &outputs[0], move |arrays| {
             statistics::backward(of, axes, arrays)
         }),
-        FusedOp::Det => {
-            let a = inputs[0].clone();
-            single(move |g| Term(Array::fused(FusedOp::Cofactors, &[&a])).times(Term::new(g)).0)
-        }
+        FusedOp::Linalg(op) => linalg::rule(op, inputs, outputs),
         FusedOp::Cofactors => {
             let a = inputs[0].clone();
             single(move |h| det_second_order(h, &a))

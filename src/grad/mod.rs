@@ -16,6 +16,8 @@ mod statistics;
 mod rules;
 
 mod binary;
+mod linalg;
+
 mod fused;
 mod unary;
 

@@ -27,5 +27,8 @@ pub use elementwise::lazy::{Binary, Expression, Lazy, Term, Unary};
 pub use elementwise::map::UnaryKernel;
 pub use elementwise::operand::{Branches, Operand};
 pub use indexing::slice::PartLengths;
+#[cfg(feature = "linalg")]
+pub use linalg::MatrixNorm;
+pub use linalg::{Decompose, Lu};
 #[cfg(feature = "rand")]
 pub use random::Generator;

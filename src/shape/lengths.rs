@@ -7,9 +7,10 @@
 
 use std::ops::{Add, Mul};
 
-use typenum::{B0, B1, U1, UInt, UTerm};
+use typenum::{B0, B1, Min, U1, UInt, UTerm};
 
 use super::{Dim, Dyn, DynShape, Len, Named, One, for_each_rank};
+use crate::seal::Seal;
 
 /// One associated type and not three keeps the thousands of impls quick to compile.
 pub trait Row {
@@ -73,6 +74,12 @@ impl<A: Mul<B, Output: ToDim>, B> Apply<A, B> for Times {
     type Output = <A::Output as ToDim>::Output;
 }
 
+pub struct Least;
+
+impl<A: Min<B, Output: ToDim>, B> Apply<A, B> for Least {
+    type Output = <A::Output as ToDim>::Output;
+}
+
 /// `Op` on two axes: `Dyn` if either is known only at run time, and otherwise both must be on the table.
 pub trait Compute<Op, Rhs> {
     type Output: Dim;
@@ -121,6 +128,37 @@ pub trait AddLen<Rhs> {
 #[diagnostic::do_not_recommend]
 impl<D: Compute<Plus, Rhs, Output = Sum>, Rhs, Sum: Dim> AddLen<Rhs> for D {
     type Output = Sum;
+}
+
+/// The shorter of two axes, where the compiler can tell what it is: a static length if both are on the
+/// [table of computed lengths](crate::manual::shapes#computed-lengths), a name if both have that name, and `Dyn` if
+/// only one has a name or either is `Dyn`.
+pub trait MinLen<Rhs> {
+    /// The shorter axis.
+    type Output: Dim;
+
+    #[doc(hidden)]
+    const SEAL: Seal;
+}
+
+macro_rules! least_lengths {
+    ($([$($generics:tt)*] $left:ty, $right:ty => $output:ty;)+) => {$(
+        #[diagnostic::do_not_recommend]
+        impl<$($generics)*> MinLen<$right> for $left {
+            type Output = $output;
+            const SEAL: Seal = Seal;
+        }
+    )+};
+}
+
+least_lengths! {
+    [const N: usize, D: ComputeAfter<Least, Self>] Len<N>, D => D::Output;
+    [D: ComputeAfter<Least, Self>] One, D => D::Output;
+    [D] Dyn, D => Dyn;
+    [A: Named] A, A => A;
+    [A: Named] A, Dyn => Dyn;
+    [A: Named] A, One => Dyn;
+    [A: Named, const N: usize] A, Len<N> => Dyn;
 }
 
 /// The length of a shape's elements in one row. It is `Dyn` if an axis is known only at run time, or if the

@@ -3,6 +3,7 @@
 use super::rank::Then;
 use super::{Broadcast, Dim, Dyn, DynShape, Push, SameDim, Shape};
 use crate::error::{Result, ensure, error};
+use crate::seal::Seal;
 
 /// A shape of rank 1.
 #[diagnostic::on_unimplemented(
@@ -51,6 +52,26 @@ pub trait Matrix: Shape {
 pub trait MatMul<Rhs> {
     /// The product's shape.
     type Output: Shape;
+}
+
+/// The shape of `b` in the system `a.matmul(&x) == b`, where `A` is the shape of `a`. As in a product, a `b` of rank 1 is
+/// one vector, and leading axes broadcast.
+#[diagnostic::on_unimplemented(
+    message = "a right-hand side of shape `{Self}` does not fit a matrix of shape `{A}`",
+    label = "both must have the same number of rows, and leading axes must broadcast"
+)]
+pub trait RightHandSide<A> {
+    /// The shape of `x`.
+    type Solution: Shape;
+
+    #[doc(hidden)]
+    const SEAL: Seal;
+}
+
+#[diagnostic::do_not_recommend]
+impl<A: Matrix<Output: MatMul<Z, Output = X>>, Z: Shape, X: Shape> RightHandSide<A> for Z {
+    type Solution = X;
+    const SEAL: Seal = Seal;
 }
 
 /// A [`Matrix`] of known rank.

@@ -9,6 +9,7 @@ pub(crate) mod nest;
 mod output;
 mod scratch;
 mod slice;
+mod stack;
 mod view;
 
 pub(crate) use allocate::out_of_memory;
@@ -18,5 +19,6 @@ pub(crate) use footprint::Footprint;
 pub(crate) use layout::{AxisSet, Dims, Layout, Offsets, Strides, count, index_at};
 pub(crate) use output::{Output, Writer, infallible};
 pub(crate) use scratch::Scratch;
-pub(crate) use slice::Slice;
+pub(crate) use slice::{Slice, parts_mut};
+pub(crate) use stack::Stack;
 pub(crate) use view::{Span, View};

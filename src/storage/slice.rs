@@ -90,3 +90,13 @@ impl<'a> Slice<'a> {
         Self { start: unsafe { self.start.add(start * self.dtype.element_size()) }, len, ..self }
     }
 }
+
+/// Floats as they are, or complex numbers as their real and imaginary parts in turn. Panics unless those are `F`.
+#[inline]
+pub fn parts_mut<T: Element, F: Element>(elements: &mut [T]) -> &mut [F] {
+    let all = Slice::new(elements);
+    let Slice { len, dtype, .. } = if T::DTYPE.is_complex() { all.parts() } else { all };
+    assert!(dtype == F::DTYPE, "the parts have another dtype");
+    // SAFETY: these are the same bytes, which are `len` values of `F`, and any `F` is a valid part.
+    unsafe { std::slice::from_raw_parts_mut(elements.as_mut_ptr().cast(), len) }
+}

@@ -1,16 +1,19 @@
-//! Determinants and their gradients, by Gaussian elimination in double precision.
+//! The gradients of determinants, and the determinants of extreme matrices, by Gaussian elimination in double precision.
 //!
 //! A matrix whose elements or pivots are far from 1 is eliminated again in [`Wide`] numbers, so that only a result can
 //! overflow or underflow.
 
-use num_complex::Complex;
+use smallvec::SmallVec;
 
 use crate::backend::{Array, Cpu};
 use crate::cpu::machine::threads::Cost;
 use crate::cpu::traversal::reader::Lanes;
-use crate::dtype::{DType, Element};
+use crate::dtype::DType;
 use crate::error::Result;
 use crate::math::{Field, Significand, Wide};
+
+/// A small matrix needs no allocation.
+type List<T> = SmallVec<[T; 256]>;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Pivoting {
@@ -24,10 +27,10 @@ enum Pivoting {
 struct Lu<F> {
     len: usize,
     /// `U`, and beneath its diagonal `L`, whose own diagonal is ones.
-    factors: Vec<F>,
+    factors: List<F>,
     /// Where each row and each column came from.
-    rows: Vec<usize>,
-    columns: Vec<usize>,
+    rows: List<usize>,
+    columns: List<usize>,
     odd_swaps: bool,
 }
 
@@ -36,7 +39,7 @@ fn over_pivot<F: Field>(x: F, pivot: F) -> F {
     if pivot.is_zero() { x } else { x / pivot }
 }
 
-fn refill<T>(buffer: &mut Vec<T>, values: impl Iterator<Item = T>) {
+fn refill<T>(buffer: &mut List<T>, values: impl Iterator<Item = T>) {
     buffer.clear();
     buffer.extend(values);
 }
@@ -47,7 +50,7 @@ fn subtract_multiple<F: Field>(row: &mut [F], multiple: F, other: &[F]) {
 
 impl<F: Field> Lu<F> {
     fn new(len: usize) -> Self {
-        Self { len, factors: Vec::new(), rows: Vec::new(), columns: Vec::new(), odd_swaps: false }
+        Self { len, factors: List::new(), rows: List::new(), columns: List::new(), odd_swaps: false }
     }
 
     fn factor(&mut self, elements: impl Iterator<Item = F>, pivoting: Pivoting) {
@@ -98,7 +101,7 @@ impl<F: Field> Lu<F> {
     /// With `U = D V`, where `D` holds the pivots, the adjugate is `inv(V) adj(D) inv(L)`. After complete pivoting
     /// neither `L` nor `V` has an element above 1, and `adj(D)` needs no division by the last pivot. So this is
     /// accurate at any rank.
-    fn cofactors(&self, widen: fn(F) -> Wide<f64>, adjugate: &mut Vec<F>, results: &mut [f64]) {
+    fn cofactors(&self, widen: fn(F) -> Wide<f64>, adjugate: &mut List<F>, results: &mut [f64]) {
         let (n, at) = (self.len, |i, j| self.factors[i * self.len + j]);
         refill(adjugate, std::iter::repeat_n(F::from(0.0), n * n));
         (0..n).for_each(|k| adjugate[k * n + k] = F::from(1.0));
@@ -126,55 +129,48 @@ impl<F: Field> Lu<F> {
 
 impl<S: Significand> Lu<S> {
     /// Factors a matrix, and tells whether every step was far from overflow and underflow.
-    fn factor_within_range(&mut self, matrix: &[S], pivoting: Pivoting) -> bool {
+    fn factor_within_range(&mut self, matrix: &[S]) -> bool {
         let moderate = |x: S| (1e-50..1e50).contains(&x.size());
         matrix.iter().all(|&x| x.is_zero() || moderate(x)) && {
-            self.factor(matrix.iter().copied(), pivoting);
+            self.factor(matrix.iter().copied(), Pivoting::Complete);
             self.pivots().all(moderate)
         }
     }
 }
 
-/// Each matrix as one row, and what hands those rows to a kernel in double precision.
-fn as_rows(a: &Array<Cpu>, result_len: usize) -> Result<(Array<Cpu>, Lanes)> {
-    let (len, dtype) = (a.dims()[a.rank() - 1], if a.dtype.is_complex() { DType::C128 } else { DType::F64 });
-    let lanes = Lanes { operand: dtype, result: dtype, result_len, cost: Cost::HEAVY };
-    Ok((a.clone().reshape(&[a.len() / (len * len), len * len])?, lanes))
-}
-
-pub(crate) fn det([a]: &[&Array<Cpu>; 1]) -> Result<Array<Cpu>> {
-    let (len, (rows, lanes)) = (a.dims()[a.rank() - 1], as_rows(a, 1)?);
-    let dets = lanes.map(&rows, 1, &|matrices, output| {
-        if a.dtype.is_complex() {
-            output.writer().extend(dets::<Complex<f64>>(matrices.get(), len));
-        } else {
-            output.writer().extend(dets::<f64>(matrices.get(), len));
-        }
-        Ok(())
-    });
-    dets?.cast(a.dtype)?.reshape(&[&a.dims()[..a.rank() - 2], &[1, 1]].concat())
-}
-
-fn dets<S: Significand + Element>(matrices: &[S], len: usize) -> impl ExactSizeIterator<Item = S> {
-    let (mut plain, mut wide) = (Lu::new(len), Lu::new(len));
-    matrices.chunks_exact(len * len).map(move |matrix| {
-        if plain.factor_within_range(matrix, Pivoting::Partial) {
-            return plain.signed_product(len, Wide::new).value();
-        }
-        wide.factor(matrix.iter().copied().map(Wide::new), Pivoting::Partial);
-        wide.signed_product(len, |pivot| pivot).value()
-    })
+/// The determinant of the matrix whose row-major elements `element` gives. Plain elimination has found the pivots and
+/// the sign of its swaps, and is done again if it may have left the range.
+pub(super) fn wide_det<S: Significand>(
+    len: usize,
+    element: &dyn Fn(usize) -> S,
+    pivot: &dyn Fn(usize) -> S,
+    sign: S,
+) -> S {
+    let (elements, pivots) = ((0..len * len).map(element), (0..len).map(pivot));
+    let largest = elements.clone().map(S::size).fold(0.0, f64::max);
+    let is_moderate = |x: S| x.is_zero() || (1e-50 * largest..1e50 * largest).contains(&x.size());
+    // A small matrix comes here only if it is singular or extreme, and costs little to eliminate again.
+    if len > 16
+        && (1e-200..1e200).contains(&largest)
+        && elements.clone().chain(pivots.clone()).all(is_moderate)
+    {
+        return Wide::product(pivots.chain([sign]));
+    }
+    let mut wide = Lu::new(len);
+    wide.factor(elements.map(Wide::new), Pivoting::Partial);
+    wide.signed_product(len, |pivot| pivot).value()
 }
 
 pub(crate) fn cofactors([a]: &[&Array<Cpu>; 1]) -> Result<Array<Cpu>> {
     let len = a.dims()[a.rank() - 1];
-    let (rows, lanes) = as_rows(a, len * len)?;
+    let rows = Array::clone(a).reshape(&[a.len() / (len * len), len * len])?;
+    let lanes = Lanes { operand: DType::F64, result: DType::F64, result_len: len * len, cost: Cost::HEAVY };
     let cofactors = lanes.map(&rows, 1, &|matrices, output| {
         let (mut plain, mut wide, mut writer) = (Lu::new(len), Lu::new(len), output.writer());
-        let (mut scratch, mut wide_scratch) = (Vec::new(), Vec::new());
+        let (mut scratch, mut wide_scratch) = (List::new(), List::new());
         for matrix in matrices.get::<f64>().chunks_exact(len * len) {
             let results = writer.slots(len * len);
-            if plain.factor_within_range(matrix, Pivoting::Complete) {
+            if plain.factor_within_range(matrix) {
                 plain.cofactors(Wide::new, &mut scratch, results);
             } else {
                 wide.factor(matrix.iter().copied().map(Wide::new), Pivoting::Complete);

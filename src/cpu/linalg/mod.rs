@@ -9,3 +9,5 @@ mod gemm;
 
 pub(crate) mod det;
 pub(crate) mod matmul;
+
+pub(crate) mod factor;

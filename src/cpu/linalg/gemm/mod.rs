@@ -5,6 +5,7 @@
 //! that is still in the cache.
 #![allow(unsafe_code)]
 
+mod complex;
 mod dots;
 mod microkernel;
 mod panels;
@@ -15,6 +16,7 @@ mod workspace;
 
 use std::ops::Range;
 
+pub(super) use self::complex::AsReal;
 use self::microkernel::Operands;
 pub(super) use self::panels::Panels;
 pub(super) use self::plan::Plan;

@@ -1,0 +1,165 @@
+//! The kernel of each [`LinalgOp`]: what it does with one matrix, or with one in each lane.
+
+mod determinant;
+mod functions;
+#[cfg(feature = "linalg")]
+mod least_squares;
+mod systems;
+
+use super::entry::Entry;
+use super::fault::Faults;
+use super::routines::Routines;
+use super::view::{MatMut, MatRef};
+use crate::backend::LinalgOp;
+#[cfg(feature = "linalg")]
+use crate::backend::linalg::Vectors;
+use crate::backend::linalg::{Form, Sizes, Triangular};
+use crate::dtype::DType;
+use crate::error::Result;
+
+/// Row-major operands and results, as the op describes them. The results hold zeros, and those that it lacks are empty.
+pub(crate) struct Job<'a, X> {
+    pub(crate) sizes: Sizes,
+    pub(crate) operands: [&'a [X]; 3],
+    pub(crate) results: [&'a mut [X]; 3],
+}
+
+impl<'a, X: Entry> Job<'a, X> {
+    #[inline(always)]
+    fn matrix(&self) -> MatRef<'a, X> {
+        MatRef::new(self.operands[0], self.sizes.rows, self.sizes.columns)
+    }
+}
+
+type Outcome<X> = Result<Faults<<X as Entry>::Part>>;
+
+/// The dtype in which an op runs.
+#[derive(Clone, Copy)]
+pub(crate) enum Precision {
+    Working,
+    Double,
+    #[cfg_attr(not(feature = "linalg"), expect(dead_code))]
+    ComplexDouble,
+}
+
+impl Precision {
+    pub(crate) const fn of(self, dtype: DType) -> DType {
+        match self {
+            Self::Working => dtype.working(),
+            Self::Double if !dtype.is_complex() => DType::F64,
+            Self::Double | Self::ComplexDouble => DType::C128,
+        }
+    }
+}
+
+/// An op as a type, so that a caller with a static shape compiles its own kernel and no other.
+pub(crate) trait Kernel: Copy {
+    const PRECISION: Precision;
+
+    fn op(self) -> LinalgOp;
+
+    fn run<X: Entry>(self, with: impl Routines<X>, job: Job<'_, X>) -> Outcome<X>;
+}
+
+macro_rules! kernels {
+    ($($(#[$only:meta])? $Op:ident $(($setting:ident: $Setting:ty))? in $precision:ident => $kernel:path;)+) => {
+        $(
+            $(#[$only])?
+            #[derive(Clone, Copy)]
+            pub(crate) struct $Op $((pub(crate) $Setting))?;
+
+            $(#[$only])?
+            impl Kernel for $Op {
+                const PRECISION: Precision = Precision::$precision;
+
+                #[inline(always)]
+                fn op(self) -> LinalgOp {
+                    let Self $(($setting))? = self;
+                    LinalgOp::$Op $(($setting))?
+                }
+
+                #[cfg_attr(not(unoptimised), inline(always))]
+                fn run<X: Entry>(self, with: impl Routines<X>, job: Job<'_, X>) -> Outcome<X> {
+                    let Self $(($setting))? = self;
+                    if const { Self::PRECISION.of(X::NUMBER) as u8 == X::NUMBER as u8 } {
+                        $kernel(with, job $(, $setting)?)
+                    } else {
+                        unreachable!("the operands are in the op's precision")
+                    }
+                }
+            }
+        )+
+
+        #[cfg_attr(not(unoptimised), inline(always))]
+        pub(super) fn run<X: Entry>(op: LinalgOp, with: impl Routines<X>, job: Job<'_, X>) -> Outcome<X> {
+            match op {
+                $($(#[$only])? LinalgOp::$Op $(($setting))? => $Op $(($setting))?.run(with, job),)+
+            }
+        }
+    };
+}
+
+kernels! {
+    Det in Double => determinant::det;
+    Slogdet in Working => determinant::slogdet;
+    Inv in Working => systems::inv;
+    Solve in Working => systems::solve;
+    Lu in Working => systems::lu;
+    SolveLu in Working => systems::solve_lu;
+    SolveTriangular(part: Triangular) in Working => systems::solve_triangular;
+    Cholesky in Working => cholesky;
+    SolveCholesky in Working => systems::solve_cholesky;
+    Qr(form: Form) in Working => qr;
+    Power(exponent: i128) in Working => functions::power;
+    Exp in Working => functions::exp;
+    #[cfg(feature = "linalg")]
+    Eigh(vectors: Vectors) in Working => eigh;
+    #[cfg(feature = "linalg")]
+    Eig(vectors: Vectors) in ComplexDouble => eig;
+    #[cfg(feature = "linalg")]
+    Svd(form: Option<Form>) in Working => svd;
+    #[cfg(feature = "linalg")]
+    Pinv(cutoff: f64) in Working => least_squares::pinv;
+    #[cfg(feature = "linalg")]
+    Lstsq(cutoff: f64) in Working => least_squares::lstsq;
+}
+
+#[inline(always)]
+fn cholesky<X: Entry>(with: impl Routines<X>, job: Job<'_, X>) -> Outcome<X> {
+    with.cholesky(job.operands[0], job.sizes.rows, job.results[0])
+}
+
+#[inline(always)]
+fn qr<X: Entry>(with: impl Routines<X>, job: Job<'_, X>, form: Form) -> Outcome<X> {
+    let (a, [q, r, _]) = (job.matrix(), job.results);
+    with.qr(a, MatMut::new(q, a.rows, form.vectors(a.rows, a.columns)), r)?;
+    Ok(with.no_faults())
+}
+
+#[cfg(feature = "linalg")]
+#[inline(always)]
+fn eigh<X: Entry>(with: impl Routines<X>, job: Job<'_, X>, _: Vectors) -> Outcome<X> {
+    let [values, vectors, _] = job.results;
+    with.eigh(job.operands[0], values, vectors)
+}
+
+#[cfg(feature = "linalg")]
+#[inline(always)]
+fn svd<X: Entry>(with: impl Routines<X>, job: Job<'_, X>, form: Option<Form>) -> Outcome<X> {
+    with.svd(job.matrix(), form, job.results)
+}
+
+#[cfg(feature = "linalg")]
+fn eig<X: Entry>(with: impl Routines<X>, job: Job<'_, X>, _: Vectors) -> Outcome<X> {
+    use crate::dtype::convert;
+    use crate::math::Vector;
+
+    let [values, vectors, _] = job.results;
+    let [a, mut found_values, mut found_vectors] = [job.operands[0], values, vectors]
+        .map(|x| x.iter().map(|x| convert(&x.lane(0))).collect::<smallvec::SmallVec<[_; super::MOST]>>());
+    let fault = super::blocked::spectral::eig(&a, &mut found_values, &mut found_vectors)?;
+    for (slot, found) in values.iter_mut().zip(&found_values).chain(vectors.iter_mut().zip(&found_vectors)) {
+        *slot = X::from_lanes(with.zero(), |_| convert(found));
+    }
+    Ok(fault.map_or(with.no_faults(), |fault| with.no_faults().unless(with.zero().below(0.0), fault)))
+}

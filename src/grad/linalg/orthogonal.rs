@@ -1,0 +1,119 @@
+//! The rules of the decompositions that have orthogonal factors.
+
+use super::matrices::{identity, is_diagonal, of, sides, undefined_where};
+use crate::backend::linalg::Triangular::{Lower, UnitLower, Upper};
+#[cfg(feature = "linalg")]
+use crate::backend::linalg::{Form, Vectors};
+use crate::backend::{Array, Backend, ReduceOp, Term};
+#[cfg(feature = "linalg")]
+use crate::backend::{FusedOp, LinalgOp};
+use crate::error::Result;
+use crate::grad::graph::Step;
+use crate::storage::AxisSet;
+
+/// The gradient of the first `count` columns of an orthogonal factor. The other columns are taken to turn no more than
+/// they must to stay orthogonal to those, which is right for any loss that depends only on the space that they span.
+fn thin_gradient<B: Backend>(g: Array<B>, q: &Array<B>, count: usize) -> Result<Array<B>> {
+    let extra = sides(q)[1] - count;
+    if extra == 0 {
+        return Ok(g);
+    }
+    let turn = of(&g).columns(count, extra).t().matmul(of(q).columns(0, count));
+    (Term::new(g).columns(0, count) - of(q).columns(count, extra).matmul(turn)).0
+}
+
+fn gradient_or_zeros<B: Backend>(step: &mut Step<'_, B>, result: usize, y: &Array<B>) -> Result<Array<B>> {
+    step.gradient_of(result).map_or_else(|| y.zeros(y.dims()), Ok)
+}
+
+pub(super) fn qr<B: Backend>(
+    step: &mut Step<'_, B>,
+    a: &Array<B>,
+    [q, r]: [&Array<B>; 2],
+) -> Result<Array<B>> {
+    let [m, n] = sides(a);
+    let k = m.min(n);
+    let mut by_q = thin_gradient(gradient_or_zeros(step, 0, q)?, q, k)?;
+    let by_r = Term(gradient_or_zeros(step, 1, r)).rows(0, k).part(Upper).0?;
+    let (q, square) = (of(q).columns(0, k).0?, of(r).rows(0, k).columns(0, k).0?);
+    // The columns of a wide matrix past its square only meet `q`.
+    let by_rest = || of(&by_r).columns(k, n - k);
+    if n > k {
+        by_q = (Term::new(by_q) + of(a).columns(k, n - k).matmul(by_rest().t())).0?;
+    }
+    let inner = (of(&square).matmul(of(&by_r).columns(0, k).t()) - of(&by_q).t().matmul(of(&q))).0?;
+    let numerator = Term::new(by_q) + of(&q).matmul(of(&inner).part(Lower) + of(&inner).part(UnitLower).t());
+    let zeros = (of(&square).equal(0.0) & is_diagonal(&square)).0?;
+    let is_singular = zeros.reduce(ReduceOp::Any, AxisSet::one(a.rank() - 2).with(a.rank() - 1))?;
+    let regular = of(&square).unless(of(&is_singular), identity(&square));
+    let by_square = undefined_where(regular.solve_part(Upper, numerator.t()).t(), Term::new(is_singular));
+    if n > k { Term(by_square).join(of(&q).matmul(by_rest())).0 } else { by_square }
+}
+
+/// `x - transpose(x)`.
+#[cfg(feature = "linalg")]
+fn skew<B: Backend>(x: Term<B>) -> Term<B> {
+    Term(x.0.and_then(|x| (of(&x) - of(&x).t()).0))
+}
+
+/// Divides element `[i, j]` of a skew matrix by `row[j] + sign * row[i]`. Zero over zero is zero, so that a repeated
+/// value spoils only a gradient that depends on its vectors.
+#[cfg(feature = "linalg")]
+fn over_gaps<B: Backend>(x: Term<B>, row: &Array<B>, sign: f64) -> Term<B> {
+    x.over((of(row) + of(row).t() * sign).unless(is_diagonal(row), 1.0))
+}
+
+#[cfg(feature = "linalg")]
+pub(super) fn eigh<B: Backend>(
+    step: &mut Step<'_, B>,
+    a: &Array<B>,
+    results: &[Array<B>],
+) -> Result<Array<B>> {
+    let v = match results {
+        [_, v] => v.clone(),
+        _ => B::fused_op(FusedOp::Linalg(LinalgOp::Eigh(Vectors::With)), &[a])?.swap_remove(1),
+    };
+    let mut left = of(&v) * Term(gradient_or_zeros(step, 0, &results[0]));
+    if let Some(g) = results.get(1).and_then(|_| step.gradient_of(1)) {
+        left =
+            left + of(&v).matmul(over_gaps(skew(of(&v).t().matmul(Term::new(g))) * 0.5, &results[0], -1.0));
+    }
+    let whole = left.matmul(of(&v).t()).0?;
+    ((of(&whole) + of(&whole).t()) * 0.5).0
+}
+
+/// Townsend's formula (2016), with no square of a singular value.
+#[cfg(feature = "linalg")]
+pub(super) fn svd<B: Backend>(
+    step: &mut Step<'_, B>,
+    a: &Array<B>,
+    results: &[Array<B>],
+) -> Result<Array<B>> {
+    let has_vectors = results.len() == 3;
+    let found = match has_vectors {
+        true => results.iter().cloned().collect(),
+        false => B::fused_op(FusedOp::Linalg(LinalgOp::Svd(Some(Form::Thin))), &[a])?,
+    };
+    let (s, k) = (&found[0], sides(&found[0])[1]);
+    let factors = [found[1].clone(), found[2].clone().transpose()];
+    let [u, v] = [of(&factors[0]).columns(0, k).0?, of(&factors[1]).columns(0, k).0?];
+    let mut left = of(&u) * Term(gradient_or_zeros(step, 0, s));
+    let given = [1, 2].map(|result| has_vectors.then(|| step.gradient_of(result)).flatten());
+    if given.iter().all(Option::is_none) {
+        return left.matmul(of(&v).t()).0;
+    }
+    let [by_u, by_vt] = given;
+    let by_u = by_u.map_or_else(|| u.zeros(u.dims()), |g| thin_gradient(g, &factors[0], k))?;
+    let by_v = by_vt.map_or_else(|| v.zeros(v.dims()), |g| thin_gradient(g.transpose(), &factors[1], k))?;
+    let (in_u, in_v) = (of(&u).t().matmul(of(&by_u)).0?, of(&v).t().matmul(of(&by_v)).0?);
+    let turns =
+        over_gaps(skew(of(&in_u) + of(&in_v)), s, -1.0) + over_gaps(skew(of(&in_u) - of(&in_v)), s, 1.0);
+    left = left + of(&u).matmul(turns * 0.5);
+    // The factor on the longer side can also leave the space that it spans.
+    let outward = |g: Array<B>, basis, within| (Term::new(g) - of(basis).matmul(of(within))).over(of(s));
+    if sides(&u)[0] > k {
+        left = left + outward(by_u, &u, &in_u);
+    }
+    let whole = left.matmul(of(&v).t());
+    if sides(&v)[0] > k { whole + of(&u).matmul(outward(by_v, &v, &in_v).t()) } else { whole }.0
+}
