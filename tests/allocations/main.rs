@@ -8,6 +8,7 @@ mod files;
 mod gradients;
 mod inline;
 mod lazy;
+mod linalg;
 mod literal;
 mod refusals;
 mod sharing;

@@ -18,6 +18,7 @@ mod gradients;
 mod json;
 mod kernel;
 mod lazy;
+mod linalg;
 mod literal;
 mod literal_conformance;
 mod logs;

@@ -1,12 +1,15 @@
 //! The factors of Gaussian elimination, kept for many systems.
 
+use std::cmp::Ordering;
 use std::fmt::{self, Debug};
 
+use super::typed::{matrices, read};
 use crate::backend::{Backend, Cpu, JoinBackend};
 use crate::cpu::linalg::factor::kernels::{self, SolveLu};
-use crate::dtype::{Comparison, Element, Inexact, Scalar, ToFloat, Upcast};
+use crate::dtype::{Comparison, Element, Inexact, Scalar, ToFloat, Upcast, convert};
 use crate::error::{Report, Result, fallible};
 use crate::shape::{Dim, Matrix, Push, RightHandSide, SameDim, Shape};
+use crate::storage::Stack;
 use crate::tensor::Tensor;
 
 /// The factors of a square matrix of shape `S`, or of a batch of them, from [`Tensor::lu`].
@@ -99,6 +102,14 @@ impl<T: Inexact, S: Matrix, B: Backend> Lu<T, S, B> {
     #[must_use]
     #[track_caller]
     pub fn lower(&self) -> Tensor<T, S, B> {
+        if const { Tensor::<T, S, B>::FIXED } {
+            let (mut room, n) = (Stack::new(), const { matrices(S::DIMS).1[0] });
+            let factors = read(&mut room, &self.factors);
+            return Tensor::fixed_from_fn(|k| match (k % n).cmp(&(k / n % n)) {
+                Ordering::Less => factors[k],
+                side => convert(&side.is_eq()),
+            });
+        }
         let below = self.factors.tril(-1).into_array();
         let with_ones = below.positions(below.dims()[below.rank() - 1]).and_then(|positions| {
             let is_diagonal = positions.clone().unsqueeze(1).compare(Comparison::Equal, positions)?;

@@ -106,7 +106,7 @@ macro_rules! in_dtype {
 pub(super) use in_dtype;
 
 #[inline(always)]
-pub(super) fn read<'a, W: Number, X: Slot>(room: &'a mut Stack<W, MOST>, x: &X) -> &'a [W] {
+pub(super) fn read<'a, W: Element + Copy, X: Slot>(room: &'a mut Stack<W, MOST>, x: &X) -> &'a [W] {
     let elements = room.filled(X::LEN.unwrap_or(0), W::default());
     x.read(elements);
     elements
