@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 export CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0
 
-for feature in parallel npy safetensors serde ndarray nalgebra rand gpu; do
+for feature in parallel npy safetensors serde ndarray nalgebra rand linalg gpu; do
     cargo clippy --locked --no-default-features --features "$feature" -- -D warnings
 done
 # The file readers with overflow checks, and with a feature that any crate in a user's build can turn on.

@@ -29,6 +29,9 @@ pub mod data {}
 )]
 pub mod files {}
 
+#[cfg_attr(any(not(doctest), feature = "linalg"), doc = include_str!("../docs/linalg.md"))]
+pub mod linalg {}
+
 #[doc = include_str!("../docs/gradients.md")]
 pub mod gradients {}
 

@@ -18,7 +18,11 @@ fn files(extension: &str) -> Vec<PathBuf> {
 /// With no passing case in the set, trybuild runs `cargo check`, so these errors need no build.
 #[test]
 fn each_mistake_is_one_short_error_on_the_users_line() {
-    trybuild::TestCases::new().compile_fail("ui-tests/*/*.rs");
+    let cases = trybuild::TestCases::new();
+    // The ops in `spectral` need the feature `linalg`.
+    let mut paths = files("rs");
+    paths.retain(|path| cfg!(feature = "linalg") || !path.starts_with("ui-tests/spectral"));
+    paths.iter().for_each(|path| cases.compile_fail(path));
 
     let expectations = files("stderr");
     assert_eq!(expectations.len(), files("rs").len());

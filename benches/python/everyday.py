@@ -1,14 +1,7 @@
-"""The everyday suite in NumPy or PyTorch. `src/everyday` starts it with the name of the library."""
+"""The inputs of the everyday suite, and the peers' sides."""
 
-import sys
-from pathlib import Path
-from typing import Any
+import expressions
 
-import numpy as np
-import worker
-from numpy.typing import NDArray
-
-# Each is a NumPy expression, in which `u(*dims)` is uniform from -3 to 3. Every library gets the same values.
 INPUTS = {
     "x": "u(65536)",
     "p": "x + np.float32(3.1)",
@@ -44,8 +37,8 @@ INPUTS = {
     "s100": "u(100)",
 }
 
-# The keys are those of `src/everyday/workloads.rs`. A library that lacks the op, or is far slower, has `None`.
-WORKLOADS: dict[str, tuple[str | None, str | None]] = {
+# The keys are those of `src/expressions/everyday.rs`.
+WORKLOADS: expressions.Workloads = {
     "sqrt": ("np.sqrt(p)", "p.sqrt()"),
     "pow_number": ("p ** np.float32(2.5)", "p ** 2.5"),
     "pow_tensor": ("p ** x", "p ** x"),
@@ -116,39 +109,5 @@ WORKLOADS: dict[str, tuple[str | None, str | None]] = {
     "uniform": ("rng.random(1 << 20, dtype=np.float32)", "torch.rand(1 << 20)"),
 }
 
-scope: dict[str, Any] = {"np": np, "rng": np.random.default_rng(0)}
-
-
-def uniform(*dims: int) -> NDArray[np.float32]:
-    values: NDArray[np.float32] = scope["rng"].random(dims, dtype=np.float32) * 6 - 3
-    return values
-
-
-def save_inputs(folder: str) -> None:
-    for name in INPUTS:
-        np.save(Path(folder) / f"{name}.npy", scope[name])
-
-
-def prepare(name: str, result: str) -> bool:
-    """Makes a workload the call to time, and saves its result. Returns whether this library has it."""
-    expression = WORKLOADS[name][sys.argv[1] == "torch"]
-    if expression is not None:
-        worker.calls["workload"] = eval(f"lambda: {expression}", scope)
-        np.save(result, np.asarray(worker.calls["workload"]()))
-    return expression is not None
-
-
-def load(library: str) -> str:
-    """Builds the inputs, and returns the library's version."""
-    for name, expression in INPUTS.items():
-        scope[name] = eval(expression, scope | {"u": uniform})
-    if library == "numpy":
-        return np.__version__
-    import torch
-
-    scope.update({name: torch.tensor(scope[name]) for name in INPUTS}, torch=torch, F=torch.nn.functional)
-    return str(torch.__version__)
-
-
 if __name__ == "__main__":
-    worker.serve(load(sys.argv[1]), save_inputs, prepare)
+    expressions.serve(INPUTS, WORKLOADS)

@@ -13,7 +13,7 @@ mod timing;
 
 mod all;
 mod compile;
-mod everyday;
+mod expressions;
 mod files;
 #[cfg(feature = "gpu")]
 mod gpu;
@@ -40,7 +40,9 @@ enum Suite {
     /// Single ops, beside NumPy, PyTorch, ndarray, candle and nalgebra
     Kernels(kernels::Options),
     /// Ops at the shapes and dtypes of ported programs, beside NumPy and PyTorch
-    Everyday(everyday::Options),
+    Everyday(expressions::Options),
+    /// Factorisations, large and in batches, beside LAPACK as NumPy, SciPy and PyTorch ship it
+    Linalg(expressions::Options),
     /// Every op in every dtype, layout and shape, beside its own best case and a copy
     Sweep(sweep::Options),
     /// The MiniLM example, beside PyTorch, candle and ONNX Runtime
@@ -74,7 +76,8 @@ fn main() -> Result<()> {
     match suite {
         Suite::All(options) => all::run(&options, &settings),
         Suite::Kernels(options) => kernels::run(&options, &settings),
-        Suite::Everyday(options) => everyday::run(&options, &settings),
+        Suite::Everyday(options) => expressions::run(&expressions::everyday::LIST, &options, &settings),
+        Suite::Linalg(options) => expressions::run(&expressions::linalg::LIST, &options, &settings),
         Suite::Sweep(options) => sweep::run(&options, &settings),
         #[cfg(feature = "gpu")]
         Suite::Gpu(options) => gpu::run(&options, &settings),

@@ -5,7 +5,7 @@ use tenshape::prelude::*;
 use super::operands::Operands;
 
 /// The methods that are not timed: views, which the layouts stand for; accessors; the `try_` forms of operators;
-/// files and gradients, which have suites of their own; and ops whose work is not in proportion to a matrix's elements.
+/// files, gradients and factorisations, which have suites of their own; and ops whose work is not in proportion to a matrix's elements.
 pub const NOT_TIMED: &str = "as_mut_slice as_slice backend broadcast_to contiguous detach diagonal diagonal_at dim dims \
     dtype evcxr_display flip from_owner from_vec into_dyn into_shape into_vec is_empty item len permute rank rename \
     reshape reshape_dyn scalar shape slice slice_axis split squeeze swap_axes to to_cpu trace transpose unsqueeze \
@@ -13,7 +13,10 @@ pub const NOT_TIMED: &str = "as_mut_slice as_slice backend broadcast_to contiguo
     add add_assign bitand bitand_assign bitor bitor_assign bitxor bitxor_assign div div_assign mul mul_assign rem \
     rem_assign sub sub_assign index index_mut from_all \
     load_npy read_npy save_npy write_npy value_and_grad value_and_grad_with \
-    apply arange concat_all cross det diagonal_matrix eye from_slice inv linspace solve stack_all";
+    cholesky cond det eig eigh eigvals eigvalsh inv lstsq lstsq_with lu matrix_exp matrix_norm matrix_power \
+    matrix_rank matrix_rank_with pinv pinv_with qr qr_full slogdet solve solve_cholesky solve_lower solve_upper svd \
+    svd_full svdvals \
+    apply arange concat_all cross diagonal_matrix eye from_slice linspace stack_all";
 
 /// Runs an op, and returns the bytes of its result.
 pub type Op<T> = fn(&Operands<T>) -> usize;

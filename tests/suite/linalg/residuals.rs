@@ -153,4 +153,6 @@ fn a_large_element_off_the_diagonal_costs_the_exponential_no_accuracy() {
         assert!(tensor![f64: [1.0, large], [0.0, -1.0]].matrix_exp().all_close(&expected, 1e-14, 0.0));
     }
     assert_eq!(tensor![f64: [-1e150, 0], [0, -1e100]].matrix_exp(), tensor![f64: [0, 0], [0, 0]]);
+    let slow = tensor![f64: [-1e10, 0], [1e10, -1]].matrix_exp()[[1, 1]];
+    assert!((slow - (-1f64).exp()).abs() < 1e-15, "{slow}");
 }

@@ -133,18 +133,45 @@ pub(super) fn exp<X: Entry, R: Routines<X>>(with: R, job: Job<'_, X>) -> Outcome
     }
     multiply(with, n, spare, [a, a4])?;
     for k in 0..n * n {
-        (a4[k], a6[k]) = (a2[k] - spare[k], a2[k] + spare[k]);
+        (a4[k], a6[k]) = (a2[k] - spare[k], spare[k] + spare[k]);
     }
     let sizes = Sizes { width: n, ..job.sizes };
-    // The denominator is singular only for a matrix that is not finite, which gives NaN.
+    // This gives the approximant less the identity. The denominator is singular only for a matrix that is not finite.
     _ = systems::solve(with, Job { sizes, operands: [a4, a6, &[]], results: [result, &mut [], &mut []] })?;
 
-    while any(squarings.above(0.0)) {
-        multiply(with, n, spare, [result, result])?;
-        for (x, square) in result.iter_mut().zip(&*spare) {
-            *x = square.select(squarings.above(0.0), *x);
-        }
-        squarings = squarings - 1.0;
-    }
+    square(with, n, result, squarings, [spare, &mut a[..n]])?;
     Ok(with.no_faults())
+}
+
+/// Adds the identity to `x`, and squares the sum repeatedly. Each 1 is kept apart for as long as its element is small
+/// and would be lost beside it, as the slow rates of a stiff system are after scaling.
+#[cfg_attr(not(unoptimised), inline(always))]
+fn square<X: Entry>(
+    with: impl Routines<X>,
+    n: usize,
+    x: &mut [X],
+    mut times: X::Part,
+    [product, ones]: [&mut [X]; 2],
+) -> Result<()> {
+    ones.fill(with.number(1.0));
+    loop {
+        let is_active = times.above(0.0);
+        for (k, one) in ones.iter_mut().enumerate() {
+            let (element, stays) = (x[k * n + k], is_active & x[k * n + k].size().below(0.5));
+            (x[k * n + k], *one) =
+                (element.select(stays, element + *one), one.select(stays, with.number(0.0)));
+        }
+        if !any(is_active) {
+            return Ok(());
+        }
+        multiply(with, n, product, [x, x])?;
+        for i in 0..n {
+            for (j, slot) in x[i * n..][..n].iter_mut().enumerate() {
+                let twice = (ones[i] + ones[j]).re();
+                let cross_terms = slot.times(twice).select(twice.above(0.0), with.number(0.0));
+                *slot = (product[i * n + j] + cross_terms).select(is_active, *slot);
+            }
+        }
+        times = times - 1.0;
+    }
 }

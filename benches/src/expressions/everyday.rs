@@ -1,71 +1,49 @@
-//! tenshape's side of each workload. `python/everyday.py` has the inputs, and the peers' sides.
+//! The ops that ported programs spend their time on, at their shapes and dtypes.
 
-use std::path::Path;
-use std::time::Duration;
-
-use anyhow::Result;
 use tenshape::prelude::*;
 
-use crate::timing::best_of;
+use super::{List, workloads};
 
-/// Random numbers differ between libraries, and NumPy's quotient of integers rounds down.
-pub const UNCOMPARED: [&str; 2] = ["uniform", "int_div"];
-
-pub struct Workload<'a> {
-    pub name: &'static str,
-    pub result: &'a dyn Fn() -> AnyTensor,
-    pub turn: &'a (dyn Fn(Duration) -> f64 + Sync),
-}
-
-/// Loads the inputs from `folder`, and shows `visit` each workload.
-pub fn for_each(folder: &Path, visit: &mut dyn FnMut(Workload<'_>) -> Result<()>) -> Result<()> {
-    macro_rules! inputs {
-        ($($name:ident: $T:ty [$($axis:ident),+];)+) => {$(
-            let $name = Tensor::<$T, ($($axis,)+)>::load_npy(folder.join(concat!(stringify!($name), ".npy")))?;
-        )+};
-    }
-    macro_rules! workloads {
-        ($($name:ident = $work:expr;)+) => {$(
-            let work = || $work;
-            visit(Workload { name: stringify!($name), result: &|| work().into(), turn: &|length| best_of(length, work) })?;
-        )+};
-    }
-
-    inputs! {
-        x: f32 [Dyn];
-        p: f32 [Dyn];
-        v: f32 [Dyn];
-        w: f32 [Dyn];
-        m: f32 [Dyn, Dyn];
-        col: f32 [Dyn, Dyn];
-        grid: f32 [Dyn, Dyn];
-        pts: f32 [Dyn, Dyn];
-        o3: f32 [Dyn];
-        rot: f32 [Dyn, Dyn];
-        ten: f32 [Dyn, Dyn];
-        nchw: f32 [Dyn, Dyn, Dyn, Dyn];
-        img: u8 [Dyn, Dyn, Dyn];
-        ints: i32 [Dyn];
-        hv: f16 [Dyn];
-        z: Complex<f32> [Dyn];
-        mask: bool [Dyn];
-        table: f32 [Dyn, Dyn];
-        ids: i64 [Dyn];
-        perm: i64 [Dyn];
-        bins: i64 [Dyn];
-        zeros: f32 [Dyn];
-        edges: f32 [Dyn];
-        logits: f32 [Dyn];
-        big: f32 [Dyn, Dyn];
-        r4k: f32 [Dyn];
-        tall: f32 [Dyn, Dyn];
-        m33: f32 [Dyn, Dyn, Dyn];
-        d512: f64 [Dyn, Dyn];
-        z256: Complex<f32> [Dyn, Dyn];
-        i256: i32 [Dyn, Dyn];
-        s100: f32 [Dyn];
-    }
-    workloads! {
+pub const LIST: List = List {
+    script: "everyday.py",
+    // Random numbers differ between libraries, and NumPy's quotient of integers rounds down.
+    uncompared: &["uniform", "int_div"],
+    targets: [1.8, 0.9],
+    for_each: workloads! {
+        inputs {
+            x: f32 [Dyn];
+            p: f32 [Dyn];
+            v: f32 [Dyn];
+            w: f32 [Dyn];
+            m: f32 [Dyn, Dyn];
+            col: f32 [Dyn, Dyn];
+            grid: f32 [Dyn, Dyn];
+            pts: f32 [Dyn, Dyn];
+            o3: f32 [Dyn];
+            rot: f32 [Dyn, Dyn];
+            ten: f32 [Dyn, Dyn];
+            nchw: f32 [Dyn, Dyn, Dyn, Dyn];
+            img: u8 [Dyn, Dyn, Dyn];
+            ints: i32 [Dyn];
+            hv: f16 [Dyn];
+            z: Complex<f32> [Dyn];
+            mask: bool [Dyn];
+            table: f32 [Dyn, Dyn];
+            ids: i64 [Dyn];
+            perm: i64 [Dyn];
+            bins: i64 [Dyn];
+            zeros: f32 [Dyn];
+            edges: f32 [Dyn];
+            logits: f32 [Dyn];
+            big: f32 [Dyn, Dyn];
+            r4k: f32 [Dyn];
+            tall: f32 [Dyn, Dyn];
+            m33: f32 [Dyn, Dyn, Dyn];
+            d512: f64 [Dyn, Dyn];
+            z256: Complex<f32> [Dyn, Dyn];
+            i256: i32 [Dyn, Dyn];
+            s100: f32 [Dyn];
+        }
         // Elementwise
         sqrt = p.sqrt();
         pow_number = p.pow(2.5);
@@ -137,6 +115,5 @@ pub fn for_each(folder: &Path, visit: &mut dyn FnMut(Workload<'_>) -> Result<()>
         row_dots = einsum!("ij,ij->i", &tall, &tall);
         // Random numbers
         uniform = Tensor::<f32, _>::uniform([1 << 20], 0.0..1.0, &mut Generator::new(0));
-    }
-    Ok(())
-}
+    },
+};

@@ -1,16 +1,17 @@
-//! The ops that ported programs spend their time on, at their shapes and dtypes, beside NumPy and PyTorch.
+//! Races a list of expressions beside their twins in NumPy and PyTorch.
 
-mod workloads;
+pub mod everyday;
+pub mod linalg;
 
 use std::num::NonZero;
 use std::path::Path;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::json;
 use tenshape::prelude::*;
 
-use self::workloads::{UNCOMPARED, Workload};
 use crate::python::Python;
 use crate::settings::{Isa, Settings};
 use crate::table::{Table, Targets, figure};
@@ -24,6 +25,41 @@ pub struct Options {
     #[arg(long, default_value_t = PASSES)]
     passes: NonZero<usize>,
 }
+
+pub struct List {
+    /// The file in `python/` that has the inputs, and the peers' sides.
+    script: &'static str,
+    /// Loads the inputs from a folder, and shows the visitor each workload.
+    for_each: fn(&Path, &mut Visitor<'_>) -> Result<()>,
+    /// The workloads whose results may differ between libraries.
+    uncompared: &'static [&'static str],
+    /// The targets for the mean speed-up and for the least, on one thread.
+    targets: [f64; 2],
+}
+
+type Visitor<'a> = dyn FnMut(Workload<'_>) -> Result<()> + 'a;
+
+struct Workload<'a> {
+    name: &'static str,
+    result: &'a dyn Fn() -> AnyTensor,
+    turn: &'a (dyn Fn(Duration) -> f64 + Sync),
+}
+
+/// Makes the `for_each` of a [`List`].
+macro_rules! workloads {
+    (inputs { $($input:ident: $T:ty [$($axis:ident),+];)+ } $($name:ident = $work:expr;)+) => {
+        |folder, visit| {
+            $(let $input = Tensor::<$T, ($($axis,)+)>::load_npy(folder.join(concat!(stringify!($input), ".npy")))?;)+
+            $(
+                let work = || $work;
+                let turn = |length| $crate::timing::best_of(length, work);
+                visit(super::Workload { name: stringify!($name), result: &|| work().into(), turn: &turn })?;
+            )+
+            Ok(())
+        }
+    };
+}
+use workloads;
 
 /// The best seconds of one workload.
 struct Times {
@@ -55,7 +91,7 @@ impl Times {
 fn agree(ours: &AnyTensor, theirs: &AnyTensor) -> bool {
     let tolerance = match ours.dtype() {
         DType::F16 => 1e-2,
-        DType::F32 | DType::F64 | DType::C64 => 1e-3,
+        DType::F32 | DType::F64 | DType::C64 | DType::C128 => 1e-3,
         _ => 0.0,
     };
     let [ours, theirs] = [ours, theirs].map(|x| x.cast::<Complex<f64>>().flatten());
@@ -65,6 +101,7 @@ fn agree(ours: &AnyTensor, theirs: &AnyTensor) -> bool {
 
 /// Races each workload once, on the inputs in `folder`.
 fn pass(
+    list: &List,
     folder: &Path,
     peers: &mut [Python; 2],
     options: &Options,
@@ -72,7 +109,7 @@ fn pass(
 ) -> Result<Vec<Times>> {
     let (saved, is_threaded) = (folder.join("result.npy"), settings.threads.get() > 1);
     let (one_thread, mut all) = (rayon::ThreadPoolBuilder::new().num_threads(1).build()?, Vec::new());
-    workloads::for_each(folder, &mut |Workload { name, result, turn }| {
+    (list.for_each)(folder, &mut |Workload { name, result, turn }| {
         if !options.names.is_empty() && !options.names.iter().any(|part| name.contains(part)) {
             return Ok(());
         }
@@ -80,7 +117,8 @@ fn pass(
             (vec![Box::new(|length| Ok(turn(length)))], [None; 2]);
         for (peer, place) in peers.iter_mut().zip(&mut places) {
             if peer.call("prepare", json!({ "name": name, "result": saved }))? {
-                let is_right = UNCOMPARED.contains(&name) || agree(&result(), &AnyTensor::load_npy(&saved)?);
+                let is_right =
+                    list.uncompared.contains(&name) || agree(&result(), &AnyTensor::load_npy(&saved)?);
                 ensure!(is_right, "the results of `{name}` differ");
                 *place = Some(turns.len());
                 turns.push(peer.turn("workload"));
@@ -101,15 +139,15 @@ fn pass(
     Ok(all)
 }
 
-pub fn run(options: &Options, settings: &Settings) -> Result<()> {
+pub fn run(list: &List, options: &Options, settings: &Settings) -> Result<()> {
     let mut peers =
-        [Python::start(settings, "everyday.py", "numpy")?, Python::start(settings, "everyday.py", "torch")?];
+        [Python::start(settings, list.script, "numpy")?, Python::start(settings, list.script, "torch")?];
     println!("{}, NumPy {}, PyTorch {}\n", settings.describe(), peers[0].version, peers[1].version);
     let folder = tempfile::tempdir()?;
     peers[0].call::<()>("save_inputs", json!({ "folder": folder.path() }))?;
-    let mut all = pass(folder.path(), &mut peers, options, settings)?;
+    let mut all = pass(list, folder.path(), &mut peers, options, settings)?;
     for _ in 1..options.passes.get() {
-        let again = pass(folder.path(), &mut peers, options, settings)?;
+        let again = pass(list, folder.path(), &mut peers, options, settings)?;
         all = all.into_iter().zip(again).map(|(before, again)| before.best(again)).collect();
     }
 
@@ -127,13 +165,17 @@ pub fn run(options: &Options, settings: &Settings) -> Result<()> {
     if options.names.is_empty() {
         let is_standard = settings.threads.get() == 1 && settings.isa == Isa::Best;
         let mean = geometric_mean(all.iter().map(|times| Some(times.speed_up())));
-        targets.at_least("Mean speed-up on the faster peer", if is_standard { 1.8 } else { 1.0 }, mean);
+        targets.at_least(
+            "Mean speed-up on the faster peer",
+            if is_standard { list.targets[0] } else { 1.0 },
+            mean,
+        );
         if let Some(worst) =
             all.iter().min_by(|a, b| a.speed_up().total_cmp(&b.speed_up())).filter(|_| is_standard)
         {
             targets.at_least(
                 &format!("The least speed-up, of `{}`", worst.name),
-                0.9,
+                list.targets[1],
                 Some(worst.speed_up()),
             );
         }
