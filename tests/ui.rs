@@ -23,6 +23,7 @@ fn each_mistake_is_one_short_error_on_the_users_line() {
     let mut paths = files("rs");
     paths.retain(|path| cfg!(feature = "linalg") || !path.starts_with("ui-tests/spectral"));
     paths.iter().for_each(|path| cases.compile_fail(path));
+    drop(cases); // This runs them.
 
     let expectations = files("stderr");
     assert_eq!(expectations.len(), files("rs").len());

@@ -1,5 +1,6 @@
 //! An extended Kalman filter, over any numbers of states and measurements.
 
+use tenshape::Length;
 use tenshape::prelude::*;
 
 pub type Vector<N, B = Cpu> = Tensor<f64, (N,), B>;

@@ -43,7 +43,7 @@ fn swing<B: Backend>(pendulum: &Vector<Len<2>, B>) -> Vector<Len<2>, B> {
 }
 
 /// How far the bob is to the side.
-fn camera<B: Backend>(pendulum: &Vector<Len<2>, B>) -> Vector<One, B> {
+fn camera<B: Backend>(pendulum: &Vector<Len<2>, B>) -> Tensor<f64, shape![1], B> {
     pendulum.slice(s![..1]).sin()
 }
 

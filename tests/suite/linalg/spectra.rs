@@ -58,13 +58,35 @@ fn singular_values_at_any_shape_and_rank() {
     }
 }
 
-/// Divide and conquer gets some of these wrong, and then the probe must notice.
+/// Their bidiagonal forms have many zeros and repeated values.
 #[test]
 fn singular_vectors_of_large_sparse_matrices() {
     let mut source = sources().next().unwrap();
     for _ in 0..if cfg!(debug_assertions) { 1 } else { 60 } {
         let a = Tensor::from_fn(vec![150, 150], |_| C::from(f64::from(source.rng.usize(..150) == 0)));
         check_svd(&source, "svd_thin", &a);
+    }
+}
+
+#[test]
+fn graded_and_banded_matrices() {
+    let elements: [fn(i32, i32) -> f64; 6] = [
+        |i, j| 1e-3f64.powi(i + j),
+        |i, j| f64::from(i == j || i + 1 == j) * 1e-5f64.powi(39 - i),
+        |i, j| f64::from(i + 1 == j),
+        |i, j| if i == j { f64::from((i - 20).abs()) } else { f64::from(i + 1 == j) },
+        |i, j| if i + 1 == j { 10.0 } else { f64::from(i == j && i % 7 > 0) },
+        |i, j| 1.0 / f64::from(1 + i + j),
+    ];
+    for source in sources().take(2) {
+        for element in elements {
+            let a = Tensor::from_fn(vec![40, 40], |at| C::from(element(at[0] as i32, at[1] as i32)));
+            check_svd(&source, "svd_thin", &a);
+            let a = &a + a.transpose();
+            let [values, vectors] = source.run("eigh_parts", &a, &a);
+            source.assert_small(&(a.matmul(&vectors) - &vectors * values), norm(&a), "eigh");
+            source.assert_orthonormal(&vectors, "eigh");
+        }
     }
 }
 

@@ -62,12 +62,12 @@ pub(super) fn dot<T: Number>(x: &[T], y: &[T]) -> T {
 }
 
 #[inline(always)]
-fn zeros<F: Lane, I: Isa>(isa: I) -> Native<F, I> {
+pub(super) fn zeros<F: Lane, I: Isa>(isa: I) -> Native<F, I> {
     Register::filled(isa, F::default())
 }
 
 #[inline(always)]
-fn load<V: Vector>(like: V, x: &[V::Lane], first: usize) -> V {
+pub(super) fn load<V: Vector>(like: V, x: &[V::Lane], first: usize) -> V {
     V::load(like.isa(), &x[first..][..V::LEN])
 }
 
@@ -157,7 +157,11 @@ impl<F: Lane + num_traits::Float> Terms<'_, F> {
 
 /// Returns the position after the registers.
 #[inline(always)]
-fn store<V: Vector, const N: usize>(registers: [V; N], target: &mut [V::Lane], first: usize) -> usize {
+pub(super) fn store<V: Vector, const N: usize>(
+    registers: [V; N],
+    target: &mut [V::Lane],
+    first: usize,
+) -> usize {
     let target = &mut target[first..][..N * V::LEN];
     for (k, register) in registers.into_iter().enumerate() {
         register.store(&mut target[k * V::LEN..][..V::LEN]);

@@ -8,7 +8,8 @@ use faer::linalg::evd::{self, ComputeEigenvectors};
 use faer::{MatRef as Input, Par};
 use smallvec::{SmallVec, smallvec};
 
-use super::{columns_of, irregular, normalize, workspace};
+use super::normalize;
+use super::reduction::{columns_of, workspace};
 use crate::cpu::linalg::factor::blocked::Blocked;
 use crate::cpu::linalg::factor::entry::{Entry, largest, polar, rescaling};
 use crate::cpu::linalg::factor::fault::Fault;
@@ -131,6 +132,11 @@ fn real_eig(a: &[Complex], values: &mut [Complex], basis: &mut [Complex]) -> Res
         j += 1;
     }
     Ok(converged)
+}
+
+/// A vector with no pattern that a matrix is likely to share, from the multiples of the golden ratio.
+fn irregular(k: usize) -> f64 {
+    (((k + 1) * (k + 3)) as f64 * 0.618_033_988_749_895).fract() - 0.5
 }
 
 /// faer's back-substitution overflows where an eigenvalue is repeated many times. Those vectors are found again by one

@@ -1,33 +1,28 @@
-//! The eigenvalues and singular values of large matrices, from faer.
+//! The eigenvalues and singular values of large matrices: a reduction to a band, and an iteration on that.
 //!
-//! It runs on one thread, since its results would otherwise depend on their number. It is given finite matrices of
+//! faer runs on one thread, since its results would otherwise depend on their number. It is given finite matrices of
 //! moderate size only.
+
+// Each module imports only from those above it.
+mod iteration;
+
+mod basis;
+mod reduction;
 
 mod general;
 
-use faer::diag::Diag;
-use faer::dyn_stack::{MemBuffer, MemStack, StackReq};
-use faer::linalg::evd::{self, ComputeEigenvectors, SelfAdjointEvdParams};
-use faer::linalg::svd::{self, ComputeSvdVectors, SvdParams};
-use faer::{Auto, Par};
-
+use self::basis::Basis;
 pub(in crate::cpu::linalg::factor) use self::general::eig;
+use self::iteration::{Band, Kind};
 use super::Blocked;
 use crate::backend::linalg::Form;
 use crate::cpu::linalg::factor::entry::{Number, epsilon, largest, rescaling};
 use crate::cpu::linalg::factor::fault::{Fault, Faults};
 use crate::cpu::linalg::factor::routines::Routines;
 use crate::cpu::linalg::factor::view::{MatMut, MatRef};
-use crate::error::{Result, error};
-use crate::math::{Single, Vector};
-
-/// The sizes from which faer divides and conquers, in the order in which they are tried. Its default is the faster, but
-/// now and then gives wrong vectors for a matrix of low rank, so the result is probed. With the other it only iterates.
-const RECURSION_THRESHOLDS: [usize; 2] = [128, usize::MAX];
-
-fn workspace(layout: StackReq) -> Result<MemBuffer> {
-    MemBuffer::try_new(layout).map_err(|_| error!(Memory, "not enough memory for the workspace"))
-}
+use crate::error::Result;
+use crate::math::{Lane, Single, Vector};
+use crate::storage::parts_mut;
 
 fn failure<T: Number>(fault: Fault) -> Result<Faults<Single<T::Float>>> {
     Ok(Faults::none(T::ZERO).unless(false, fault))
@@ -41,38 +36,40 @@ fn normalize<T: Number>(x: &mut [T]) -> Option<T::Part> {
     size.le(size).then_some(scale)
 }
 
-/// A vector with no pattern that a matrix is likely to share, from the multiples of the golden ratio.
-fn irregular(k: usize) -> f64 {
-    (((k + 1) * (k + 3)) as f64 * 0.618_033_988_749_895).fract() - 0.5
-}
-
-/// Whether `u * s * adjoint(v)` is `a`, and `u` and `v` are unitary, as far as their products with one vector show.
-fn is_decomposition<T: Number>(
+/// Writes the values of a band in NumPy's order, divided by `scale`, and turns the vectors on each side into theirs.
+fn diagonalize<T: Number>(
     with: Blocked<T>,
-    a: MatRef<'_, T>,
-    [u, v]: [MatRef<'_, T>; 2],
-    s: &[T],
-) -> Result<bool> {
-    let times = |matrix: MatRef<'_, T>, x: &[T]| {
-        let mut y = vec![T::default(); matrix.rows];
-        with.multiply(&mut y, matrix, MatRef::new(x, x.len(), 1)).map(|()| y)
-    };
-    let x: Vec<T> = (0..s.len()).map(|k| with.number(irregular(k))).collect();
-    let tolerance = epsilon(T::ZERO) * (16.0 * (s.len() as f64).sqrt()) * with.dot(&x, &x).re().sqrt();
-    let is_near = |mut got: Vec<T>, wanted: &[T], scale: T::Part| {
-        with.subtract_multiple(&mut got, with.number(1.0), wanted);
-        with.dot(&got, &got).re().sqrt().le(tolerance * scale)
-    };
-    let (ux, vx, one) = (times(u, &x)?, times(v, &x)?, T::ZERO.constant(1.0));
-    let sx: Vec<T> = s.iter().zip(&x).map(|(&s, &x)| s * x).collect();
-    Ok(is_near(times(a, &vx)?, &times(u, &sx)?, largest(T::ZERO, s))
-        && is_near(times(u.adjoint(), &ux)?, &x, one)
-        && is_near(times(v.adjoint(), &vx)?, &x, one))
+    mut band: Band,
+    scale: T::Part,
+    values: &mut [T],
+    [left, right]: [&mut [T]; 2],
+) -> Result<Faults<T::Part>> {
+    let (n, [mut first, mut second]) = (values.len(), [Vec::new(), Vec::new()]);
+    let mut of_left = Basis::<T::Float>::new(parts_mut(left), n, &mut first, with.threads)?;
+    let mut of_right = Basis::<T::Float>::new(parts_mut(right), n, &mut second, with.threads)?;
+    let has_converged = band.diagonalize(epsilon(T::ZERO).0.widen(), &mut |first, [left, right]| {
+        of_left.rotate(first, left);
+        of_right.rotate(first, right);
+    });
+    if !has_converged {
+        return failure::<T>(Fault::NoConvergence);
+    }
+    let (found, is_svd, mut order) = (&band.diagonal, band.kind == Kind::Bidiagonal, Vec::from_iter(0..n));
+    sort_by(&mut order, &|k| if is_svd { -found[k].abs() } else { found[k] });
+    of_left.finish(&order, parts_mut(left));
+    of_right.finish(&order, parts_mut(right));
+    for (place, (value, k)) in values.iter_mut().zip(order).enumerate() {
+        *value = with.number(if is_svd { found[k].abs() } else { found[k] }).over_real(scale);
+        if found[k] < 0.0 && !right.is_empty() {
+            right[place * n..][..n].iter_mut().for_each(|x| *x = -*x);
+        }
+    }
+    Ok(with.no_faults())
 }
 
-fn columns_of<T: Number>(x: &mut [T], rows: usize) -> Option<faer::MatMut<'_, T>> {
-    let columns = x.len() / rows;
-    (columns > 0).then(|| faer::MatMut::from_column_major_slice_mut(x, rows, columns))
+/// Not generic, so that the sort is compiled once.
+fn sort_by(order: &mut [usize], key: &dyn Fn(usize) -> f64) {
+    order.sort_by(|&i, &j| key(i).total_cmp(&key(j)));
 }
 
 pub(super) fn eigh<T: Number>(
@@ -85,30 +82,16 @@ pub(super) fn eigh<T: Number>(
     // Each row of these is a column.
     let (matrix, basis) = (with.zeros(&mut matrix, n * n)?, with.zeros(&mut basis, vectors.len())?);
     with.copy(MatMut::new(matrix, n, n), MatRef::new(a, n, n).transposed());
-    for (i, (column, row)) in matrix.chunks_exact_mut(n).zip(a.chunks_exact(n)).enumerate() {
-        column[..i].iter_mut().zip(row).for_each(|(slot, x)| *slot = x.conj());
-        column[i] = T::real(row[i].re());
+    for (i, column) in matrix.chunks_exact_mut(n).enumerate() {
+        column[..i].fill(T::default());
+        column[i] = T::real(column[i].re());
     }
     let Some(scale) = normalize(matrix) else { return failure::<T>(Fault::NotFinite) };
-    let wanted = if vectors.is_empty() { ComputeEigenvectors::No } else { ComputeEigenvectors::Yes };
-    for recursion_threshold in RECURSION_THRESHOLDS {
-        let params = SelfAdjointEvdParams { recursion_threshold, ..Auto::<T>::auto() }.into();
-        let mut memory = workspace(evd::self_adjoint_evd_scratch::<T>(n, wanted, Par::Seq, params))?;
-        let (input, mut found) = (faer::MatRef::from_column_major_slice(matrix, n, n), Diag::zeros(n));
-        let stack = MemStack::new(&mut memory);
-        let outcome =
-            evd::self_adjoint_evd(input, found.as_mut(), columns_of(basis, n), Par::Seq, stack, params);
-        values.iter_mut().zip(found.column_vector().iter()).for_each(|(slot, &x)| *slot = x);
-        let (matrix, basis) =
-            (MatRef::new(matrix, n, n).transposed(), MatRef::new(basis, basis.len() / n, n).transposed());
-        let is_proven = vectors.is_empty() || n < recursion_threshold;
-        if outcome.is_ok() && (is_proven || is_decomposition(with, matrix, [basis; 2], values)?) {
-            values.iter_mut().for_each(|x| *x = x.over_real(scale));
-            with.copy(MatMut::new(vectors, n, basis.columns), basis);
-            return Ok(with.no_faults());
-        }
-    }
-    failure::<T>(Fault::NoConvergence)
+    let band = reduction::tridiagonal(matrix, n, basis)?;
+    let faults = diagonalize(with, band, scale, values, [basis, &mut []])?;
+    let count = basis.len() / n;
+    with.copy(MatMut::new(vectors, n, count), MatRef::new(basis, count, n).transposed());
+    Ok(faults)
 }
 
 pub(super) fn svd<T: Number>(
@@ -162,30 +145,9 @@ fn nearly_square_svd<T: Number>(
     let (matrix, left) = (with.zeros(&mut matrix, n * m)?, with.zeros(&mut left, u.len())?);
     with.copy(MatMut::new(matrix, n, m), a.transposed());
     let Some(scale) = normalize(matrix) else { return failure::<T>(Fault::NotFinite) };
-    let wanted = match count {
-        0 => ComputeSvdVectors::No,
-        _ if count == n => ComputeSvdVectors::Thin,
-        _ => ComputeSvdVectors::Full,
-    };
-    // Values alone cannot be probed.
-    for &recursion_threshold in &RECURSION_THRESHOLDS[usize::from(count == 0)..] {
-        let params = SvdParams { recursion_threshold, ..Auto::<T>::auto() }.into();
-        let mut memory = workspace(svd::svd_scratch::<T>(m, n, wanted, wanted, Par::Seq, params))?;
-        let (input, mut found) = (faer::MatRef::from_column_major_slice(matrix, m, n), Diag::zeros(n));
-        let (stack, vectors) = (MemStack::new(&mut memory), (columns_of(left, m), columns_of(vt, n)));
-        let outcome = svd::svd(input, found.as_mut(), vectors.0, vectors.1, Par::Seq, stack, params);
-        s.iter_mut().zip(found.column_vector().iter()).for_each(|(slot, &x)| *slot = x);
-        let is_right = outcome.is_ok()
-            && (n < recursion_threshold || {
-                let vectors = [MatRef::new(left, n, m).transposed(), MatRef::new(vt, n, n).transposed()];
-                is_decomposition(with, MatRef::new(matrix, n, m).transposed(), vectors, s)?
-            });
-        if is_right {
-            s.iter_mut().for_each(|x| *x = x.over_real(scale));
-            vt.iter_mut().for_each(|x| *x = x.conj());
-            with.copy(MatMut::new(u, m, count), MatRef::new(left, count, m).transposed());
-            return Ok(with.no_faults());
-        }
-    }
-    failure::<T>(Fault::NoConvergence)
+    let band = reduction::bidiagonal(matrix, [m, n], [left, vt])?;
+    let faults = diagonalize(with, band, scale, s, [&mut left[..count.min(n) * m], vt])?;
+    vt.iter_mut().for_each(|x| *x = x.conj());
+    with.copy(MatMut::new(u, m, count), MatRef::new(left, count, m).transposed());
+    Ok(faults)
 }
