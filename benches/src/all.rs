@@ -17,7 +17,7 @@ pub struct Options {
     chart: Option<PathBuf>,
 }
 
-const RUNS: [&str; 11] = [
+const RUNS: [&str; 12] = [
     "kernels",
     "kernels large --threads 2 --peers torch",
     "kernels large --dtype f64",
@@ -26,6 +26,7 @@ const RUNS: [&str; 11] = [
     "everyday",
     "everyday --threads 2",
     "everyday --isa avx2",
+    "small",
     "sweep",
     "model",
     "training",

@@ -21,6 +21,7 @@ mod install;
 mod json;
 mod kernels;
 mod model;
+mod small;
 mod sweep;
 mod training;
 
@@ -43,6 +44,8 @@ enum Suite {
     Everyday(expressions::Options),
     /// Factorisations, large and in batches, beside LAPACK as NumPy, SciPy and PyTorch ship it
     Linalg(expressions::Options),
+    /// Small static shapes and Kalman filters, beside nalgebra
+    Small(small::Options),
     /// Every op in every dtype, layout and shape, beside its own best case and a copy
     Sweep(sweep::Options),
     /// The MiniLM example, beside PyTorch, candle and ONNX Runtime
@@ -78,6 +81,7 @@ fn main() -> Result<()> {
         Suite::Kernels(options) => kernels::run(&options, &settings),
         Suite::Everyday(options) => expressions::run(&expressions::everyday::LIST, &options, &settings),
         Suite::Linalg(options) => expressions::run(&expressions::linalg::LIST, &options, &settings),
+        Suite::Small(options) => small::run(&options, &settings),
         Suite::Sweep(options) => sweep::run(&options, &settings),
         #[cfg(feature = "gpu")]
         Suite::Gpu(options) => gpu::run(&options, &settings),

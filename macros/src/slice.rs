@@ -127,6 +127,14 @@ impl Entry {
         }
     }
 
+    fn is_literal(&self) -> bool {
+        let bounds = match unwrapped(&self.cut) {
+            Expr::Range(range) => [range.start.as_deref(), range.end.as_deref()],
+            index => [Some(index), None],
+        };
+        bounds.into_iter().flatten().chain(&self.step).all(|expr| literal(expr).is_some())
+    }
+
     /// The entry as a `Cut`. Each bound is widened alone, so that `i..-1` may mix integer types.
     fn value(&self, private: &TokenStream) -> TokenStream {
         let widen = |expr: &Expr| match literal(expr) {
@@ -177,13 +185,18 @@ pub fn expand(krate: &TokenTree, input: ParseStream<'_>) -> syn::Result<TokenStr
         let (outcome, need) = entry.check()?;
         let (cut, kept) = (local(&format!("cut{position}")), local(&format!("kept{position}")));
         // The cuts are evaluated outside the closure, where `?` and `return` mean what the user expects.
-        values.extend(if let (Outcome::Either, either) = (&outcome, &entry.cut) {
-            quote!(let (#cut, #kept) = #private::AnyCut::cut(&(#either));)
+        // Literals stay inside, where the optimiser sees them at once.
+        if entry.is_literal() {
+            cuts.push(entry.value(&private));
         } else {
-            let value = entry.value(&private);
-            quote!(let #cut = #value;)
-        });
-        cuts.push(cut);
+            values.extend(if let (Outcome::Either, either) = (&outcome, &entry.cut) {
+                quote!(let (#cut, #kept) = #private::AnyCut::cut(&(#either));)
+            } else {
+                let value = entry.value(&private);
+                quote!(let #cut = #value;)
+            });
+            cuts.push(quote!(#cut));
+        }
         walk.extend(quote!(let (#axis, #cursor) = #cursor.enter::<#position, _, _>();));
         if let Some(Need { len, at }) = need {
             let (needed, at) = (number(len), Literal::i128_unsuffixed(at));

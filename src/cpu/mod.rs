@@ -19,7 +19,7 @@ pub(crate) mod linalg;
 pub(crate) mod order;
 pub(crate) mod reduce;
 
-mod nn;
+pub(crate) mod nn;
 
 mod fused;
 

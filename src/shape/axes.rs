@@ -7,7 +7,7 @@ use typenum::{B0, B1, Or, UInt, UTerm, Zero};
 use super::axis::{Sealed, resolve_axis};
 use super::rank::{HasFirst, Structure, Then};
 use super::{AxisOf, Dyn, DynShape, Keep, One, Shape, for_each_rank};
-use crate::error::{Result, ensure};
+use crate::error::{Error, Result, ensure, error};
 use crate::storage::{AxisSet, Dims};
 
 /// The axes of shape `S` that a reduction removes: one [`AxisOf`] argument, a tuple of different ones, or a
@@ -68,11 +68,20 @@ pub trait AxisList<S, At>: Copy + Sealed {
 /// The `At` of an [`AxisList`].
 pub struct Several<At>(At);
 
+#[inline]
 fn distinct(axes: &[usize], dims: &[usize]) -> Result<AxisSet> {
-    axes.iter().try_fold(AxisSet::EMPTY, |set, &axis| {
-        ensure!(!set.contains(axis), Shape, "axes {axes:?} repeat axis {axis} of shape {dims:?}");
-        Ok(set.with(axis))
-    })
+    #[cold]
+    fn repeated(axes: Dims, axis: usize, dims: &[usize]) -> Error {
+        error!(Shape, "axes {axes:?} repeat axis {axis} of shape {dims:?}")
+    }
+    let mut set = AxisSet::EMPTY;
+    for &axis in axes {
+        if set.contains(axis) {
+            return Err(repeated(Dims::from_slice(axes), axis, dims));
+        }
+        set = set.with(axis);
+    }
+    Ok(set)
 }
 
 fn permutation(order: Dims, dims: &[usize]) -> Result<Dims> {
@@ -90,6 +99,7 @@ impl<S, At, L: AxisList<S, At>> AxesOf<S, Several<At>> for L {
     type Output = L::Removed;
     const KEEP: bool = false;
 
+    #[inline]
     fn resolve_set(self, dims: &[usize]) -> Result<AxisSet> {
         distinct(&self.list(dims)?, dims)
     }
@@ -100,6 +110,7 @@ impl<S, At, L: AxisList<S, At>> AxesOf<S, Keep<At>> for Keep<L> {
     type Output = L::Kept;
     const KEEP: bool = true;
 
+    #[inline]
     fn resolve_set(self, dims: &[usize]) -> Result<AxisSet> {
         distinct(&self.0.list(dims)?, dims)
     }
@@ -177,6 +188,7 @@ macro_rules! tuples {
             type Kept = Set::Kept;
             type Listed = ($($axis::Dim,)+);
 
+            #[inline]
             fn list(self, dims: &[usize]) -> Result<Dims> {
                 Ok(Dims::from_slice(&[$(self.$position.resolve(dims)?),+]))
             }
@@ -190,7 +202,12 @@ macro_rules! tuples {
         {
             type Output = S::Output;
 
+            #[inline]
             fn resolve_order(self, dims: &[usize]) -> Result<Dims> {
+                // Only static axes give a static shape, and the bounds have checked those.
+                if const { <S::Output as Structure>::COUNT.is_some() } {
+                    return self.list(dims);
+                }
                 permutation(self.list(dims)?, dims)
             }
         }

@@ -141,6 +141,7 @@ pub trait NewAxisOf<S>: Copy + Sealed {
     fn position(self) -> i128;
 
     #[doc(hidden)]
+    #[inline]
     fn resolve_new(self, dims: &[usize]) -> Result<usize> {
         let axis = self.position();
         within(axis, dims.len() + 1)
@@ -192,6 +193,7 @@ macro_rules! static_axes {
             type Output<New: Dim> = ($($before,)* New, $($after,)*);
             const SEAL: Seal = Seal;
 
+            #[inline(always)]
             fn position(self) -> i128 {
                 $position
             }

@@ -6,7 +6,7 @@ use std::ops::{Bound, Range, RangeBounds, RangeFrom, RangeFull, RangeInclusive, 
 
 use super::axis::within;
 use super::{Dyn, Position, Shape};
-use crate::error::{Result, ensure, error};
+use crate::error::{Result, error};
 use crate::storage::Span;
 
 /// One entry of `s![..]`, as written. Negative positions count from the end.
@@ -17,34 +17,43 @@ pub enum Cut {
 }
 
 impl Cut {
-    /// Checks this cut against an axis. A bound past the end is an error, never clamped.
-    pub(crate) fn resolve(self, axis: usize, dims: &[usize]) -> Result<Span> {
-        let len = dims[axis];
-        let outside = || error!(Index, "{self} is out of range for axis {axis} of shape {dims:?}");
+    /// The positions that this cut takes from an axis of length `len`. A bound past the end is a fault, never clamped.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn span(self, len: usize) -> Result<Span, Fault> {
         let (start, end, step) = match self {
-            Self::Index(index) => return within(index, len).map(|at| Span::new(at, 1)).ok_or_else(outside),
+            Self::Index(index) => return within(index, len).map(|at| Span::new(at, 1)).ok_or(Fault::Outside),
             Self::Range { start, end, step } => (start.unwrap_or(0), end, step),
         };
-        ensure!(step > 0, Value, "the step of {self} must be positive; `flip` reverses an axis");
-        let edge = |bound: i128| {
-            if bound == len as i128 {
-                Some(len)
-            } else if bound == 0 {
-                Some(0)
-            } else {
-                within(bound, len)
-            }
-        };
+        if step <= 0 {
+            return Err(Fault::Step);
+        }
+        let edge = |bound: i128| if bound == len as i128 { Some(len) } else { within(bound, len) };
         let end = match end {
             Bound::Unbounded => Some(len),
             Bound::Excluded(end) => edge(end),
             Bound::Included(last) => within(last, len).map(|last| last + 1),
         };
-        let (start, end) = edge(start).zip(end).ok_or_else(outside)?;
-        ensure!(start <= end, Index, "{self} starts after its end on axis {axis} of shape {dims:?}");
+        let (start, end) = edge(start).zip(end).ok_or(Fault::Outside)?;
         let step = isize::try_from(step).unwrap_or(isize::MAX);
-        Ok(Span { start, len: (end - start).div_ceil(step.unsigned_abs()), step })
+        let distance = end.checked_sub(start).ok_or(Fault::Reversed)?;
+        Ok(Span { start, len: distance.div_ceil(step.unsigned_abs()), step })
     }
+
+    /// As [`Self::span`], with the fault in words.
+    pub(crate) fn resolve(self, axis: usize, dims: &[usize]) -> Result<Span> {
+        self.span(dims[axis]).map_err(|fault| match fault {
+            Fault::Outside => error!(Index, "{self} is out of range for axis {axis} of shape {dims:?}"),
+            Fault::Step => error!(Value, "the step of {self} must be positive; `flip` reverses an axis"),
+            Fault::Reversed => error!(Index, "{self} starts after its end on axis {axis} of shape {dims:?}"),
+        })
+    }
+}
+
+/// Why a cut does not fit an axis.
+pub(super) enum Fault {
+    Outside,
+    Step,
+    Reversed,
 }
 
 impl fmt::Display for Cut {
@@ -81,6 +90,7 @@ pub trait AnyCut {
 impl<P: Position> AnyCut for P {
     type Output = ();
 
+    #[inline]
     fn cut(&self) -> (Cut, PhantomData<Self::Output>) {
         (Cut::Index(self.widen()), PhantomData)
     }

@@ -38,5 +38,5 @@ pub use rank::{DynShape, Ranked, Shape};
 pub(crate) use rank::{Pattern, PerAxis, Push, Structure, Then, for_each_rank};
 pub use reshape::{CountLater, Inferred, ReshapeProbe, ReshapeTarget, SameCount};
 pub use same::{SameDim, SameShape};
-pub(crate) use slice::Region;
 pub use slice::{Cursor, MeasureLater, SlicePlan};
+pub(crate) use slice::{FixedRegion, Plan, Region};

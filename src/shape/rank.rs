@@ -8,7 +8,7 @@ use typenum::{U0, U1, U2, U3, U4, U5, U6};
 
 use super::{AxisKind, Broadcast, BroadcastTo, Dim, Dyn, Len, One, SameShape};
 use crate::error::{Result, ensure};
-use crate::storage::{Dims, Strides};
+use crate::storage::{Dims, FixedLayout, Strides};
 
 /// The shape of a tensor: a tuple of up to 6 axes, written with [`shape!`](crate::shape), or [`DynShape`].
 /// The trait is sealed.
@@ -83,6 +83,9 @@ pub trait Structure: Copy + Debug + Default + Send + Sync + Unpin + 'static {
     /// The element count, if it is static.
     #[doc(hidden)]
     const COUNT: Option<usize> = Self::PATTERN.count();
+    /// The row-major layout, if the lengths are all static.
+    #[doc(hidden)]
+    const ROW_MAJOR: FixedLayout = FixedLayout::row_major(Self::DIMS);
 
     #[doc(hidden)]
     type Dims: PerAxis<usize>;

@@ -13,7 +13,7 @@ use super::argument::Sealed;
 use super::lengths::Counted;
 use super::message::Message;
 use super::rank::{HasFirst, Then};
-use super::{Dyn, IntoLength, IntoShape, SameDim, Shape, for_each_rank};
+use super::{Dyn, IntoLength, IntoShape, Pattern, SameDim, Shape, for_each_rank};
 use crate::error::{Result, ensure, error};
 use crate::storage::{Dims, count};
 
@@ -116,6 +116,7 @@ impl<S> ReshapeProbe<S> {
 pub struct Split<Kept, Rest>(PhantomData<(Kept, Rest)>);
 
 impl<Kept: Shape, Rest> Split<Kept, Rest> {
+    #[inline]
     pub fn then<New>(
         self,
         new: impl IntoShape<Output = New>,
@@ -212,6 +213,12 @@ pub struct Lengths {
 }
 
 impl Lengths {
+    /// Checks these against a static target of `dims` and `pattern`. Only a `Length` can claim an axis that it does not have.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn check(self, source: &[usize], dims: &[usize], pattern: Pattern) -> Result<()> {
+        if self.new[..] == dims[self.kept..] { Ok(()) } else { pattern.check(&self.resolve(source)?) }
+    }
+
     /// The target's lengths, which the caller still compares with the source's count.
     pub(crate) fn resolve(mut self, source: &[usize]) -> Result<Dims> {
         let (kept, rest) = (source.split_at_checked(self.kept))

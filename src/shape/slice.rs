@@ -14,8 +14,8 @@ use super::lengths::{Tabled, ToDim};
 use super::message::Message;
 use super::rank::{HasFirst, Then};
 use super::{Cut, Dim, Dyn, Shape};
-use crate::error::{Result, ensure};
-use crate::storage::{AxisSet, Span};
+use crate::error::{Error, Result, ensure};
+use crate::storage::{AxisSet, FIXED_LEN, FIXED_RANK, Span};
 
 /// Writes the region of [`Tensor::slice`](crate::Tensor::slice) and [`Tensor::assign`](crate::Tensor::assign):
 /// one entry for each leading axis. The axes left out stay whole.
@@ -101,11 +101,18 @@ impl<S, Done: Shape, Rest> Cursor<S, Done, Rest> {
         Cursor(PhantomData)
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn finish(self, cuts: &[Cut]) -> SlicePlan<Then<Done, Rest>>
     where
+        S: Shape,
         Rest: Shape,
     {
-        SlicePlan(SmallVec::from_slice(cuts), PhantomData)
+        let plan = if const { matches!(S::COUNT, Some(..=FIXED_LEN)) } {
+            Plan::checked(cuts, S::DIMS)
+        } else {
+            Plan::unchecked(cuts)
+        };
+        SlicePlan(plan, PhantomData)
     }
 }
 
@@ -180,7 +187,66 @@ impl<D: Dim> MeasureLater for AxisProbe<D> {
 }
 
 /// The closure's result: the cuts, and the shape that they give.
-pub struct SlicePlan<Output>(pub(crate) SmallVec<[Cut; 4]>, PhantomData<Output>);
+pub struct SlicePlan<Output>(pub(crate) Plan, PhantomData<Output>);
+
+pub enum Plan {
+    Unchecked(SmallVec<[Cut; 4]>),
+    /// The cuts fit a small static shape. If they are literals, nothing is left of the check at run time.
+    Checked(FixedRegion),
+}
+
+/// A [`Region`] of a small static shape. The spans past its rank mean nothing.
+#[derive(Clone, Copy)]
+pub struct FixedRegion {
+    pub spans: [Span; FIXED_RANK],
+    pub dropped: AxisSet,
+}
+
+impl Plan {
+    fn unchecked(cuts: &[Cut]) -> Self {
+        Self::Unchecked(SmallVec::from_slice(cuts))
+    }
+
+    /// Cuts that do not fit stay unchecked, and so give the same error as for any shape. There is at most one for each axis.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn checked(cuts: &[Cut], dims: &[usize]) -> Self {
+        let mut region = FixedRegion { spans: [Span::new(0, 0); FIXED_RANK], dropped: AxisSet::EMPTY };
+        for (axis, &len) in dims.iter().enumerate() {
+            region.spans[axis] = Span::new(0, len);
+        }
+        for (axis, cut) in cuts.iter().enumerate() {
+            let Ok(span) = cut.span(dims[axis]) else { return Self::unchecked(cuts) };
+            region.spans[axis] = span;
+            if let Cut::Index(_) = cut {
+                region.dropped = region.dropped.with(axis);
+            }
+        }
+        Self::Checked(region)
+    }
+
+    /// The region of the shape that the plan was made for, whose lengths are `dims`.
+    pub(crate) fn region(&self, dims: &[usize]) -> Result<Region> {
+        match *self {
+            Self::Unchecked(ref cuts) => Region::new(cuts, dims),
+            Self::Checked(FixedRegion { ref spans, dropped }) => {
+                Ok(Region { spans: SmallVec::from_slice(&spans[..dims.len()]), dropped })
+            }
+        }
+    }
+
+    /// As [`Self::region`], for a small static shape.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(crate) fn fixed_region(self, dims: &[usize]) -> Result<FixedRegion> {
+        #[cold]
+        fn fault(cuts: SmallVec<[Cut; 4]>, dims: &[usize]) -> Error {
+            Region::new(&cuts, dims).err().expect("cuts that fit have been checked")
+        }
+        match self {
+            Self::Checked(region) => Ok(region),
+            Self::Unchecked(cuts) => Err(fault(cuts, dims)),
+        }
+    }
+}
 
 /// A checked region of a tensor.
 pub struct Region {
@@ -190,7 +256,7 @@ pub struct Region {
 }
 
 impl Region {
-    pub fn new(cuts: &[Cut], dims: &[usize]) -> Result<Self> {
+    fn new(cuts: &[Cut], dims: &[usize]) -> Result<Self> {
         ensure!(cuts.len() <= dims.len(), Shape, "shape {dims:?} has no axis {} to slice", dims.len());
         let span =
             |axis| cuts.get(axis).map_or(Ok(Span::new(0, dims[axis])), |cut: &Cut| cut.resolve(axis, dims));

@@ -2,10 +2,12 @@
 #![allow(unsafe_code)]
 
 use std::alloc::{self, Layout as Allocation};
+use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
+use super::fixed::exclusively;
 use super::{Buffer, Layout, Output, Slice, count, infallible};
-use crate::dtype::{DType, with_dtype};
+use crate::dtype::{DType, Element, with_dtype};
 use crate::error::{Error, Report, Result, error};
 
 /// The boundary on which a result of this many bytes starts, if any.
@@ -109,6 +111,82 @@ impl Buffer {
             let buffer = Self::from_raw_parts(start, padding, capacity, dtype);
             Some((buffer, start.add(padding * element.size())))
         }
+    }
+}
+
+/// The buffer of a fixed tensor while its elements are written. It has no padding, and its dtype is a constant, so
+/// that little is left of building it but the allocation.
+pub struct Fresh<T> {
+    /// The only handle. Its length is zero, and it has room for `len` elements from `start`.
+    buffer: Buffer,
+    start: NonNull<T>,
+    len: usize,
+}
+
+impl<T: Element> Fresh<T> {
+    /// The elements are not yet set, so the caller sets them all before anyone else gets the result.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn uninit(len: usize) -> Option<Self> {
+        let capacity = len.checked_add(Buffer::OWN_BYTES.div_ceil(size_of::<T>()))?;
+        let allocation = Allocation::array::<T>(capacity).ok()?;
+        // SAFETY: the size is not zero.
+        let start = NonNull::new(unsafe { alloc::alloc(allocation) })?;
+        // SAFETY: this is the allocation of a `Vec<T>` of that capacity, and `len` elements leave the buffer its own bytes.
+        let buffer = unsafe { Buffer::from_raw_parts(start, 0, capacity, T::DTYPE) };
+        Some(Self { buffer, start: start.cast(), len })
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn slots(&mut self) -> &mut [MaybeUninit<T>] {
+        // SAFETY: the room is ours alone, and `self` stays borrowed.
+        unsafe { std::slice::from_raw_parts_mut(self.start.cast().as_ptr(), self.len) }
+    }
+
+    /// Calls `element` with each position, in order.
+    #[inline(always)]
+    pub fn from_fn(len: usize, mut element: impl FnMut(usize) -> T) -> Option<Self> {
+        let mut fresh = Self::uninit(len)?;
+        exclusively(
+            fresh.slots(),
+            #[inline(always)]
+            |slots| {
+                let mut position = 0;
+                while position < slots.len() {
+                    slots[position] = MaybeUninit::new(element(position));
+                    position += 1;
+                }
+            },
+        );
+        Some(fresh)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn full(len: usize, value: T) -> Option<Self> {
+        let mut fresh = Self::uninit(len)?;
+        for slot in fresh.slots() {
+            slot.write(value.clone());
+        }
+        Some(fresh)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn from_slice(elements: &[T]) -> Option<Self> {
+        let mut fresh = Self::uninit(elements.len())?;
+        fresh.slots().write_clone_of_slice(elements);
+        Some(fresh)
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn elements(&mut self) -> &mut [T] {
+        // SAFETY: each public constructor has set all the slots.
+        unsafe { self.slots().assume_init_mut() }
+    }
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn into_buffer(mut self) -> Buffer {
+        // SAFETY: this is the only handle, and each public constructor has set all the slots.
+        unsafe { self.buffer.set_len(self.len) };
+        self.buffer
     }
 }
 

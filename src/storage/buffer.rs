@@ -1,6 +1,7 @@
 //! A shared run of elements whose type is known at run time.
 #![allow(unsafe_code)]
 
+use std::alloc::{Layout as Allocation, dealloc};
 use std::any::Any;
 use std::mem::ManuallyDrop;
 use std::ops::Range;
@@ -154,6 +155,12 @@ impl Buffer {
         unsafe { std::slice::from_raw_parts(self.start(), self.block().len) }
     }
 
+    /// The `len` elements from `offset`, if there are so many, and they are of type `T`.
+    #[inline]
+    pub fn part<T: Element>(&self, offset: usize, len: usize) -> Option<&[T]> {
+        (self.block().dtype == T::DTYPE).then(|| self.as_slice().get(offset..)?.get(..len))?
+    }
+
     /// Returns the elements unless they are shared or foreign.
     #[inline]
     pub fn as_mut_slice<T: Element>(&mut self) -> Option<&mut [T]> {
@@ -210,10 +217,38 @@ impl Buffer {
         }
     }
 
+    /// It takes the block and not the handle, so that a tensor which is dropped can stay in registers.
+    ///
+    /// # Safety
+    ///
+    /// The last handle to `block` is being dropped.
+    unsafe fn free(block: NonNull<Block>) {
+        let mut last = ManuallyDrop::new(Self(block));
+        match *last.block() {
+            // The commonest case, and the one where a choice among the dtypes would take much of the time.
+            Block { start, dtype, owner: Owner::Vec { capacity, holds_block: true }, .. }
+                if dtype != DType::String =>
+            {
+                let element = dtype.element_layout();
+                // SAFETY: this is the allocation of a `Vec` of that capacity, which is not zero since it holds the block.
+                // Only strings need dropping.
+                unsafe {
+                    dealloc(
+                        start.as_ptr(),
+                        Allocation::from_size_align_unchecked(capacity * element.size(), element.align()),
+                    )
+                }
+            }
+            // SAFETY: the caller's promise.
+            _ => unsafe { last.free_owner() },
+        }
+    }
+
     /// # Safety
     ///
     /// No other handle exists, and this one is not used again.
-    unsafe fn free(&mut self) {
+    #[inline(never)]
+    unsafe fn free_owner(&mut self) {
         match self.block().owner {
             // SAFETY: the caller's promise. The block of a foreign owner is always in a `Box`.
             Owner::Foreign { .. } => drop(unsafe { Box::from_raw(self.0.as_ptr()) }),
@@ -241,7 +276,7 @@ impl Drop for Buffer {
         if self.is_only_handle() || self.block().handles.fetch_sub(1, Release) == 1 {
             fence(Acquire);
             // SAFETY: this was the last handle.
-            unsafe { self.free() };
+            unsafe { Self::free(self.0) };
         }
     }
 }

@@ -229,6 +229,19 @@ impl AxisSet {
         self.0 >> axis & 1 == 1
     }
 
+    /// Bit `k` is set if axis `k` is a member.
+    #[inline]
+    pub const fn bits(self) -> u64 {
+        self.0
+    }
+
+    /// Whether no other axis lies between two of these.
+    #[inline]
+    pub const fn is_adjacent(self) -> bool {
+        let shifted = self.0.unbounded_shr(self.0.trailing_zeros());
+        shifted & shifted.wrapping_add(1) == 0
+    }
+
     /// The members, in ascending order.
     pub fn iter(self) -> impl Iterator<Item = usize> + Clone {
         (0..(u64::BITS - self.0.leading_zeros()) as usize).filter(move |&axis| self.contains(axis))

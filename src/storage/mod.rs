@@ -3,6 +3,7 @@
 mod allocate;
 mod buffer;
 mod carrier;
+pub(crate) mod fixed;
 mod footprint;
 mod layout;
 pub(crate) mod nest;
@@ -12,9 +13,10 @@ mod slice;
 mod stack;
 mod view;
 
-pub(crate) use allocate::out_of_memory;
+pub(crate) use allocate::{Fresh, out_of_memory};
 pub(crate) use buffer::Buffer;
 pub(crate) use carrier::with_carrier;
+pub(crate) use fixed::{FIXED_LEN, FIXED_RANK, FixedLayout, Slabs};
 pub(crate) use footprint::Footprint;
 pub(crate) use layout::{AxisSet, Dims, Layout, Offsets, Strides, count, index_at};
 pub(crate) use output::{Output, Writer, infallible};

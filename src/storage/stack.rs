@@ -3,24 +3,34 @@
 
 use std::mem::MaybeUninit;
 
-/// Room for up to `LEN` values.
-pub struct Stack<X, const LEN: usize>(MaybeUninit<[X; LEN]>);
+use super::FIXED_LEN;
 
-impl<X: Copy, const LEN: usize> Stack<X, LEN> {
-    #[inline(always)]
+/// Room for up to `LEN` values, by default the elements of a fixed tensor. It never drops them.
+pub struct Stack<X, const LEN: usize = FIXED_LEN>([MaybeUninit<X>; LEN]);
+
+impl<X: Clone, const LEN: usize> Stack<X, LEN> {
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub const fn new() -> Self {
-        Self(MaybeUninit::uninit())
+        Self([const { MaybeUninit::uninit() }; LEN])
     }
 
     /// The first `len` slots, each set to `value`. Panics if there are fewer.
-    #[inline(always)]
+    #[cfg_attr(not(debug_assertions), inline(always))]
     pub fn filled(&mut self, len: usize, value: X) -> &mut [X] {
-        // SAFETY: an array of `MaybeUninit` has the layout of the array, and needs no initialising.
-        let slots = &mut unsafe { &mut *self.0.as_mut_ptr().cast::<[MaybeUninit<X>; LEN]>() }[..len];
+        let slots = &mut self.0[..len];
         for slot in &mut *slots {
-            slot.write(value);
+            slot.write(value.clone());
         }
         // SAFETY: each of these slots has just been written.
         unsafe { slots.assume_init_mut() }
+    }
+
+    /// As [`Self::filled`], with zeros.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub fn zeros(&mut self, len: usize) -> &mut [X]
+    where
+        X: Default,
+    {
+        self.filled(len, X::default())
     }
 }

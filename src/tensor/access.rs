@@ -10,7 +10,7 @@ use crate::cpu::strings;
 use crate::dtype::{DType, Element};
 use crate::error::{Report, Result, error, fallible};
 use crate::shape::{AxisOf, Dim, Length, SameShape, Shape, ShapeOf};
-use crate::storage::{Layout, Offsets, Output, out_of_memory};
+use crate::storage::{Layout, Offsets, Output, Stack, out_of_memory};
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Returns the length of each axis.
@@ -159,7 +159,10 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[must_use]
     #[track_caller]
     pub fn copy(&self) -> Self {
-        if Self::INLINE { self.clone() } else { Self::finish("copy", B::copy(&self.array())).or_panic() }
+        if const { Self::FIXED } {
+            return Self::fixed_from_slice(self.row_major(&mut Stack::new())).in_op("copy").or_panic();
+        }
+        Self::finish("copy", B::copy(&self.array())).or_panic()
     }
 }
 

@@ -26,8 +26,8 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// Builds a tensor of a checked shape from each element's row-major position, in order.
     #[inline]
     pub(crate) fn from_positions(dims: &[usize], element: impl FnMut(usize) -> T) -> Result<Self> {
-        if Self::INLINE {
-            return Ok(Self::inline_from_fn(element));
+        if const { Self::FIXED } {
+            return Self::try_fixed_from_fn(element);
         }
         Array::from_iter(dims, (0..dims.iter().product()).map(element)).map(Self::from_array)
     }
@@ -35,8 +35,8 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     #[inline]
     fn filled(shape: &impl IntoShape<Output = S>, value: T) -> Result<Self> {
         let dims = checked_dims(shape)?;
-        if Self::INLINE {
-            return Ok(Self::inline_from_fn(|_| value.clone()));
+        if const { Self::FIXED } {
+            return Self::fixed_full(value);
         }
         Self::typed(Cpu::copy(&Array::from_element(value).broadcast(&dims)?)?)
     }
@@ -165,8 +165,8 @@ impl<T: Element, S: Shape> Tensor<T, S> {
         if dims.iter().product::<usize>() != elements.len() {
             Layout::checked(&dims, elements.len()).in_op("from_slice")?;
         }
-        if Self::INLINE {
-            return Ok(Self::inline_from_fn(|position| elements[position].clone()));
+        if const { Self::FIXED } {
+            return Self::fixed_from_slice(elements).in_op("from_slice");
         }
         Self::finish("from_slice", Array::from_iter(&dims, elements.iter().cloned()))
     }
@@ -215,8 +215,8 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[inline]
     pub fn full_like(&self, value: impl Plain<T>) -> Result<Self> {
         let value = value.into_element()?;
-        if Self::INLINE {
-            return Ok(Self::inline_from_fn(|_| value.clone()));
+        if const { Self::FIXED } {
+            return Self::fixed_full(value);
         }
         let one = B::upload(self.backend(), Array::from_element(value))?;
         Self::typed(B::copy(&one.broadcast(self.dims())?)?)
@@ -293,6 +293,13 @@ impl<T: Element, N: Dim> Tensor<T, (N, N)> {
     where
         T: NumberOrBool,
     {
+        if const { Self::FIXED } {
+            let len = checked_dims(&(len, len))?[0];
+            return Self::fixed_with(
+                #[inline(always)]
+                |elements| (0..len).for_each(|k| elements[k * (len + 1)] = convert(&true)),
+            );
+        }
         Self::try_from_fn((len, len), |[i, j]| convert(&(i == j)))
     }
 }

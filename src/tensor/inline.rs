@@ -1,15 +1,12 @@
-//! Straight-line arithmetic on inline tensors: the only code that bypasses the backend.
+//! Straight-line arithmetic for ops whose operands and results are all inline.
 //!
 //! Every length and position here is a constant, so the loops unroll to what one would write by hand. The
 //! constants are also evaluated for tensors that are not inline, so they give zeros there and never panic.
 
-use num_complex::Complex;
-
 use super::Tensor;
 use super::repr::INLINE_LEN;
 use crate::backend::Backend;
-use crate::dtype::{BinaryOp, Comparison, Element, convert};
-use crate::math::Wide;
+use crate::dtype::{BinaryOp, Element, convert};
 use crate::shape::Shape;
 
 /// For each row-major position in `target`, the position that it reads in a `source` broadcast to it.
@@ -31,7 +28,7 @@ pub const fn broadcast_positions(source: &[usize], target: &[usize]) -> [usize; 
 }
 
 /// Splits a shape into its leading axes, rows and columns. A vector is a row, or else a column.
-const fn matrix(dims: &[usize], vector_is_row: bool) -> (&[usize], usize, usize) {
+pub const fn matrix(dims: &[usize], vector_is_row: bool) -> (&[usize], usize, usize) {
     match dims {
         [batch @ .., rows, columns] => (batch, *rows, *columns),
         [len] if vector_is_row => (&[], 1, *len),
@@ -40,19 +37,7 @@ const fn matrix(dims: &[usize], vector_is_row: bool) -> (&[usize], usize, usize)
     }
 }
 
-#[inline(always)]
-pub fn transpose<T: Element, S: Shape, O: Shape, B: Backend>(x: &Tensor<T, S, B>) -> Tensor<T, O, B> {
-    let (_, rows, columns) = const { matrix(S::DIMS, true) };
-    Tensor::inline_from_fn(
-        #[inline(always)]
-        |position| {
-            let within = position % (rows * columns);
-            x.inline_elements()[position - within + within % rows * columns + within / rows].clone()
-        },
-    )
-}
-
-/// The product of inline operands of shapes `L` and `R`, accumulated in `U`'s working dtype. No partial product of floats leaves the range.
+/// The product of inline operands of shapes `L` and `R`, accumulated in `U`'s working dtype.
 #[inline(always)]
 pub fn matmul<L: Shape, R: Shape, U: Element, O: Shape, B: Backend>(
     a: &[impl Element],
@@ -96,51 +81,4 @@ fn products<L: Shape, R: Shape, O: Shape, U: Element, W: Element>(
         }
     }
     totals
-}
-
-/// Combines up to 16 values pairwise.
-#[inline(always)]
-pub(super) fn pairwise<W: Element>(
-    op: BinaryOp,
-    identity: W,
-    mut len: usize,
-    value: impl Fn(usize) -> W,
-) -> W {
-    let mut values: [W; INLINE_LEN] =
-        std::array::from_fn(|k| if k < len { value(k) } else { identity.clone() });
-    // Four halvings, as a counted loop so that it unrolls.
-    for _ in 0..INLINE_LEN.ilog2() {
-        let upper = len.div_ceil(2);
-        for k in 0..len / 2 {
-            values[k] = W::binary(op, &values[k], &values[upper + k]);
-        }
-        len = upper;
-    }
-    values[0].clone()
-}
-
-/// The sum or the product, accumulated in `U`'s working dtype.
-#[inline(always)]
-pub fn total<T: Element, U: Element>(op: BinaryOp, elements: &[T]) -> U {
-    let identity = op == BinaryOp::Mul;
-    if op == BinaryOp::Mul && const { U::DTYPE.is_float() } {
-        convert(&Wide::<f64>::product(elements.iter().map(convert)))
-    } else if op == BinaryOp::Mul && const { U::DTYPE.is_complex() } {
-        convert(&Wide::<Complex<f64>>::product(elements.iter().map(convert)))
-    } else if const { U::DTYPE.is_half() } {
-        convert(&pairwise::<f32>(op, convert(&identity), elements.len(), |k| convert(&elements[k])))
-    } else {
-        pairwise(op, convert(&identity), elements.len(), |k| convert(&elements[k]))
-    }
-}
-
-/// The position of the first greatest or least of one or more elements, or of the first NaN.
-#[inline(always)]
-pub fn extreme<T: Element>(greatest: bool, elements: &[T]) -> usize {
-    let is_nan = |x: &T| T::compare(Comparison::NotEqual, x, x);
-    (1..elements.len()).fold(0, |best, position| {
-        let (held, new) = (&elements[best], &elements[position]);
-        let (low, high) = if greatest { (new, held) } else { (held, new) };
-        if is_nan(held) || T::compare(Comparison::LessEqual, low, high) { best } else { position }
-    })
 }

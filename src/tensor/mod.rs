@@ -5,6 +5,7 @@ mod build;
 mod fixed;
 mod index;
 pub(crate) mod inline;
+pub(crate) mod lane;
 #[doc(hidden)]
 pub mod literal;
 mod nested;

@@ -55,6 +55,18 @@ struct Inline<T> {
     slots: [MaybeUninit<T>; INLINE_LEN],
 }
 
+impl<T: Clone> Inline<T> {
+    /// Sets the first `len` slots.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn full(len: usize, value: T) -> Self {
+        let mut slots = [const { MaybeUninit::uninit() }; INLINE_LEN];
+        for slot in &mut slots[..len] {
+            slot.write(value.clone());
+        }
+        Self { _spare: MaybeUninit::uninit(), slots }
+    }
+}
+
 /// An [`Array`] without what the types already say, and with a layout only as long as the rank.
 #[derive(Clone)]
 pub(super) struct Shared<S: Shape, B: Backend> {
@@ -148,12 +160,33 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         .or_panic()
     }
 
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn inline_full(value: T) -> Self {
+        assert!(Self::INLINE);
+        Self(Repr { inline: ManuallyDrop::new(Inline::full(Self::STATIC_LEN, value)) })
+    }
+
+    /// Panics if the tensor is inline.
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    pub(super) fn shared(&self) -> &Shared<S, B> {
+        let Held::Shared(shared) = self.held() else { unreachable!("the tensor is not inline") };
+        shared
+    }
+
+    /// Panics if the tensor is inline.
+    #[inline(always)]
+    pub(super) fn into_shared(self) -> Shared<S, B> {
+        assert!(!Self::INLINE);
+        // SAFETY: `shared` is the field in use, and the tensor is never dropped or used again.
+        unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(self).0.shared) }
+    }
+
     /// Gives an array its types. The caller's bounds have made sure that its dtype and shape are these.
     #[inline]
     pub(crate) fn from_array(array: Array<B>) -> Self {
         debug_assert!(array.dtype == T::DTYPE && S::PATTERN.check(array.dims()).is_ok());
         if Self::INLINE {
-            let mut tensor = Self::inline_from_fn(|_| T::default());
+            let mut tensor = Self::inline_full(T::default());
             read_host(&array, tensor.inline_elements_mut());
             tensor
         } else {
@@ -208,8 +241,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         if Self::INLINE {
             return self.array();
         }
-        // SAFETY: `shared` is the field in use, and the tensor is never dropped or used again.
-        let shared = unsafe { ManuallyDrop::take(&mut ManuallyDrop::new(self).0.shared) };
+        let shared = self.into_shared();
         Array { layout: shared.layout(), buffer: shared.buffer, dtype: T::DTYPE }
     }
 

@@ -32,6 +32,16 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         if Self::INLINE {
             return Ok(Tensor::inline_from_fn(|position| convert(&self.inline_elements()[position])));
         }
+        if const { Self::FIXED && T::DTYPE as u8 == U::DTYPE as u8 } {
+            return Ok(self.clone().into_fixed());
+        }
+        if const { Self::FIXED } {
+            return Tensor::fixed_with(
+                #[inline(always)]
+                |results| self.read_fixed(results),
+            )
+            .in_op(op);
+        }
         Tensor::finish(op, self.array().cast(U::DTYPE))
     }
 
@@ -93,6 +103,9 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         if const { Self::INLINE && Tensor::<T, R, B>::INLINE } {
             return Ok(Tensor::inline_from_fn(|position| self.inline_elements()[position].clone()));
         }
+        if const { Self::FIXED_IN_BUFFER && Tensor::<T, R, B>::FIXED_IN_BUFFER } {
+            return Ok(self.into_fixed());
+        }
         Ok(Tensor::from_array(self.into_array()))
     }
 
@@ -116,6 +129,9 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     pub fn to<C: Backend>(&self, backend: &C) -> Result<Tensor<T, S, C>> {
         if const { Self::INLINE && Tensor::<T, S, C>::INLINE } {
             return Ok(Tensor::inline_from_fn(|position| self.inline_elements()[position].clone()));
+        }
+        if const { Self::FIXED && Tensor::<T, S, C>::FIXED } {
+            return Ok(self.clone().into_fixed());
         }
         Tensor::typed(C::relocate(C::receive(backend, &self.array())?, backend)?)
     }

@@ -13,3 +13,5 @@ pub(crate) mod binary;
 pub(crate) mod cast;
 pub(crate) mod fused;
 pub(crate) mod small;
+
+pub(crate) mod fixed;

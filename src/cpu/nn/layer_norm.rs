@@ -24,12 +24,16 @@ fn elements<T: Lane>(x: &Array<Cpu>) -> &[T] {
 
 pub(crate) fn forward(eps: f64, &[x, gain, bias]: &[&Array<Cpu>; 3]) -> Result<Array<Cpu>> {
     let (gain, bias) = (gain.clone().contiguous()?, bias.clone().contiguous()?);
-    map_rows(x, Cost(2), &|rows, output| {
-        with_dtype!(rows.dtype(), T in [F32 F64] => match gain.len() {
-            ..=LONGEST => forward_short_rows::<T>(rows.get(), elements(&gain), elements(&bias), eps, output),
-            _ => forward_rows::<T>(rows.get(), elements(&gain), elements(&bias), eps, output),
-        });
-    })
+    let [gain, bias] = [&gain, &bias].map(|x| x.buffer.values().part(x.layout.offset, x.len()));
+    map_rows(x, Cost(2), &|rows, output| of_rows([rows, gain, bias], eps, output))
+}
+
+/// Appends the results for some rows of `f32` or `f64`, whose gain and bias have that dtype too.
+pub(crate) fn of_rows([rows, gain, bias]: [Slice<'_>; 3], eps: f64, output: &mut Output<'_>) {
+    with_dtype!(rows.dtype(), T in [F32 F64] => match gain.len() {
+        ..=LONGEST => forward_short_rows::<T>(rows.get(), gain.get(), bias.get(), eps, output),
+        _ => forward_rows::<T>(rows.get(), gain.get(), bias.get(), eps, output),
+    });
 }
 
 /// The few rows that the short kernel cannot take are then normalised as long ones are.

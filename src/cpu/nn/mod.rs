@@ -1,9 +1,9 @@
 //! The kernels of neural networks, each with its gradient, which would take many passes if it were composed.
 
 pub(super) mod activation;
-pub(super) mod layer_norm;
+pub(crate) mod layer_norm;
 mod moments;
 mod rows;
 mod short_layer_norm;
 mod short_softmax;
-pub(super) mod softmax;
+pub(crate) mod softmax;

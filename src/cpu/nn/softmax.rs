@@ -14,7 +14,7 @@ use crate::cpu::traversal::short::{LONGEST, WIDTH_STEP};
 use crate::dtype::{BinaryOp, DType, with_dtype};
 use crate::error::Result;
 use crate::math::{self, Isa, Lane, MAX_LANES, Mask, Native, Pair, Register, Vector};
-use crate::storage::{Output, Writer};
+use crate::storage::{Output, Slice, Writer};
 
 /// The weights that are added in registers before they join a row's total.
 const RUN: usize = 1024;
@@ -33,12 +33,19 @@ pub(crate) fn forward(form: Form, [x]: &[&Array<Cpu>; 1]) -> Result<Array<Cpu>> 
             return Ok(results.move_axis(axis, last));
         }
     }
-    map_rows(x, Cost(4), &|rows, output| {
-        with_dtype!(rows.dtype(), T in [F32 F64] => match len {
-            ..=LONGEST => short_softmax::softmax::<T>(rows, len, form, output),
-            _ => softmax_rows::<T>(rows.get(), len, form, output),
-        });
-    })
+    map_rows(x, Cost(4), &|rows, output| of_rows(form, rows, len, output))
+}
+
+/// The kernel that appends the results for some rows of `f32` or `f64`, given their length.
+pub(crate) fn kernel(form: Form) -> impl Fn(Slice<'_>, usize, &mut Output<'_>) {
+    move |rows, len, output| of_rows(form, rows, len, output)
+}
+
+fn of_rows(form: Form, rows: Slice<'_>, len: usize, output: &mut Output<'_>) {
+    with_dtype!(rows.dtype(), T in [F32 F64] => match len {
+        ..=LONGEST => short_softmax::softmax::<T>(rows, len, form, output),
+        _ => softmax_rows::<T>(rows.get(), len, form, output),
+    });
 }
 
 fn softmax_rows<T: Lane>(x: &[T], len: usize, form: Form, output: &mut Output<'_>) {

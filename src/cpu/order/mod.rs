@@ -1,6 +1,7 @@
 //! Sorting and selecting.
 
 pub(super) mod argsort;
+pub(crate) mod fixed;
 mod keys;
 mod network;
 pub(super) mod quantile;

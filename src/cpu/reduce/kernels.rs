@@ -24,7 +24,7 @@ impl<'a> Rows<'a> {
     }
 }
 
-pub(super) type RowsFn = fn(Slice<'_>, usize, &mut Output<'_>);
+pub(crate) type RowsFn = fn(Slice<'_>, usize, &mut Output<'_>);
 pub(super) type ColumnsFn = fn(Rows<'_>, &mut Output<'_>);
 
 /// One associative op on one dtype.

@@ -12,7 +12,7 @@ mod leaders;
 mod position;
 pub(super) mod product;
 mod rows;
-pub(super) mod scan;
+pub(crate) mod scan;
 pub(super) mod statistics;
 
 use self::kernels::Fold;

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use num_complex::Complex;
 
+use super::kernels::RowsFn;
 use crate::backend::{Array, Cpu, ScanOp};
 use crate::cpu::elementwise::cast::cast;
 use crate::cpu::machine::isa::vectorized;
@@ -12,7 +13,7 @@ use crate::cpu::traversal::convert;
 use crate::cpu::traversal::reader::Reader;
 use crate::dtype::{BinaryOp, DType, Element, with_dtype};
 use crate::error::Result;
-use crate::storage::{Output, Scratch, Writer, out_of_memory};
+use crate::storage::{Output, Scratch, Slice, Writer, out_of_memory};
 
 /// The most columns that are too few for a vector loop.
 const NARROW: usize = 12;
@@ -26,21 +27,40 @@ struct Slabs<'a> {
     dtype: DType,
 }
 
+/// The function `$kernel::<T, R>`, where `R` is the [`Running`] total of an op, and `T` carries its accumulator's dtype.
+macro_rules! with_running {
+    ($op:ident, $dtype:ident, $kernel:ident) => {
+        match ($op, $dtype) {
+            (ScanOp::Sum, DType::F32) => $kernel::<f32, Widened>,
+            (ScanOp::Sum, DType::F64) => $kernel::<f64, Compensated>,
+            (ScanOp::Sum, DType::C64) => $kernel::<Complex<f32>, Complex<Widened>>,
+            (ScanOp::Sum, DType::C128) => $kernel::<Complex<f64>, Complex<Compensated>>,
+            (ScanOp::Sum, _) => with_dtype!($dtype.carrier(), T in [U32 U64] => $kernel::<T, Plain<T, false>>),
+            _ if $dtype.is_integer() => with_dtype!($dtype.carrier(), T in [U32 U64] => $kernel::<T, Plain<T, true>>),
+            _ => with_dtype!($dtype, T in [F32 F64 C64 C128] => $kernel::<T, Plain<T, true>>),
+        }
+    };
+}
+
+/// The kernel that appends the running totals of some rows, given their length. They have the totals' dtype.
+pub(crate) fn kernel(op: ScanOp, dtype: DType) -> RowsFn {
+    fn of_rows<T: Element + Copy, R: Running<T>>(rows: Slice<'_>, len: usize, output: &mut Output<'_>) {
+        let mut writer = output.writer();
+        for row in rows.get::<T>().chunks_exact(len) {
+            writer.push(row[0]);
+            R::start(row[0]).append(&row[1..], &mut writer);
+        }
+    }
+    with_running!(op, dtype, of_rows)
+}
+
 pub(crate) fn scan(op: ScanOp, x: &Array<Cpu>, axis: usize) -> Result<Array<Cpu>> {
     let dtype = x.dtype.accumulator();
     let result = if x.dtype.is_half() { x.dtype } else { dtype };
     if x.dims()[axis] == 1 {
         return cast(x, result);
     }
-    let kernel: fn(&Slabs<'_>, Range<usize>, &mut Output<'_>) -> Result<()> = match (op, dtype) {
-        (ScanOp::Sum, DType::F32) => run::<f32, Widened>,
-        (ScanOp::Sum, DType::F64) => run::<f64, Compensated>,
-        (ScanOp::Sum, DType::C64) => run::<Complex<f32>, Complex<Widened>>,
-        (ScanOp::Sum, DType::C128) => run::<Complex<f64>, Complex<Compensated>>,
-        (ScanOp::Sum, _) => with_dtype!(dtype.carrier(), T in [U32 U64] => run::<T, Plain<T, false>>),
-        _ if dtype.is_integer() => with_dtype!(dtype.carrier(), T in [U32 U64] => run::<T, Plain<T, true>>),
-        _ => with_dtype!(dtype, T in [F32 F64 C64 C128] => run::<T, Plain<T, true>>),
-    };
+    let kernel: fn(&Slabs<'_>, Range<usize>, &mut Output<'_>) -> Result<()> = with_running!(op, dtype, run);
     Array::build(result, x.dims(), |output| {
         let (len, width) = (x.dims()[axis], x.dims()[axis + 1..].iter().product::<usize>());
         let slabs = Slabs { reader: Reader::new(x, 0..x.rank()), len, width, dtype };

@@ -2,6 +2,7 @@
 
 pub(crate) mod convert;
 pub(crate) mod driver;
+pub(crate) mod fixed;
 pub(crate) mod halves;
 pub(crate) mod kernel;
 pub(crate) mod pairs;

@@ -7,7 +7,7 @@ use crate::dtype::{Element, Upcast};
 use crate::error::{Result, ensure, error, fallible};
 use crate::ops::elementwise::broadcast::meet;
 use crate::shape::{AddLen, AxisOf, Concat, Dim, Dyn, Len, NewAxisOf, SameShape, Shape, check_concat};
-use crate::storage::Dims;
+use crate::storage::{Dims, FixedLayout, Stack, fixed};
 use crate::tensor::Tensor;
 
 fn first<B: Backend>(parts: &[Array<B>]) -> Result<&[usize]> {
@@ -33,6 +33,25 @@ fn stack<B: Backend>(parts: Vec<Array<B>>, axis: usize) -> Result<Array<B>> {
 }
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
+    /// Copies two fixed tensors to their layouts in a fixed result.
+    #[inline(always)]
+    fn fixed_join<V: Element, Z: Shape, D: Backend, U: Element, O: Shape, C: Backend>(
+        &self,
+        other: &Tensor<V, Z, D>,
+        first: &FixedLayout,
+        second: &FixedLayout,
+    ) -> Result<Tensor<U, O, C>> {
+        let (left, right) = (&mut Stack::new(), &mut Stack::new());
+        let (a, b) = (self.row_major_as(left), other.row_major_as(right));
+        Tensor::fixed_with(
+            #[inline(always)]
+            |results| {
+                fixed::copy(S::DIMS, a, &S::ROW_MAJOR, results, first);
+                fixed::copy(Z::DIMS, b, &Z::ROW_MAJOR, results, second);
+            },
+        )
+    }
+
     /// Joins two tensors along an axis, in their common dtype. Static lengths add up; along a named or `Dyn`
     /// axis the other tensor may have any axis, and the result's is `Dyn` until [`Self::rename`] names it.
     ///
@@ -49,6 +68,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[fallible]
     #[doc(alias("cat", "concatenate"))]
+    #[inline]
     pub fn concat<
         At,
         P,
@@ -73,6 +93,10 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         B: JoinBackend<D, Output = C>,
     {
         let axis = axis.resolve(self.dims())?;
+        if const { Self::FIXED && Tensor::<V, Z, D>::FIXED && Tensor::<U, O, C>::FIXED } {
+            let second = O::ROW_MAJOR.slice_axis(axis, S::DIMS[axis], 1);
+            return self.fixed_join(other, &O::ROW_MAJOR, &second);
+        }
         Tensor::typed(concat(&meet(self.array(), other.array(), U::DTYPE)?, axis)?)
     }
 
@@ -89,6 +113,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(tensor![1, 2].stack(Axis::<1>, &tensor![3, 4]), tensor![[1, 3], [2, 4]]);
     /// ```
     #[fallible]
+    #[inline]
     pub fn stack<V: Element, Z: Shape, D: Backend, Common, U: Element, O: Shape, C: Backend>(
         &self,
         axis: impl NewAxisOf<Common, Output<Len<2>> = O>,
@@ -100,6 +125,10 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         B: JoinBackend<D, Output = C>,
     {
         let axis = axis.resolve_new(self.dims())?;
+        if const { Self::FIXED && Tensor::<V, Z, D>::FIXED && Tensor::<U, O, C>::FIXED } {
+            let second = O::ROW_MAJOR.slice_axis(axis, 1, 1).squeeze(axis);
+            return self.fixed_join(other, &O::ROW_MAJOR.squeeze(axis), &second);
+        }
         Tensor::typed(stack(meet(self.array(), other.array(), U::DTYPE)?.into(), axis)?)
     }
 

@@ -7,7 +7,7 @@ use crate::backend::{Array, Backend};
 use crate::dtype::Element;
 use crate::error::{Result, ensure, fallible};
 use crate::shape::{AxisOf, Dyn, Position, Shape};
-use crate::storage::{Dims, Layout, count};
+use crate::storage::{AxisSet, Dims, Layout, Slabs, Stack, count};
 use crate::tensor::Tensor;
 
 /// Repeats along each axis as often as `times` says: each element in a row, or else the whole axis.
@@ -37,9 +37,24 @@ fn tile<B: Backend>(x: Array<B>, reps: &[usize], may_add_axes: bool) -> Result<A
     stretch(x.reshape(&dims)?, &reps, false)
 }
 
+/// How many of `len` positions fall off the end in a shift.
+#[inline]
+fn rolled(shift: i128, len: usize) -> usize {
+    shift.checked_rem_euclid(len as i128).unwrap_or(0) as usize
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn fixed_roll<T: Element>(elements: &[T], Slabs { len, inner, .. }: Slabs, moved: usize, results: &mut [T]) {
+    let (size, moved) = ((len * inner).max(1), moved * inner);
+    for (slab, results) in elements.chunks_exact(size).zip(results.chunks_exact_mut(size)) {
+        results[..moved].clone_from_slice(&slab[size - moved..]);
+        results[moved..].clone_from_slice(&slab[..size - moved]);
+    }
+}
+
 fn roll<B: Backend>(x: Array<B>, axis: usize, shift: i128) -> Result<Array<B>> {
     let len = x.dims()[axis];
-    match shift.checked_rem_euclid(len as i128).unwrap_or(0) as usize {
+    match rolled(shift, len) {
         0 => x.compact(),
         moved => concat(&[x.clone().narrow(axis, len - moved, moved), x.narrow(axis, 0, len - moved)], axis),
     }
@@ -102,7 +117,17 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(tensor![1, 2, 3].roll(Axis::<0>, 1), tensor![3, 1, 2]);
     /// ```
     #[fallible]
+    #[inline]
     pub fn roll<At>(&self, axis: impl AxisOf<S, At>, shift: impl Position) -> Result<Self> {
-        Self::typed(roll(self.array(), axis.resolve(self.dims())?, shift.widen())?)
+        let axis = axis.resolve(self.dims())?;
+        if const { Self::FIXED } {
+            let (stack, slabs) = (&mut Stack::new(), Slabs::new(S::DIMS, AxisSet::one(axis)));
+            let (elements, moved) = (self.row_major(stack), rolled(shift.widen(), slabs.len));
+            return Self::fixed_with(
+                #[inline(always)]
+                |results| fixed_roll(elements, slabs, moved, results),
+            );
+        }
+        Self::typed(roll(self.array(), axis, shift.widen())?)
     }
 }

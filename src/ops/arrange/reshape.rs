@@ -10,7 +10,7 @@ use crate::shape::{
     ReshapeProbe, ReshapeTarget, SameCount, Shape, check_broadcast_to, check_matrix,
 };
 use crate::storage::{AxisSet, Dims, count};
-use crate::tensor::{Tensor, checked_dims, inline};
+use crate::tensor::{Tensor, checked_dims};
 
 fn reshape<B: Backend>(x: Array<B>, dims: &[usize]) -> Result<Array<B>> {
     let wanted = count(dims)?;
@@ -43,8 +43,8 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         S: Matrix<Output = O>,
     {
-        if Self::INLINE {
-            return Ok(inline::transpose(self));
+        if const { Self::FIXED } {
+            return Ok(self.fixed_view(|layout| layout.swap_axes(S::DIMS.len() - 2, S::DIMS.len() - 1)));
         }
         check_matrix(self.dims())?;
         Tensor::typed(self.array().transpose())
@@ -65,8 +65,13 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(planes, image.permute([2, 0, 1]));
     /// ```
     #[fallible]
+    #[inline]
     pub fn permute<At, O: Shape>(&self, order: impl OrderOf<S, At, Output = O>) -> Result<Tensor<T, O, B>> {
-        Tensor::typed(self.array().permute(&order.resolve_order(self.dims())?))
+        let order = order.resolve_order(self.dims())?;
+        if const { Self::has_fixed_view::<O>() } {
+            return Ok(self.fixed_view(|layout| layout.permute(&order)));
+        }
+        Tensor::typed(self.array().permute(&order))
     }
 
     /// Swaps two axes: PyTorch's `transpose(a, b)`.
@@ -85,6 +90,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[fallible]
     #[doc(alias = "swapaxes")]
+    #[inline]
     pub fn swap_axes<At, Bt, First: Dim, Second: Dim, P, Halfway, O: Shape>(
         &self,
         a: impl AxisOf<S, At, Dim = First, Splice<(Second,)> = Halfway>,
@@ -93,8 +99,12 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         P: AxisOf<Halfway, Splice<(First,)> = O>,
     {
+        let (a, b) = (a.resolve(self.dims())?, b.resolve(self.dims())?);
+        if const { Self::has_fixed_view::<O>() } {
+            return Ok(self.fixed_view(|layout| layout.swap_axes(a, b)));
+        }
         let mut order: Dims = (0..self.rank()).collect();
-        order.swap(a.resolve(self.dims())?, b.resolve(self.dims())?);
+        order.swap(a, b);
         Tensor::typed(self.array().permute(&order))
     }
 
@@ -113,11 +123,18 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[fallible]
     #[doc(alias("view"))]
+    #[inline]
     pub fn reshape<O: Shape, Equal: SameCount<S, O>>(
         &self,
         target: impl FnOnce(ReshapeProbe<S>) -> ReshapeTarget<O, Equal>,
     ) -> Result<Tensor<T, O, B>> {
-        let dims = target(ReshapeProbe(PhantomData)).0.resolve(self.dims())?;
+        let lengths = target(ReshapeProbe(PhantomData)).0;
+        if const { Self::FIXED && Tensor::<T, O, B>::FIXED && Self::FIXED_COUNT == Tensor::<T, O, B>::FIXED_COUNT }
+        {
+            lengths.check(S::DIMS, O::DIMS, O::PATTERN)?;
+            return self.fixed_reshape();
+        }
+        let dims = lengths.resolve(self.dims())?;
         O::PATTERN.check(&dims)?;
         Tensor::typed(reshape(self.array(), &dims)?)
     }
@@ -151,10 +168,14 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[must_use]
     #[track_caller]
     #[doc(alias("ravel"))]
+    #[inline]
     pub fn flatten<N: Dim>(&self) -> Tensor<T, (N,), B>
     where
         S: Flatten<Output = N>,
     {
+        if const { Self::FIXED && Tensor::<T, (N,), B>::FIXED } {
+            return self.fixed_reshape().in_op("flatten").or_panic();
+        }
         Tensor::finish("flatten", self.array().reshape(&[self.len()])).or_panic()
     }
 
@@ -171,12 +192,16 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(tensor![[1, 2]].squeeze(Axis::<0>), tensor![1, 2]);
     /// ```
     #[fallible]
+    #[inline]
     pub fn squeeze<At, D: MayBeOne, O: Shape>(
         &self,
         axis: impl AxisOf<S, At, Dim = D, Splice<()> = O>,
     ) -> Result<Tensor<T, O, B>> {
         let (axis, dims) = (axis.resolve(self.dims())?, self.dims());
         ensure!(dims[axis] == 1, Shape, "axis {axis} of shape {dims:?} does not have length 1");
+        if const { Self::has_fixed_view::<O>() } {
+            return Ok(self.fixed_view(|layout| layout.squeeze(axis)));
+        }
         Tensor::typed(self.array().squeeze(AxisSet::one(axis)))
     }
 
@@ -195,8 +220,13 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[fallible]
     #[doc(alias("expand_dims"))]
+    #[inline]
     pub fn unsqueeze<O: Shape>(&self, axis: impl NewAxisOf<S, Output<One> = O>) -> Result<Tensor<T, O, B>> {
-        Tensor::typed(self.array().unsqueeze(axis.resolve_new(self.dims())?))
+        let axis = axis.resolve_new(self.dims())?;
+        if const { Self::has_fixed_view::<O>() } {
+            return Ok(self.fixed_view(|layout| layout.unsqueeze(axis)));
+        }
+        Tensor::typed(self.array().unsqueeze(axis))
     }
 
     /// Stretches to a larger shape, without a copy.
@@ -213,11 +243,15 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[fallible]
     #[doc(alias("expand"))]
+    #[inline]
     pub fn broadcast_to<O: Shape>(&self, shape: impl IntoShape<Output = O>) -> Result<Tensor<T, O, B>>
     where
         S: BroadcastTo<O>,
     {
         let dims = checked_dims(&shape)?;
+        if const { Self::has_fixed_view::<O>() } {
+            return Ok(self.fixed_view(|layout| layout.broadcast(S::DIMS, O::DIMS.len())));
+        }
         check_broadcast_to((self.dims(), S::PATTERN), &dims)?;
         Tensor::typed(self.array().broadcast(&dims)?)
     }
@@ -248,6 +282,9 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         let (axis, dims, _) = (axis.resolve(self.dims())?, self.dims(), name);
         let fits = D::KIND.len().is_none_or(|len| len == dims[axis]);
         ensure!(fits, Shape, "axis {axis} of shape {dims:?} does not have length {}", D::KIND);
+        if const { Self::has_fixed_view::<O>() } {
+            return Ok(self.fixed_view(|layout| *layout));
+        }
         Tensor::typed(self.array())
     }
 
@@ -265,7 +302,12 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[fallible]
     #[doc(alias("reverse"))]
+    #[inline]
     pub fn flip<At>(&self, axis: impl AxisOf<S, At>) -> Result<Self> {
-        Self::typed(self.array().flip(axis.resolve(self.dims())?))
+        let axis = axis.resolve(self.dims())?;
+        if const { Self::FIXED } {
+            return Ok(self.fixed_view(|layout| layout.slice_axis(axis, S::DIMS[axis].saturating_sub(1), -1)));
+        }
+        Self::typed(self.array().flip(axis))
     }
 }

@@ -1,5 +1,6 @@
 //! What all elementwise ops on two operands share: broadcasting, upcasting and joining backends.
 
+use super::fixed;
 use super::operand::Side;
 use super::scale::scaled;
 use crate::backend::{Array, Backend, JoinBackend, Scaling};
@@ -137,6 +138,9 @@ where
     {
         return if scaling.number_is_first { scaled(scaling, b) } else { scaled(scaling, a) };
     }
+    if const { A::FIXED && Z::FIXED && Tensor::<U, O, C>::FIXED_IN_BUFFER } {
+        return fixed::binary(op, a, b);
+    }
     if const { A::INLINE && Z::INLINE && Tensor::<U, O, C>::INLINE && U::DTYPE.is_float() }
         && matches!(op, BinaryOp::Pow | BinaryOp::Atan2 | BinaryOp::Hypot)
     {
@@ -194,6 +198,9 @@ where
     A: Side<T, Backend: JoinBackend<Z::Backend, Output = C>>,
     Z: Side<T>,
 {
+    if const { A::FIXED && Z::FIXED && Tensor::<U, O, C>::FIXED_IN_BUFFER } {
+        return fixed::compare::<T, A, Z, U, O, C>(op, swapped, &a, &b);
+    }
     zip(
         a,
         b,
@@ -237,6 +244,9 @@ pub fn binary_assign<T: Element, S: Shape, B: Backend, Z: Side<T>>(
             |position| checked(op, &a.inline_elements()[position], &b.element(in_b[position])?),
         )?;
         return Ok(());
+    }
+    if const { Tensor::<T, S, B>::FIXED_IN_BUFFER && Z::FIXED } {
+        return fixed::update(op, a, &b);
     }
     let value = (b.into_array()?, Z::Shape::PATTERN);
     a.update(|a| {

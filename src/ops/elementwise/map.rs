@@ -9,7 +9,7 @@ use crate::cpu::traversal::reader::Reader;
 use crate::dtype::{DType, Element};
 use crate::error::{Report, Result};
 use crate::shape::Shape;
-use crate::storage::{Output, Slice};
+use crate::storage::{Output, Slice, Stack};
 use crate::tensor::Tensor;
 
 /// An elementwise function of your own, which [`Tensor::apply`] runs as it runs the built-in ones: on
@@ -84,6 +84,13 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     #[inline]
     #[track_caller]
     pub fn map<U: Element>(&self, mut function: impl FnMut(&T) -> U) -> Tensor<U, S> {
+        if const { Self::FIXED && Tensor::<U, S>::FIXED } {
+            let stack = &mut Stack::new();
+            let elements = self.row_major(stack);
+            return Tensor::try_fixed_from_fn(|position| function(&elements[position]))
+                .in_op("map")
+                .or_panic();
+        }
         if const { Tensor::<U, S>::INLINE } {
             let mut elements = self.iter();
             return Tensor::inline_from_fn(|_| function(elements.next().expect("the shapes are equal")));

@@ -3,6 +3,7 @@
 mod binary;
 pub(super) mod broadcast;
 pub(super) mod close;
+pub(super) mod fixed;
 pub(super) mod lazy;
 pub(super) mod map;
 pub(super) mod operand;

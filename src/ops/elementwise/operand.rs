@@ -7,9 +7,10 @@ use half::{bf16, f16};
 use num_complex::Complex;
 
 use crate::backend::{Array, Backend, Cpu};
-use crate::dtype::{Absorb, Element, Upcast, convert};
+use crate::dtype::{Absorb, DType, Element, Upcast, convert};
 use crate::error::Result;
 use crate::shape::{Dim, Length, Shape};
+use crate::storage::Stack;
 use crate::tensor::{Small, Tensor};
 
 /// What a tensor of dtype `T` can meet in an elementwise op: a tensor, by value or by reference, with which
@@ -115,11 +116,23 @@ pub trait Side<T>: Sized {
     type Backend: Backend;
     /// Whether `element` may be called.
     const INLINE: bool;
+    /// Whether `stretched` may be called.
+    const FIXED: bool;
+    /// The dtype of a tensor that is passed by value.
+    const OWNED: Option<DType> = None;
 
     /// The element at a row-major position, converted to the dtype in which the op runs.
     fn element<U: Element>(&self, position: usize) -> Result<U>;
 
+    /// As [`Tensor::broadcast_as`]. A plain value is first given the dtype `T`.
+    fn stretched<'a, U: Element, O: Shape>(&'a self, stack: &'a mut Stack<U>) -> Result<&'a [U]>;
+
     fn into_array(self) -> Result<Array<Self::Backend>>;
+
+    /// As [`Tensor::into_fixed`].
+    fn into_fixed<U: Element, O: Shape, C: Backend>(self) -> Tensor<U, O, C> {
+        unreachable!("a plain value has no buffer")
+    }
 
     /// The operand, if it is a small tensor of dtype `U`. It is not used again if the op then succeeds.
     #[inline(always)]
@@ -144,6 +157,12 @@ impl<T: Element + Absorb<V>, V: Clone> Side<T> for Value<V> {
     type Shape = ();
     type Backend = Cpu;
     const INLINE: bool = Tensor::<T, ()>::INLINE;
+    const FIXED: bool = Tensor::<T, ()>::FIXED;
+
+    #[cfg_attr(not(debug_assertions), inline(always))]
+    fn stretched<'a, U: Element, O: Shape>(&'a self, stack: &'a mut Stack<U>) -> Result<&'a [U]> {
+        Ok(stack.filled(1, Side::<T>::element(self, 0)?))
+    }
 
     #[inline(always)]
     fn element<U: Element>(&self, _: usize) -> Result<U> {
@@ -192,7 +211,7 @@ impl<V> Anchor<Self> for Value<V> {
 }
 
 macro_rules! tensor_sides {
-    ($($tensor:ty => $into_array:ident, $small:ident;)+) => {$(
+    ($($tensor:ty => $into_array:ident, $small:ident, $owned:expr, $to_owned:path;)+) => {$(
         impl<U: Element, S: Shape, B: Backend> Classify for $tensor {
             type Side = Self;
 
@@ -207,6 +226,18 @@ macro_rules! tensor_sides {
             type Shape = S;
             type Backend = B;
             const INLINE: bool = Tensor::<U, S, B>::INLINE;
+            const FIXED: bool = Tensor::<U, S, B>::FIXED;
+            const OWNED: Option<DType> = $owned;
+
+            #[inline(always)]
+            fn stretched<'a, W: Element, O: Shape>(&'a self, stack: &'a mut Stack<W>) -> Result<&'a [W]> {
+                Ok(self.broadcast_as::<W, O>(stack))
+            }
+
+            #[inline(always)]
+            fn into_fixed<W: Element, O: Shape, C: Backend>(self) -> Tensor<W, O, C> {
+                Tensor::into_fixed($to_owned(self))
+            }
 
             #[inline(always)]
             fn element<W: Element>(&self, position: usize) -> Result<W> {
@@ -235,6 +266,6 @@ macro_rules! tensor_sides {
 }
 
 tensor_sides! {
-    Tensor<U, S, B> => into_array, small_owned;
-    &Tensor<U, S, B> => array, small;
+    Tensor<U, S, B> => into_array, small_owned, Some(U::DTYPE), std::convert::identity;
+    &Tensor<U, S, B> => array, small, None, Tensor::clone;
 }

@@ -5,13 +5,23 @@ use std::ops::{Neg, Not};
 use tenshape_macros::bounds_at;
 
 use crate::backend::builtin::{self, Attributes, Builtin};
-use crate::backend::{Backend, UnaryOp, unary_kernels};
+use crate::backend::{Backend, UnaryKind, UnaryOp, unary_kernels};
 use crate::cpu::elementwise::{complex_functions, small, unary};
 use crate::dtype::{Bits, Element, Number, Plain, Real, RealToFloat, ToFloat, ToReal};
 use crate::error::{Report, Result};
 use crate::shape::Shape;
-use crate::storage::{Output, Slice};
+use crate::storage::{Output, Slice, Stack};
 use crate::tensor::{Small, Tensor};
+
+/// Whether a plain loop of the kernel `K` takes less time than a call to the CPU's own.
+const fn is_one_instruction<K: Builtin, T: Element>() -> bool {
+    matches!(K::KIND, UnaryKind::Neg | UnaryKind::Not | UnaryKind::Abs | UnaryKind::Square)
+        && !T::DTYPE.is_half()
+}
+
+fn by_kernel<T: Element, U: Element>(op: UnaryOp, input: &[T], results: &mut [U]) {
+    Output::overwrite(results, |output| unary::on_slice(op, Slice::new(input), output));
+}
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Runs the kernel `K`, whose result has the dtype `U`.
@@ -22,7 +32,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     ) -> Result<Tensor<U, S, B>> {
         let op = K::op(attributes.each_ref().map(U::to_scalar));
         op.check(U::DTYPE).in_op(op.name())?;
-        if const { !Self::INLINE } {
+        if const { !Self::FIXED } {
             if const { Self::MAY_BE_SMALL }
                 && let Some(Small { elements, dims, strides }) = self.small()
                 && let Some(result) =
@@ -32,15 +42,15 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
             }
             return Tensor::finish(op.name(), self.array().unary(op));
         }
-        let input = self.inline_elements();
-        if const { K::EXACT }
+        let stack = &mut Stack::new();
+        let input = self.row_major(stack);
+        if const { K::EXACT && (Self::INLINE || is_one_instruction::<K, T>()) }
             && !(T::DTYPE.is_complex() && (matches!(op, UnaryOp::Abs) || complex_functions::has_formula(op)))
         {
-            return Ok(Tensor::inline_from_fn(|position| K::element(&input[position], &attributes)));
+            return Tensor::try_fixed_from_fn(|position| K::element(&input[position], &attributes))
+                .in_op(op.name());
         }
-        let mut result = Tensor::inline_from_fn(|_| U::default());
-        Output::overwrite(result.inline_elements_mut(), |out| unary::on_slice(op, Slice::new(input), out));
-        Ok(result)
+        Tensor::fixed_with(|results| by_kernel(op, input, results)).in_op(op.name())
     }
 }
 
@@ -158,6 +168,13 @@ macro_rules! operator {
             fn $name(self) -> Self {
                 if const { Self::INLINE } {
                     return $Op::$name(&self);
+                }
+                if const { Self::FIXED && is_one_instruction::<builtin::$Op, T>() } {
+                    let update = |elements: &mut [T]| {
+                        elements.iter_mut().for_each(|x| *x = builtin::$Op::element::<T, T>(x, &Default::default()));
+                        Ok(())
+                    };
+                    return self.updated(update).in_op(stringify!($name)).or_panic();
                 }
                 Self::finish(stringify!($name), self.into_array().unary(UnaryOp::$Op)).or_panic()
             }

@@ -1,13 +1,14 @@
 //! Reading and writing at positions that a tensor of integers gives. Negative ones count from the end.
 
 use crate::backend::{Array, Backend, Cpu, JoinBackend, Lookup, SortOrder, resolve_index};
+use crate::cpu::indexing::fixed;
 use crate::cpu::indexing::gather::scatter;
 use crate::dtype::{BinaryOp, Comparison, DType, Element, Integer, Number, Scalar, Stays};
 use crate::error::{Result, ensure, error, fallible};
 use crate::ops::elementwise::broadcast::fitted;
 use crate::ops::elementwise::operand::{Operand, Side};
 use crate::shape::{AxisOf, Broadcast, BroadcastTo, IntoLength, One, Pattern, Shape, broadcast_dims};
-use crate::storage::{AxisSet, Dims};
+use crate::storage::{AxisSet, Dims, Slabs, Stack};
 use crate::tensor::{Tensor, checked_dims};
 
 fn as_i64<B: Backend>(indices: Array<B>) -> Result<Array<B>> {
@@ -157,6 +158,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[fallible]
     #[doc(alias("index_select", "embedding"))]
+    #[inline]
     pub fn take<At, I: Integer, Z: Shape, D: Backend, O: Shape, C: Backend>(
         &self,
         axis: impl AxisOf<S, At, Splice<Z> = O>,
@@ -166,6 +168,16 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         B: JoinBackend<D, Output = C>,
     {
         let axis = axis.resolve(self.dims())?;
+        if const { Self::FIXED && Tensor::<I, Z, D>::FIXED && Tensor::<T, O, C>::FIXED } {
+            let (stack, resolved, slabs) =
+                (&mut Stack::new(), &mut Stack::new(), Slabs::new(S::DIMS, AxisSet::one(axis)));
+            let positions = fixed::resolve(indices.row_major(&mut Stack::new()), slabs.len, resolved)?;
+            let elements = self.row_major(stack);
+            return Tensor::fixed_with(
+                #[inline(always)]
+                |results| fixed::take(elements, slabs, positions, results),
+            );
+        }
         let [x, indices] = with_indices(self.array(), axis, indices.array())?;
         Tensor::typed(take(&x, axis, indices)?)
     }
@@ -186,6 +198,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[fallible]
     #[doc(alias("gather", "take_along_axis"))]
+    #[inline]
     pub fn take_along<At, Others, I: Integer, Z: Shape, D: Backend, O: Shape, C: Backend>(
         &self,
         axis: impl AxisOf<S, At, Splice<(One,)> = Others>,
@@ -196,6 +209,22 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         B: JoinBackend<D, Output = C>,
     {
         let axis = axis.resolve(self.dims())?;
+        if const {
+            Self::FIXED
+                && Tensor::<I, Z, D>::FIXED
+                && Tensor::<T, O, C>::FIXED
+                && S::DIMS.len() == Z::DIMS.len()
+                && !matches!(O::COUNT, Some(0))
+        } {
+            let (stack, resolved, rank) = (&mut Stack::new(), &mut Stack::new(), S::DIMS.len());
+            let positions = fixed::resolve(indices.row_major(&mut Stack::new()), S::DIMS[axis], resolved)?;
+            let x = (self.row_major(stack), S::ROW_MAJOR.broadcast(S::DIMS, rank));
+            let positions = (positions, Z::ROW_MAJOR.broadcast(Z::DIMS, rank));
+            return Tensor::fixed_with(
+                #[inline(always)]
+                |results| fixed::take_along(O::DIMS, x, axis, positions, results),
+            );
+        }
         let operands = with_indices(self.array(), axis, indices.array())?;
         let [x, indices] = paired(operands, axis, [S::PATTERN, Z::PATTERN])?;
         Tensor::typed(C::gather(&x, axis, &indices)?)
@@ -329,6 +358,14 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         T: Integer,
         S: Shape<Push<L::Output> = O>,
     {
-        Tensor::typed(one_hot(self.array(), checked_dims(&(classes,))?[0])?)
+        let classes = checked_dims(&(classes,))?[0];
+        if const { Self::FIXED && Tensor::<bool, O, B>::FIXED } {
+            let resolved = &mut Stack::new();
+            let labels = fixed::resolve(self.row_major(&mut Stack::new()), classes, resolved)?.iter();
+            return Tensor::fixed_with(|results| {
+                labels.enumerate().for_each(|(row, label)| results[row * classes + label] = true)
+            });
+        }
+        Tensor::typed(one_hot(self.array(), classes)?)
     }
 }

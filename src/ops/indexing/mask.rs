@@ -6,6 +6,7 @@ use crate::cpu::indexing::filter::{coordinates, filter, true_positions};
 use crate::dtype::{DType, Element, Logical, NumberOrBool};
 use crate::error::{Report, Result, ensure, fallible};
 use crate::ops::elementwise::broadcast::select;
+use crate::ops::elementwise::fixed;
 use crate::ops::elementwise::operand::{Branches, Operand, Side};
 use crate::shape::{AxisOf, Broadcast, Dyn, SameShape, Shape};
 use crate::tensor::Tensor;
@@ -38,6 +39,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[fallible]
     #[doc(alias("where", "masked_fill"))]
+    #[inline]
     pub fn select<Y, N, A, U: Element, Z: Shape, W: Shape, Both: Shape, O: Shape, D, E, J, C>(
         &self,
         yes: Y,
@@ -55,7 +57,11 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         J: Backend,
         C: Backend,
     {
-        let (yes, no) = (yes.into_side().into_array()?, no.into_side().into_array()?);
+        let (yes, no) = (yes.into_side(), no.into_side());
+        if const { Self::FIXED && <Y::Side>::FIXED && <N::Side>::FIXED && Tensor::<U, O, C>::FIXED } {
+            return fixed::select(self, &yes, &no);
+        }
+        let (yes, no) = (yes.into_array()?, no.into_array()?);
         Tensor::typed(select(
             self.array(),
             yes,

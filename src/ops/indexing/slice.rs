@@ -6,24 +6,24 @@ use crate::error::{Result, ensure, fallible};
 use crate::ops::elementwise::broadcast::fitted;
 use crate::ops::elementwise::operand::{Operand, Side};
 use crate::shape::{
-    AxisOf, BroadcastTo, Cursor, Cut, CutRange, Dim, Dyn, IntoLength, Pattern, Position, Region, Shape,
-    SlicePlan,
+    AxisOf, BroadcastTo, Cursor, CutRange, Dim, Dyn, FixedRegion, IntoLength, Pattern, Plan, Position,
+    Region, Shape, SlicePlan, check_broadcast_to,
 };
-use crate::storage::{AxisSet, Dims, View, count};
+use crate::storage::{AxisSet, Dims, FIXED_RANK, Stack, View, count, fixed};
 use crate::tensor::{Tensor, checked_dims};
 
-fn slice<B: Backend>(x: Array<B>, cuts: &[Cut]) -> Result<Array<B>> {
-    let Region { spans, dropped } = Region::new(cuts, x.dims())?;
+fn slice<B: Backend>(x: Array<B>, plan: &Plan) -> Result<Array<B>> {
+    let Region { spans, dropped } = plan.region(x.dims())?;
     let part = x.slice(&spans).spend_copy_credit()?;
     Ok(if dropped == AxisSet::EMPTY { part } else { part.squeeze(dropped) })
 }
 
 fn assign<B: Backend, R: Backend>(
     target: &mut Array<B>,
-    cuts: &[Cut],
+    plan: &Plan,
     (mut value, pattern): (Array<R>, Pattern),
 ) -> Result<()> {
-    let Region { spans, dropped } = Region::new(cuts, target.dims())?;
+    let Region { spans, dropped } = plan.region(target.dims())?;
     let dims: Dims = spans.iter().map(|span| span.len).collect();
     let before = target.buffer_id();
     if value.buffer_id() == before && value.is_small_part() {
@@ -36,6 +36,41 @@ fn assign<B: Backend, R: Backend>(
     if was_contiguous && target.buffer_id() != before {
         target.grant_copy_credit();
     }
+    Ok(())
+}
+
+/// The lengths of the axes that a region of a shape of `rank` keeps, and their number.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn lengths_of(region: &FixedRegion, rank: usize) -> ([usize; FIXED_RANK], usize) {
+    let (mut dims, mut kept) = ([1; FIXED_RANK], 0);
+    for axis in 0..rank {
+        dims[kept] = region.spans[axis].len;
+        kept += usize::from(!region.dropped.contains(axis));
+    }
+    (dims, kept)
+}
+
+/// As `check_broadcast_to` the first `rank` of `dims`, with no call for a value that has the last of those lengths.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn check_fit((own, pattern): (&[usize], Pattern), dims: [usize; FIXED_RANK], rank: usize) -> Result<()> {
+    #[inline(never)]
+    fn stretch(value: (&[usize], Pattern), dims: [usize; FIXED_RANK], rank: usize) -> Result<()> {
+        check_broadcast_to(value, &dims[..rank])
+    }
+    let mut is_equal = own.len() <= rank;
+    for axis in 0..own.len().min(rank) {
+        is_equal &= own[own.len() - 1 - axis] == dims[rank - 1 - axis];
+    }
+    if is_equal { Ok(()) } else { stretch((own, pattern), dims, rank) }
+}
+
+fn check_parts(lengths: &[usize], axis: usize, dims: &[usize]) -> Result<()> {
+    let total = lengths.iter().try_fold(0usize, |total, &len| total.checked_add(len));
+    ensure!(
+        total == Some(dims[axis]),
+        Shape,
+        "lengths {lengths:?} do not add up to axis {axis} of shape {dims:?}"
+    );
     Ok(())
 }
 
@@ -54,6 +89,12 @@ pub trait PartLengths {
     #[doc(hidden)]
     fn lengths(&self) -> Result<Dims>;
 
+    /// Whether there are `count` lengths, each of them `len`.
+    #[doc(hidden)]
+    fn are(&self, _count: usize, _len: usize) -> bool {
+        false
+    }
+
     #[doc(hidden)]
     fn map_lengths<Part>(self, part: impl FnMut(usize) -> Part) -> Self::Output<Part>;
 }
@@ -67,6 +108,12 @@ impl<L: IntoLength, const N: usize> PartLengths for [L; N] {
         self.iter().map(|&len| Ok(checked_dims(&(len,))?[0])).collect()
     }
 
+    #[inline]
+    fn are(&self, count: usize, len: usize) -> bool {
+        N == count && self.iter().all(|own| own.length() == len)
+    }
+
+    #[inline]
     fn map_lengths<Part>(self, part: impl FnMut(usize) -> Part) -> [Part; N] {
         self.map(L::length).map(part)
     }
@@ -121,11 +168,17 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(x.slice(s![-1]), tensor![4, 5, 6]);
     /// ```
     #[fallible]
+    #[inline]
     pub fn slice<O: Shape>(
         &self,
         region: impl FnOnce(Cursor<S, (), S>) -> SlicePlan<O>,
     ) -> Result<Tensor<T, O, B>> {
-        Tensor::typed(slice(self.array(), &region(Cursor::START).0)?)
+        let plan = region(Cursor::START).0;
+        if const { Self::has_fixed_view::<O>() } {
+            let FixedRegion { spans, dropped } = plan.fixed_region(S::DIMS)?;
+            return Ok(self.fixed_view(|layout| layout.slice(&spans[..S::DIMS.len()], dropped)));
+        }
+        Tensor::typed(slice(self.array(), &plan)?)
     }
 
     /// Returns every `step`th position of a range along one axis. Negative bounds count from the end.
@@ -175,6 +228,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(x, tensor![[1, 0, 0], [2, 9, 9]]);
     /// ```
     #[fallible]
+    #[inline]
     pub fn assign<O, R, U, Z, D>(
         &mut self,
         region: impl FnOnce(Cursor<S, (), S>) -> SlicePlan<O>,
@@ -186,8 +240,19 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         Z: Shape + BroadcastTo<O>,
         D: WritesInto<B>,
     {
-        let (cuts, value) = (region(Cursor::START).0, value.into_side().into_array()?);
-        self.update(|target| assign(target, &cuts, (value, Z::PATTERN)))
+        let (plan, value) = (region(Cursor::START).0, value.into_side());
+        if const { Self::FIXED && <R::Side>::FIXED } {
+            let stack = &mut Stack::new();
+            let (value, region) = (value.stretched::<T, Z>(stack)?, plan.fixed_region(S::DIMS)?);
+            let (dims, rank) = lengths_of(&region, S::DIMS.len());
+            check_fit((Z::DIMS, Z::PATTERN), dims, rank)?;
+            let from = Z::ROW_MAJOR.broadcast(Z::DIMS, rank);
+            let to = S::ROW_MAJOR.slice(&region.spans[..S::DIMS.len()], region.dropped);
+            fixed::copy(&dims[..rank], value, &from, self.row_major_mut()?, &to);
+            return Ok(());
+        }
+        let value = value.into_array()?;
+        self.update(|target| assign(target, &plan, (value, Z::PATTERN)))
     }
 
     /// Cuts an axis into consecutive parts of the given lengths, as PyTorch's `split` does.
@@ -209,20 +274,25 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[fallible]
     #[doc(alias("chunk"))]
+    #[inline]
     pub fn split<At, L: PartLengths, O: Shape>(
         &self,
         axis: impl AxisOf<S, At, Splice<(L::Dim,)> = O>,
         lengths: L,
     ) -> Result<L::Output<Tensor<T, O, B>>> {
-        let (x, axis, all) = (self.array(), axis.resolve(self.dims())?, lengths.lengths()?);
-        let total = all.iter().try_fold(0usize, |total, &len| total.checked_add(len));
-        ensure!(
-            total == Some(x.dims()[axis]),
-            Shape,
-            "lengths {all:?} do not add up to axis {axis} of shape {:?}",
-            x.dims()
-        );
-        let mut end = 0;
+        let (axis, mut end) = (axis.resolve(self.dims())?, 0);
+        if const { Self::has_fixed_view::<O>() } {
+            let (whole, part) = (S::DIMS[axis], O::DIMS[axis]);
+            if part == 0 || !whole.is_multiple_of(part) || !lengths.are(whole / part, part) {
+                check_parts(&lengths.lengths()?, axis, S::DIMS)?;
+            }
+            return Ok(lengths.map_lengths(|len| {
+                end += len;
+                self.fixed_view(|layout| layout.slice_axis(axis, end - len, 1))
+            }));
+        }
+        check_parts(&lengths.lengths()?, axis, self.dims())?;
+        let x = self.array();
         Ok(lengths.map_lengths(|len| {
             end += len;
             Tensor::from_array(x.clone().narrow(axis, end - len, len))
@@ -247,9 +317,16 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         &self,
         axis: impl AxisOf<S, At, Splice<()> = O>,
     ) -> Result<Vec<Tensor<T, O, B>>> {
-        let (x, axis) = (self.array(), axis.resolve(self.dims())?);
-        let (len, mut parts) = (x.dims()[axis], Vec::new());
+        let axis = axis.resolve(self.dims())?;
+        let (len, mut parts) = (self.dims()[axis], Vec::new());
         ensure!(parts.try_reserve_exact(len).is_ok(), Memory, "not enough memory for {len} tensors");
+        if const { Self::has_fixed_view::<O>() } {
+            parts.extend(
+                (0..len).map(|at| self.fixed_view(|layout| layout.slice_axis(axis, at, 1).squeeze(axis))),
+            );
+            return Ok(parts);
+        }
+        let x = self.array();
         let part = |at| Tensor::from_array(x.clone().narrow(axis, at, 1).squeeze(AxisSet::one(axis)));
         parts.extend((0..len).map(part));
         Ok(parts)

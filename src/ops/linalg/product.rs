@@ -1,14 +1,15 @@
 //! Products of vectors and matrices.
 
 use crate::backend::{Array, Backend, JoinBackend};
-use crate::dtype::{BinaryOp, DType, Element, Number, Upcast, convert};
+use crate::cpu::linalg::matmul::fixed::multiply;
+use crate::dtype::{BinaryOp, DType, Element, Number, Upcast};
 use crate::error::{Result, ensure, error, fallible};
 use crate::ops::elementwise::broadcast::{align, meet};
 use crate::shape::{
     AxisOf, Broadcast, Dim, LastAxis, Len, MatMul, Pattern, SameDim, Shape, Vector, as_matrix,
     broadcast_dims, check_vector,
 };
-use crate::storage::{Dims, count};
+use crate::storage::{Dims, FixedLayout, Stack, count};
 use crate::tensor::{Tensor, inline};
 
 fn with_matrix(batch: &[usize], rows: usize, columns: usize) -> Dims {
@@ -65,6 +66,51 @@ pub fn matmul<B: Backend>([a, b]: [Array<B>; 2], [of_a, of_b]: [Pattern; 2]) -> 
     product?.reshape(&dims)
 }
 
+/// Multiplies the row-major elements of fixed operands of the shapes `L` and `R`, over the zeros of a result of the shape `O`.
+#[inline(always)]
+fn fixed_products<L: Shape, R: Shape, O: Shape, U: Element>(a: &[U], b: &[U], c: &mut [U]) {
+    let ((a_batch, m, k), (b_batch, _, n)) =
+        const { (inline::matrix(L::DIMS, true), inline::matrix(R::DIMS, false)) };
+    if c.is_empty() || k == 0 {
+        return;
+    }
+    if const { R::DIMS.len() <= 2 } {
+        // A stack times one matrix is one tall product.
+        return multiply(a, b, c, a.len() / k, k, n);
+    }
+    let (batch, mut results) = (&O::DIMS[..a_batch.len().max(b_batch.len())], c.chunks_exact_mut(m * n));
+    let [in_a, in_b] = [(L::ROW_MAJOR, a_batch), (R::ROW_MAJOR, b_batch)]
+        .map(|(layout, own)| layout.broadcast(own, batch.len()));
+    FixedLayout::walk(
+        batch,
+        &in_a,
+        &in_b,
+        #[inline(always)]
+        |from_a, from_b| {
+            let c = results.next().expect("there is a result for each pair");
+            multiply(&a[from_a..][..m * k], &b[from_b..][..k * n], c, m, k, n);
+        },
+    );
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn fixed_outer<U: Element>(a: &[U], b: &[U], results: &mut [U]) {
+    for (row, factor) in a.iter().enumerate() {
+        for (column, other) in b.iter().enumerate() {
+            results[row * b.len() + column] = U::binary(BinaryOp::Mul, factor, other);
+        }
+    }
+}
+
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn fixed_cross<U: Element>(a: &[U], b: &[U], results: &mut [U]) {
+    for (vector, result) in results.as_chunks_mut().0.iter_mut().enumerate() {
+        let term = |i: usize, j: usize| U::binary(BinaryOp::Mul, &a[3 * vector + i], &b[3 * vector + j]);
+        let part = |i: usize, j: usize| U::binary(BinaryOp::Sub, &term(i, j), &term(j, i));
+        *result = [part(1, 2), part(2, 0), part(0, 1)];
+    }
+}
+
 fn cross<B: Backend>([a, b]: [Array<B>; 2]) -> Result<Array<B>> {
     let term = |[i, j]: [usize; 2]| {
         let part = |x: &Array<B>, at| x.clone().narrow(x.rank() - 1, at, 1);
@@ -85,6 +131,14 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     {
         if const { Self::INLINE && Tensor::<V, Z, D>::INLINE && Tensor::<U, O, C>::INLINE } {
             return Ok(inline::matmul::<S, Z, U, O, C>(self.inline_elements(), other.inline_elements()));
+        }
+        if const { Self::FIXED && Tensor::<V, Z, D>::FIXED && Tensor::<U, O, C>::FIXED } {
+            let (left, right) = (&mut Stack::new(), &mut Stack::new());
+            let (a, b) = (self.row_major_as(left), other.row_major_as(right));
+            return Tensor::fixed_with(
+                #[inline(always)]
+                |c| fixed_products::<S, Z, O, U>(a, b, c),
+            );
         }
         let operands = factors(<B as JoinBackend<D>>::join(self.array(), other.array())?, U::DTYPE)?;
         Tensor::typed(matmul(operands, [S::PATTERN, Z::PATTERN])?)
@@ -178,11 +232,13 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         Z: Vector<Dim = M>,
         B: JoinBackend<D, Output = C>,
     {
-        if const { Self::INLINE && Tensor::<V, Z, D>::INLINE && Tensor::<U, (N, M), C>::INLINE } {
-            let (a, b) = (self.inline_elements(), other.inline_elements());
-            let product =
-                |at: usize| U::binary(BinaryOp::Mul, &convert(&a[at / b.len()]), &convert(&b[at % b.len()]));
-            return Ok(Tensor::inline_from_fn(product));
+        if const { Self::FIXED && Tensor::<V, Z, D>::FIXED && Tensor::<U, (N, M), C>::FIXED } {
+            let (left, right) = (&mut Stack::new(), &mut Stack::new());
+            let (a, b) = (self.row_major_as(left), other.row_major_as(right));
+            return Tensor::fixed_with(
+                #[inline(always)]
+                |results| fixed_outer(a, b, results),
+            );
         }
         check_vector(self.dims()).and(check_vector(other.dims()))?;
         let [a, b] = meet(self.array(), other.array(), U::DTYPE)?;
@@ -217,14 +273,13 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         let (a, b) = (self.dims(), other.dims());
         let fits = matches!((a, b), ([.., 3], [.., 3]));
         ensure!(fits, Shape, "expected last axes of length 3, but the shapes are {a:?} and {b:?}");
-        if const { Self::STATIC_LEN == 3 && Tensor::<V, Z, D>::STATIC_LEN == 3 && Tensor::<U, O, C>::INLINE }
-        {
-            let (a, b) = (self.inline_elements(), other.inline_elements());
-            let term =
-                |i: usize, j: usize| U::binary(BinaryOp::Mul, &convert(&a[i % 3]), &convert(&b[j % 3]));
-            return Ok(Tensor::inline_from_fn(|k| {
-                U::binary(BinaryOp::Sub, &term(k + 1, k + 2), &term(k + 2, k + 1))
-            }));
+        if const { Self::FIXED && Tensor::<V, Z, D>::FIXED && Tensor::<U, O, C>::FIXED } {
+            let (left, right) = (&mut Stack::new(), &mut Stack::new());
+            let (a, b) = (self.broadcast_as::<U, O>(left), other.broadcast_as::<U, O>(right));
+            return Tensor::fixed_with(
+                #[inline(always)]
+                |results| fixed_cross(a, b, results),
+            );
         }
         Tensor::typed(cross(align((self.array(), S::PATTERN), (other.array(), Z::PATTERN), U::DTYPE)?)?)
     }

@@ -1,11 +1,31 @@
 //! Normalising the activations of a network.
 
 use crate::backend::{Array, Backend, FusedOp, JoinBackend};
+use crate::cpu::nn::layer_norm::of_rows;
+use crate::cpu::traversal::fixed::{convert_into, map_lanes};
 use crate::dtype::{Element, Float, Real, convert};
 use crate::error::{Result, ensure, fallible};
 use crate::ops::precision::in_working_dtype;
 use crate::shape::{AxisOf, LastAxis, SameShape, Shape};
+use crate::storage::{Slabs, Slice, Stack};
 use crate::tensor::Tensor;
+
+fn check_eps(eps: f64) -> Result<()> {
+    ensure!(eps >= 0.0, Value, "eps must be zero or more, but is {eps}");
+    Ok(())
+}
+
+/// Normalises the row-major elements of fixed tensors, in the working dtype `W`.
+fn fixed_layer_norm<T: Element, W: Element>([x, gain, bias]: [&[T]; 3], eps: f64, results: &mut [T]) {
+    let (first, second, len) = (&mut Stack::<W>::new(), &mut Stack::<W>::new(), gain.len());
+    let (wide_gain, wide_bias) = (first.zeros(len), second.zeros(len));
+    convert_into(gain, wide_gain);
+    convert_into(bias, wide_bias);
+    let rows = Slabs { outer: x.len().checked_div(len).unwrap_or(0), len, inner: 1 };
+    map_lanes(x, rows, results, |rows, _, output| {
+        of_rows([rows, Slice::new(wide_gain), Slice::new(wide_bias)], eps, output);
+    });
+}
 
 fn layer_norm<B: JoinBackend<D, Output = C>, D: Backend, C: Backend>(
     x: Array<B>,
@@ -22,7 +42,7 @@ fn layer_norm<B: JoinBackend<D, Output = C>, D: Backend, C: Backend>(
             x.dims()
         );
     }
-    ensure!(eps >= 0.0, Value, "eps must be zero or more, but is {eps}");
+    check_eps(eps)?;
     let dtype = x.dtype;
     let [x, gain] = B::join(x, gain)?;
     let gain = gain.cast(dtype.working())?;
@@ -58,6 +78,17 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         (Last,): SameShape<G> + SameShape<H>,
         B: JoinBackend<D, Output = C>,
     {
+        if const { Self::FIXED && Tensor::<T, G, D>::FIXED && Tensor::<T, H, D>::FIXED } {
+            check_eps(convert(&eps))?;
+            let (first, second, third) = (&mut Stack::new(), &mut Stack::new(), &mut Stack::new());
+            let operands = [self.row_major(first), gain.row_major(second), bias.row_major(third)];
+            let run = if const { T::DTYPE.is_half() } {
+                fixed_layer_norm::<T, f32>
+            } else {
+                fixed_layer_norm::<T, T>
+            };
+            return Tensor::fixed_with(|results| run(operands, convert(&eps), results));
+        }
         Tensor::typed(layer_norm(self.array(), [gain.array(), bias.array()], convert(&eps))?)
     }
 }

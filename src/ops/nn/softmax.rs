@@ -1,6 +1,7 @@
 //! `softmax` and its logarithm.
 
 use crate::backend::{Array, Backend, FusedOp};
+use crate::cpu::nn::softmax::{Form, kernel};
 use crate::dtype::{DType, Element, Float, RealToFloat};
 use crate::error::{Result, fallible};
 use crate::ops::precision::in_working_dtype;
@@ -33,7 +34,11 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         T: RealToFloat<Output = F>,
     {
-        Tensor::typed(normalize(FusedOp::Softmax, self.array(), axis.resolve(self.dims())?, F::DTYPE)?)
+        let axis = axis.resolve(self.dims())?;
+        if const { Self::FIXED } {
+            return self.map_fixed_lanes(axis, kernel(Form::Plain));
+        }
+        Tensor::typed(normalize(FusedOp::Softmax, self.array(), axis, F::DTYPE)?)
     }
 
     /// Returns the logarithm of [`Self::softmax`], which stays accurate where that underflows.
@@ -53,6 +58,10 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         T: RealToFloat<Output = F>,
     {
-        Tensor::typed(normalize(FusedOp::LogSoftmax, self.array(), axis.resolve(self.dims())?, F::DTYPE)?)
+        let axis = axis.resolve(self.dims())?;
+        if const { Self::FIXED } {
+            return self.map_fixed_lanes(axis, kernel(Form::Log));
+        }
+        Tensor::typed(normalize(FusedOp::LogSoftmax, self.array(), axis, F::DTYPE)?)
     }
 }

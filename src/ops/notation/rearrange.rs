@@ -1,16 +1,14 @@
 //! `rearrange!`: a reshape into the named axes, a permutation, and a reshape into the result's.
 
-use std::marker::PhantomData;
-
 use smallvec::SmallVec;
 
 use super::{elided, explained};
 use crate::backend::{Array, Backend};
 use crate::dtype::Element;
-use crate::error::{Result, ensure};
+use crate::error::{Report, Result, ensure};
 use crate::shape::notation::Marker;
 use crate::shape::{Pattern, Shape};
-use crate::storage::{Dims, Layout, count};
+use crate::storage::{Dims, Layout, View, count};
 use crate::tensor::Tensor;
 
 /// Splits, reorders and merges axes, as a pattern in the notation of einops says.
@@ -92,11 +90,11 @@ const ELLIPSIS: &str = "...";
 type Factor = (&'static str, usize);
 
 /// The operand, taken before the lengths are evaluated.
-pub struct Subject<T, B: Backend>(Array<B>, PhantomData<T>);
+pub struct Subject<T: Element, S: Shape, B: Backend>(Tensor<T, S, B>);
 
-impl<T: Element, B: Backend> Subject<T, B> {
-    pub fn new<S: Shape>(x: &Tensor<T, S, B>) -> (Self, Marker<S>) {
-        (Self(x.array(), PhantomData), Marker::NEW)
+impl<T: Element, S: Shape, B: Backend> Subject<T, S, B> {
+    pub fn new(x: &Tensor<T, S, B>) -> (Self, Marker<S>) {
+        (Self(x.clone()), Marker::NEW)
     }
 
     pub fn rearrange<O: Shape>(
@@ -105,7 +103,12 @@ impl<T: Element, B: Backend> Subject<T, B> {
         given: &[Factor],
         _: Marker<O>,
     ) -> Result<Tensor<T, O, B>> {
-        Tensor::finish("rearrange", rearrange(self.0, sides, given, O::PATTERN))
+        if const { Tensor::<T, S, B>::INLINE && Tensor::<T, O, B>::INLINE } {
+            let [apart, order, _] = explained_plan(S::DIMS, sides, given, O::PATTERN).in_op("rearrange")?;
+            let elements = self.0.inline_elements();
+            return Tensor::fixed_with(|results| permute_into(elements, &apart, &order, results));
+        }
+        Tensor::finish("rearrange", rearrange(self.0.into_array(), sides, given, O::PATTERN))
     }
 }
 
@@ -163,8 +166,17 @@ fn plan(source: &[usize], sides: &Sides, given: &[Factor], result: Pattern) -> R
     Ok([apart, order, dims])
 }
 
+fn explained_plan(source: &[usize], sides: &Sides, given: &[Factor], result: Pattern) -> Result<[Dims; 3]> {
+    plan(source, sides, given, result).map_err(|error| explained(&error, sides.text, &[source]))
+}
+
+/// Copies the row-major elements of the shape `dims`, with its axes in a new order.
+fn permute_into<T: Element>(elements: &[T], dims: &[usize], order: &[usize], results: &mut [T]) {
+    let positions = Layout::row_major(dims, 0).view(View::Permute(order)).offsets();
+    results.iter_mut().zip(positions).for_each(|(result, position)| result.clone_from(&elements[position]));
+}
+
 fn rearrange<B: Backend>(x: Array<B>, sides: &Sides, given: &[Factor], result: Pattern) -> Result<Array<B>> {
-    let [apart, order, dims] =
-        plan(x.dims(), sides, given, result).map_err(|error| explained(&error, sides.text, &[x.dims()]))?;
+    let [apart, order, dims] = explained_plan(x.dims(), sides, given, result)?;
     x.reshape(&apart)?.permute(&order).reshape(&dims)
 }

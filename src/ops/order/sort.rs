@@ -2,9 +2,11 @@
 
 use crate::backend::SortOrder::{self, Ascending, Descending};
 use crate::backend::{Array, Backend};
+use crate::cpu::order::fixed;
 use crate::dtype::{Element, Ordered};
 use crate::error::{Result, ensure, fallible};
 use crate::shape::{AxisOf, IntoLength, Shape};
+use crate::storage::{AxisSet, Slabs, Stack};
 use crate::tensor::{Tensor, checked_dims};
 
 fn positions<B: Backend>(x: Array<B>, axis: usize, order: SortOrder) -> Result<Array<B>> {
@@ -12,7 +14,7 @@ fn positions<B: Backend>(x: Array<B>, axis: usize, order: SortOrder) -> Result<A
 }
 
 macro_rules! sorts {
-    ($($(#[$doc:meta])+ $example:literal $name:ident -> $dtype:ty = $run:path[$order:ident];)+) => {$(
+    ($($(#[$doc:meta])+ $example:literal $name:ident -> $dtype:ty = $run:path, $pick:path[$order:ident];)+) => {$(
         $(#[$doc])+
         ///
         /// # Panics
@@ -30,29 +32,46 @@ macro_rules! sorts {
         where
             T: Ordered,
         {
-            Tensor::typed($run(self.array(), axis.resolve(self.dims())?, $order)?)
+            let axis = axis.resolve(self.dims())?;
+            if const { Self::FIXED } {
+                return self.fixed_sort(axis, $order, $pick);
+            }
+            Tensor::typed($run(self.array(), axis, $order)?)
         }
     )+};
 }
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
+    /// As [`fixed::sort`], along an axis that may be shorter in the result.
+    #[inline]
+    fn fixed_sort<U: Element, O: Shape>(
+        &self,
+        axis: usize,
+        order: SortOrder,
+        pick: impl Fn(&T, usize) -> U,
+    ) -> Result<Tensor<U, O, B>> {
+        let (stack, slabs) = (&mut Stack::new(), Slabs::new(S::DIMS, AxisSet::one(axis)));
+        let elements = self.row_major(stack);
+        Tensor::fixed_with(|results| fixed::sort(elements, slabs, order, results, pick))
+    }
+
     sorts! {
         /// Sorts along an axis, from least to greatest. NaN comes last.
         "assert_eq!(tensor![3, 1, 2].sort(Axis::<0>), tensor![1, 2, 3]);"
-        sort -> T = B::sort[Ascending];
+        sort -> T = B::sort, fixed::element[Ascending];
 
         /// Sorts along an axis, from greatest to least. NaN comes first, as in PyTorch.
         "assert_eq!(tensor![3, 1, 2].sort_descending(Axis::<0>), tensor![3, 2, 1]);"
-        sort_descending -> T = B::sort[Descending];
+        sort_descending -> T = B::sort, fixed::element[Descending];
 
         /// Returns the positions that [`Self::sort`] takes its elements from. Equal ones keep their order.
         "assert_eq!(tensor![3, 1, 3].argsort(Axis::<0>), tensor![i64: 1, 0, 2]);"
-        argsort -> i64 = positions[Ascending];
+        argsort -> i64 = positions, fixed::position[Ascending];
 
         /// Returns the positions that [`Self::sort_descending`] takes its elements from. Equal ones keep
         /// their order.
         "assert_eq!(tensor![3, 1, 3].argsort_descending(Axis::<0>), tensor![i64: 0, 2, 1]);"
-        argsort_descending -> i64 = positions[Descending];
+        argsort_descending -> i64 = positions, fixed::position[Descending];
     }
 
     /// Returns the `k` greatest elements along an axis, greatest first, and their positions: the start of
@@ -81,13 +100,13 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         T: Ordered,
     {
-        let (x, axis, k) = (self.array(), axis.resolve(self.dims())?, checked_dims(&(k,))?[0]);
-        ensure!(
-            k <= x.dims()[axis],
-            Shape,
-            "cannot take {k} elements from axis {axis} of shape {:?}",
-            x.dims()
-        );
+        let (axis, k, dims) = (axis.resolve(self.dims())?, checked_dims(&(k,))?[0], self.dims());
+        ensure!(k <= dims[axis], Shape, "cannot take {k} elements from axis {axis} of shape {dims:?}");
+        if const { Self::FIXED && Tensor::<T, O, B>::FIXED } {
+            let values = self.fixed_sort(axis, Descending, fixed::element)?;
+            return Ok((values, self.fixed_sort(axis, Descending, fixed::position)?));
+        }
+        let x = self.array();
         let positions = B::argsort(&x, axis, Descending, k)?;
         Ok((Tensor::typed(B::gather(&x, axis, &positions)?)?, Tensor::typed(positions)?))
     }

@@ -1,11 +1,9 @@
-//! What each reduction computes, on arrays and on inline elements.
+//! What each reduction computes on arrays.
 
 use crate::backend::{Array, Backend, FusedOp, ReduceOp, Statistic, UnaryOp};
-use crate::dtype::BinaryOp::{Add, Mul};
-use crate::dtype::{DType, Element, Scalar, convert};
+use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
 use crate::storage::{AxisSet, Dims};
-use crate::tensor::{inline, statistics};
 
 #[derive(Clone, Copy)]
 pub enum Reduction {
@@ -63,28 +61,6 @@ impl Reduction {
             _ => Scalar::Complex(f64::NAN, f64::NAN),
         };
         x.constant(Array::from_scalar(value, dtype))?.broadcast(&axes.collapse(x.dims()))?.contiguous()
-    }
-
-    /// Reduces all the elements of an inline tensor that has passed `check`.
-    #[inline(always)]
-    pub fn run_inline<T: Element, U: Element>(self, elements: &[T]) -> U {
-        let extreme = |op| inline::extreme(matches!(op, ReduceOp::Max | ReduceOp::ArgMax), elements);
-        match self {
-            Self::Primitive(ReduceOp::Sum | ReduceOp::Any) => inline::total(Add, elements),
-            Self::Primitive(ReduceOp::Prod | ReduceOp::All) => inline::total(Mul, elements),
-            Self::Primitive(op @ (ReduceOp::Max | ReduceOp::Min)) => convert(&elements[extreme(op)]),
-            Self::Primitive(op @ (ReduceOp::ArgMax | ReduceOp::ArgMin)) => convert(&extreme(op)),
-            Self::Fused(Statistic::Mean) => U::from_scalar(statistics::mean(elements)),
-            Self::Fused(Statistic::Var { ddof }) => {
-                convert(&statistics::spread(elements).variance(elements.len(), ddof))
-            }
-            Self::Fused(Statistic::Std { ddof }) => {
-                convert(&statistics::spread(elements).deviation(elements.len(), ddof))
-            }
-            Self::Fused(Statistic::LogSumExp) => convert(&statistics::logsumexp(elements)),
-            Self::Fused(Statistic::Norm) => convert(&statistics::norm(elements)),
-            Self::Quantile(q) => convert(&statistics::quantile(elements, q)),
-        }
     }
 }
 

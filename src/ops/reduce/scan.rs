@@ -1,6 +1,7 @@
 //! Running totals and differences along an axis.
 
 use crate::backend::{Array, Backend, ScanOp};
+use crate::cpu::reduce::scan::kernel;
 use crate::dtype::{BinaryOp, DType, Element, Number, ToTotal};
 use crate::error::{Result, fallible};
 use crate::ops::precision::in_working_dtype;
@@ -17,6 +18,13 @@ fn diff<B: Backend>(x: Array<B>, axis: usize) -> Result<Array<B>> {
 }
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
+    fn running_totals<U: Element>(&self, op: ScanOp, axis: usize) -> Result<Tensor<U, S, B>> {
+        if const { Self::FIXED } {
+            return self.map_fixed_lanes(axis, kernel(op, U::DTYPE.working()));
+        }
+        Tensor::typed(scan(op, self.array(), axis, U::DTYPE)?)
+    }
+
     /// Returns the running sums along an axis, in the dtype of [`Self::sum`].
     ///
     /// # Panics
@@ -34,7 +42,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         T: ToTotal<Output = U>,
     {
-        Tensor::typed(scan(ScanOp::Sum, self.array(), axis.resolve(self.dims())?, U::DTYPE)?)
+        self.running_totals(ScanOp::Sum, axis.resolve(self.dims())?)
     }
 
     /// Returns the running products along an axis, in the dtype of [`Self::prod`].
@@ -54,7 +62,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     where
         T: ToTotal<Output = U>,
     {
-        Tensor::typed(scan(ScanOp::Prod, self.array(), axis.resolve(self.dims())?, U::DTYPE)?)
+        self.running_totals(ScanOp::Prod, axis.resolve(self.dims())?)
     }
 
     /// Returns each element less the one before it along an axis, which becomes one shorter unless it is empty.

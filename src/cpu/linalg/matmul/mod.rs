@@ -2,6 +2,7 @@
 
 mod batch;
 mod complex;
+pub(crate) mod fixed;
 mod floats;
 mod integers;
 mod row_dots;
