@@ -5,6 +5,7 @@ mod data;
 mod display;
 #[cfg(all(feature = "npy", feature = "safetensors", feature = "serde"))]
 mod files;
+mod fixed;
 mod gradients;
 mod inline;
 mod lazy;

@@ -12,6 +12,7 @@ mod einops;
 mod einsum;
 #[cfg(all(feature = "npy", feature = "safetensors", feature = "serde"))]
 mod files;
+mod fixed;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod gradients;

@@ -3,13 +3,14 @@
 use std::hint::black_box;
 use std::time::Duration;
 
-use nalgebra::SMatrix;
+use nalgebra::{RealField, SMatrix};
 use tenshape::prelude::*;
 
 use crate::timing::best_of;
 
 pub struct Pair {
-    pub name: String,
+    pub work: &'static str,
+    pub size: usize,
     /// tenshape, and then nalgebra.
     pub sides: [Side; 2],
 }
@@ -33,25 +34,24 @@ impl Side {
     }
 }
 
+/// A dtype of both libraries.
+pub trait Scalar: Float + RealField {}
+
+impl<T: Float + RealField> Scalar for T {}
+
 pub trait Values {
     fn values(&self) -> Vec<f64>;
 }
 
-impl Values for f64 {
+impl<T: Scalar, S: Shape> Values for Tensor<T, S> {
     fn values(&self) -> Vec<f64> {
-        vec![*self]
+        self.cast().to_vec()
     }
 }
 
-impl<S: Shape> Values for Tensor<f64, S> {
+impl<T: Scalar, const R: usize, const C: usize> Values for SMatrix<T, R, C> {
     fn values(&self) -> Vec<f64> {
-        self.to_vec()
-    }
-}
-
-impl<const R: usize, const C: usize> Values for SMatrix<f64, R, C> {
-    fn values(&self) -> Vec<f64> {
-        self.transpose().as_slice().to_vec()
+        matrix(self).values()
     }
 }
 
@@ -62,21 +62,23 @@ impl<A: Values, B: Values> Values for (A, B) {
 }
 
 /// A matrix of seeded elements from -1 to 1.
-pub fn random<const R: usize, const C: usize>(seed: u64) -> SMatrix<f64, R, C> {
+pub fn random<T: Scalar, const R: usize, const C: usize>(seed: u64) -> SMatrix<T, R, C> {
     let mut rng = fastrand::Rng::with_seed(seed);
-    SMatrix::from_fn(|_, _| 2.0 * rng.f64() - 1.0)
+    SMatrix::from_fn(|_, _| nalgebra::convert(2.0 * rng.f64() - 1.0))
 }
 
 /// A symmetric positive definite matrix that is well conditioned.
-pub fn definite<const N: usize>(seed: u64) -> SMatrix<f64, N, N> {
-    let root = random::<N, N>(seed);
+pub fn definite<T: Scalar, const N: usize>(seed: u64) -> SMatrix<T, N, N> {
+    let root = random::<T, N, N>(seed);
     root * root.transpose() + SMatrix::identity()
 }
 
-pub fn matrix<const R: usize, const C: usize>(x: &SMatrix<f64, R, C>) -> Tensor<f64, shape![{ R }, { C }]> {
+pub fn matrix<T: Scalar, const R: usize, const C: usize>(
+    x: &SMatrix<T, R, C>,
+) -> Tensor<T, shape![{ R }, { C }]> {
     Tensor::from_fn(shape![{ R }, { C }], |[i, j]| x[(i, j)])
 }
 
-pub fn vector<const N: usize>(x: &SMatrix<f64, N, 1>) -> Tensor<f64, shape![{ N }]> {
+pub fn vector<T: Scalar, const N: usize>(x: &SMatrix<T, N, 1>) -> Tensor<T, shape![{ N }]> {
     Tensor::from_fn(shape![{ N }], |[i]| x[i])
 }

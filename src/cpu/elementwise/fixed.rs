@@ -79,7 +79,7 @@ pub(crate) fn update<const POSITION: usize, T: Element>(
 
 #[inline(never)]
 fn update_by_kernel<T: Element>(op: BinaryOp, position: usize, target: &mut [T], other: &[T]) {
-    let stack = &mut Stack::new();
+    let stack = &mut Stack::<T>::new();
     let (other, right) = match other {
         [number] => (&*stack.filled(target.len(), number.clone()), [Right::Number, Right::Any][position]),
         _ => (other, Right::Any),

@@ -30,8 +30,8 @@ pub(crate) fn sort<T: Element, U>(
     if results.is_empty() {
         return;
     }
-    let (stack, keep) = (&mut Stack::new(), results.len() / (outer * inner));
-    let (pairs, flip) = (stack.filled(len, 0u128), if order == SortOrder::Descending { u64::MAX } else { 0 });
+    let (stack, keep) = (&mut Stack::<u128>::new(), results.len() / (outer * inner));
+    let (pairs, flip) = (stack.zeros(len), if order == SortOrder::Descending { u64::MAX } else { 0 });
     for (slab, results) in elements.chunks_exact(len * inner).zip(results.chunks_exact_mut(keep * inner)) {
         for column in 0..inner {
             // No two pairs of a key and a position are equal, so an unstable sort gives the stable order.

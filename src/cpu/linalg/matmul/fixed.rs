@@ -86,7 +86,7 @@ fn any_dtype<T: Element>(a: &[T], b: &[T], c: &mut [T], m: usize, k: usize, n: u
 /// Half precision is summed in `f32`, and rounded once.
 #[inline(never)]
 fn in_f32<T: Element>(a: &[T], b: &[T], c: &mut [T], m: usize, k: usize, n: usize) {
-    let (left, right, sums) = (&mut Stack::<f32>::new(), &mut Stack::new(), &mut Stack::new());
+    let (left, right, sums) = (&mut Stack::<f32>::new(), &mut Stack::<f32>::new(), &mut Stack::<f32>::new());
     let (left, right, sums) = (left.zeros(a.len()), right.zeros(b.len()), sums.zeros(c.len()));
     convert_into(a, left);
     convert_into(b, right);
