@@ -9,8 +9,8 @@ use crate::counter::tally;
 /// Checks that each op allocates only its result, and nothing if that is inline.
 macro_rules! at_most_the_result {
     ($_:tt: $($op:expr),+) => {$(
-        let (len, tally) = tally(|| $op.len());
-        assert!(tally.allocations <= usize::from(len > 16), "`{}`: {tally:?}", stringify!($op));
+        let (len, counted) = tally(|| $op.len());
+        assert!(counted.allocations <= usize::from(len > 16), "`{}`: {counted:?}", stringify!($op));
     )+};
 }
 

@@ -48,8 +48,8 @@ macro_rules! cases {
             for seed in 0..12 {
                 let matrix = |seed| laid_out(&[$rows, $columns], seed, $draw);
                 let dynamic = (matrix(seed), matrix(seed / 2 + 50), laid_out(&[$columns], seed + 100, $draw));
-                let typed = |x: &Dynamic<_>| x.clone().into_shape::<shape![$rows, $columns]>().unwrap();
-                let fixed = (typed(&dynamic.0), typed(&dynamic.1), dynamic.2.clone().into_shape::<shape![$columns]>().unwrap());
+                let typed = |x: &Dynamic<_>| x.clone().into_shape::<shape![$rows, $columns]>();
+                let fixed = (typed(&dynamic.0), typed(&dynamic.1), dynamic.2.clone().into_shape::<shape![$columns]>());
                 $(cases!(@list $list ((x, y, v), fixed, dynamic, $tolerance, seed), x y v, $rows $columns);)+
             }
         }
@@ -81,8 +81,7 @@ fn higher_ranks_agree() {
     for seed in 0..6 {
         let dynamic = (laid_out(&[2, 3, 4], seed, real), laid_out(&[3, 1, 4, 2], seed + 10, real));
         let (x, y) = dynamic.clone();
-        let fixed =
-            (x.into_shape::<shape![2, 3, 4]>().unwrap(), y.into_shape::<shape![3, 1, 4, 2]>().unwrap());
+        let fixed = (x.into_shape::<shape![2, 3, 4]>(), y.into_shape::<shape![3, 1, 4, 2]>());
         agree! { ((x, y), fixed, dynamic, 1e-14, seed):
             x.matmul(&y), x.matmul(&y.slice(s![0, 0])), x.sum_axis((Axis::<0>, Axis::<2>)), x.argmax_axis(Axis::<1>),
             x.permute((Axis::<2>, Axis::<0>, Axis::<1>)).reshape(to![8, 3]), x.trace(), x.triu(-1), x.cumsum(Axis::<1>),
@@ -101,7 +100,7 @@ fn products_agree_for_each_kind_of_tile() {
         ($($m:literal $k:literal $n:literal),+) => {$(
             let (seed, dynamic) = (0, (laid_out(&[$m, $k], 0, real), laid_out(&[$k, $n], 3, real)));
             let (a, b) = dynamic.clone();
-            let fixed = (a.into_shape::<shape![$m, $k]>().unwrap(), b.into_shape::<shape![$k, $n]>().unwrap());
+            let fixed = (a.into_shape::<shape![$m, $k]>(), b.into_shape::<shape![$k, $n]>());
             agree!(((a, b), fixed, dynamic, 1e-14, seed): a.matmul(&b));
             agree!(((a, b), fixed, dynamic, 1e-6, seed): a.cast::<f32>().matmul(&b.cast::<f32>()));
         )+};

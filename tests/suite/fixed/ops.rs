@@ -27,7 +27,7 @@ macro_rules! exact {
     ($check:ident $context:tt, $x:ident $y:ident $v:ident) => {
         $check! { $context:
             &$x + &$y, &$x - &$v, &$x * 2 + &$y, &$y - &$x * 3, -$x.clone(), $x.abs(), $x.maximum(&$v), $x.pow(2),
-            $x.less(&$y), $x.equal(&$v), $x.greater(1), $x.cast::<i16>(), $x.cast::<f64>(), $x.map(|&x| x + x),
+            $x.less(&$y), $x.equal(&$v), $x.greater(1), $x.cast::<i16>(), $x.cast::<f64>(), $x.map(|&x| x as f64),
             $x.max(), $x.min_axis(Axis::<0>), $x.max_axis(Keep(Axis::<1>)), $x.argmin(), $x.argmax_axis(Axis::<0>),
             $x.sort(Axis::<1>), $x.argsort_descending(Axis::<0>), $x.zeros_like(),
             {
@@ -59,7 +59,7 @@ macro_rules! functions {
         $check! { $context:
             &$x / &$y, &$x * 0.5, $x.exp(), $x.sqrt(), $x.is_nan(), $x.hypot(&$v), $x.var(1), $x.std_axis(Axis::<0>, 0),
             $x.logsumexp_axis(Axis::<1>), $x.median(), $x.quantile_axis(Axis::<0>, 0.3), $x.softmax(Axis::<0>),
-            $x.log_softmax(Axis::<1>), $x.layer_norm(&$v, &$v, Default::default())
+            $x.log_softmax(Axis::<1>), $x.layer_norm(&$v, &$v, $v.full_like(0.125).max().item())
         }
     };
 }
