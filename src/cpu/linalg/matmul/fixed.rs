@@ -163,6 +163,7 @@ fn of_height<const H: usize, S: Simd, V: SimdFloat<S>>(
         while left < n {
             let columns = [left.min(n - V::LEN), (left + V::LEN).min(n - V::LEN)];
             let (mut sums, mut rest) = ([[V::splat(simd, Default::default()); 2]; H], b);
+            #[expect(clippy::needless_range_loop, reason = "it indexes each of the rows")]
             for term in 0..k {
                 let line;
                 (line, rest) = rest.split_at(n);
