@@ -23,6 +23,7 @@ impl FixedLayout {
     const REPEATED: Self = Self { strides: [0; FIXED_RANK], offset: 0 };
 
     /// Constants are evaluated for shapes that are not fixed too, so this wraps and never panics.
+    #[inline]
     pub const fn row_major(dims: &[usize]) -> Self {
         let (mut layout, mut axis, mut step) = (Self::REPEATED, dims.len(), 1isize);
         while axis > 0 {

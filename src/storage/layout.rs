@@ -212,6 +212,7 @@ pub struct AxisSet(u64);
 impl AxisSet {
     pub const EMPTY: Self = Self(0);
 
+    #[inline]
     pub const fn one(axis: usize) -> Self {
         Self(1 << axis)
     }
@@ -221,10 +222,12 @@ impl AxisSet {
         Self(u64::MAX.unbounded_shr(u64::BITS - rank as u32))
     }
 
+    #[inline]
     pub const fn with(self, axis: usize) -> Self {
         Self(self.0 | 1 << axis)
     }
 
+    #[inline]
     pub const fn contains(self, axis: usize) -> bool {
         self.0 >> axis & 1 == 1
     }

@@ -13,6 +13,7 @@ pub struct Span {
 }
 
 impl Span {
+    #[inline]
     pub const fn new(start: usize, len: usize) -> Self {
         Self { start, len, step: 1 }
     }
