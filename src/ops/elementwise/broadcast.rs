@@ -124,7 +124,8 @@ where
 
 #[inline(always)]
 fn checked<U: Element>(op: BinaryOp, a: &U, b: &U) -> Result<U> {
-    U::check_right(op, b).map(|()| U::binary(op, a, b))
+    U::check_right(op, b)?;
+    Ok(U::binary(op, a, b))
 }
 
 #[inline(always)]
