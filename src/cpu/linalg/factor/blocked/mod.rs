@@ -1,7 +1,7 @@
 //! The routines for matrices of any size, which are blocked over the matrix product.
 //!
 //! The blocks depend on the sizes alone, so the results have the same bits on any number of threads. A small matrix goes
-//! to the unblocked routine, and so has the same result with a run-time shape as with a static one.
+//! to the unblocked routine, and so has the same factors with a run-time shape as with a static one.
 
 mod cholesky;
 mod lu;
@@ -38,6 +38,9 @@ impl<T> Blocked<T> {
     }
 }
 
+/// The most multiplications that take less time than setting up the blocked product.
+const TINY_PRODUCT: usize = 125;
+
 /// Whether matrices of all these sizes suit the unblocked routines.
 fn are_small<const N: usize>(sizes: [[usize; 2]; N]) -> bool {
     sizes.iter().all(|[rows, columns]| rows.saturating_mul(*columns) <= MOST)
@@ -66,6 +69,9 @@ impl<T: Number> Routines<T> for Blocked<T> {
 
     #[inline(never)]
     fn multiply(self, c: &mut [T], a: MatRef<'_, T>, b: MatRef<'_, T>) -> Result<()> {
+        if (a.rows * a.columns).saturating_mul(b.columns) <= TINY_PRODUCT {
+            return Unblocked::SINGLE.multiply(c, a, b);
+        }
         self.update(MatMut::new(c, a.rows, b.columns), Update::Replace, a, b)
     }
 

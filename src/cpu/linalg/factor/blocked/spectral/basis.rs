@@ -17,14 +17,23 @@ use crate::math::{Lane, Vector};
 /// The part of each vector that is in one strip: four of the widest registers.
 const STRIP_BYTES: usize = 256;
 
-/// The rotations that are gathered.
+/// The least rotations that are gathered.
 const GATHERED: usize = 1 << 14;
+
+/// The sweeps, and the rotations of each, that are applied together. Twice as many vectors of a strip fit the first-level cache.
+const WINDOW: usize = 48;
+
+struct Sweep {
+    /// The first vector of each rotation.
+    turns: Range<usize>,
+    /// Of its first rotation among those that are gathered.
+    position: usize,
+}
 
 pub(super) struct Basis<'a, F> {
     strips: &'a mut [F],
     count: usize,
-    /// The vectors that each gathered sweep turns.
-    sweeps: Vec<Range<usize>>,
+    sweeps: Vec<Sweep>,
     rotations: Vec<[F; 2]>,
     threads: usize,
 }
@@ -52,9 +61,9 @@ impl<'a, F: Lane> Basis<'a, F> {
         if self.strips.is_empty() {
             return;
         }
-        self.sweeps.push(first..first + rotations.len() + 1);
+        self.sweeps.push(Sweep { turns: first..first + rotations.len(), position: self.rotations.len() });
         self.rotations.extend(rotations.iter().map(|rotation| rotation.map(F::narrow)));
-        if self.rotations.len() >= GATHERED {
+        if self.rotations.len() >= GATHERED && self.sweeps.len().is_multiple_of(WINDOW) {
             self.apply();
         }
     }
@@ -82,34 +91,43 @@ impl<'a, F: Lane> Basis<'a, F> {
         self.rotations.clear();
     }
 
+    /// Each sweep follows the one before it, one vector behind, through one window of the vectors after another.
+    #[inline(always)]
+    fn apply_to_strip<V: Vector<Lane = F>>(like: V, strip: &mut [F], sweeps: &[Sweep], all: &[[F; 2]]) {
+        for group in sweeps.chunks(WINDOW) {
+            let end = group.iter().map(|sweep| sweep.turns.end + group.len()).max().unwrap_or(0);
+            for window in (0..end).step_by(WINDOW) {
+                for (lag, Sweep { turns, position }) in group.iter().enumerate() {
+                    let [first, end] = [window, window + WINDOW]
+                        .map(|k| k.saturating_sub(lag).clamp(turns.start, turns.end));
+                    if first < end {
+                        let rotations = &all[position + first - turns.start..][..end - first];
+                        Self::turn(like, &mut strip[first * Self::WIDTH..], rotations);
+                    }
+                }
+            }
+        }
+    }
+
     /// The vector that two rotations share stays in registers between them.
     #[inline(always)]
-    fn apply_to_strip<V: Vector<Lane = F>>(
-        like: V,
-        strip: &mut [F],
-        sweeps: &[Range<usize>],
-        mut later: &[[F; 2]],
-    ) {
-        for sweep in sweeps {
-            let rotations;
-            (rotations, later) = later.split_at(sweep.len() - 1);
-            for first in (0..Self::WIDTH).step_by(4 * V::LEN) {
-                let (mut shared, mut at) = ([like; 4], sweep.start * Self::WIDTH + first);
-                for (k, x) in shared.iter_mut().enumerate() {
-                    *x = load(like, strip, at + k * V::LEN);
-                }
-                for &[cos, sin] in rotations {
-                    let (cos, sin, mut done) = (like.splat(cos), like.splat(sin), shared);
-                    let pair = &mut strip[at..at + Self::WIDTH + 4 * V::LEN];
-                    for (k, x) in shared.iter_mut().enumerate() {
-                        let y = load(like, pair, Self::WIDTH + k * V::LEN);
-                        (done[k], *x) = (cos.mul_add(*x, sin * y), (-sin).mul_add(*x, cos * y));
-                    }
-                    store(done, pair, 0);
-                    at += Self::WIDTH;
-                }
-                store(shared, strip, at);
+    fn turn<V: Vector<Lane = F>>(like: V, vectors: &mut [F], rotations: &[[F; 2]]) {
+        for mut at in (0..Self::WIDTH).step_by(4 * V::LEN) {
+            let mut shared = [like; 4];
+            for (k, x) in shared.iter_mut().enumerate() {
+                *x = load(like, vectors, at + k * V::LEN);
             }
+            for &[cos, sin] in rotations {
+                let (cos, sin, mut done) = (like.splat(cos), like.splat(sin), shared);
+                let pair = &mut vectors[at..at + Self::WIDTH + 4 * V::LEN];
+                for (k, x) in shared.iter_mut().enumerate() {
+                    let y = load(like, pair, Self::WIDTH + k * V::LEN);
+                    (done[k], *x) = (cos.mul_add(*x, sin * y), (-sin).mul_add(*x, cos * y));
+                }
+                store(done, pair, 0);
+                at += Self::WIDTH;
+            }
+            store(shared, vectors, at);
         }
     }
 }

@@ -35,10 +35,10 @@ pub(super) struct Band {
 impl Band {
     /// Leaves the eigenvalues, or the singular values with either sign, on the diagonal. Returns whether it converged.
     pub(super) fn diagonalize(&mut self, epsilon: f64, observe: &mut Observer<'_>) -> bool {
-        let mut end = self.diagonal.len();
+        let (mut end, mut tolerance) = (self.diagonal.len(), epsilon / 2.0);
         let [mut left, mut right] = [(); 2].map(|()| vec![[0.0; 2]; end]);
         for _ in 0..=MOST_SWEEPS_PER_VALUE * end {
-            let Some((block, negligible)) = self.last_block(end, epsilon) else { return true };
+            let Some((block, negligible)) = self.last_block(end, tolerance) else { return true };
             let (d, e) = (&mut self.diagonal[block.clone()], &mut self.off[block.start..block.end - 1]);
             let (left, right) = (&mut left[..e.len()], &mut right[..e.len()]);
             match self.kind {
@@ -49,6 +49,8 @@ impl Band {
                 Kind::Bidiagonal => bidiagonal_sweep(d, e, left, right),
             }
             observe(block.start, [left, right]);
+            // Between nearly equal values, the shift's own rounding leaves a few epsilons that no sweep removes.
+            tolerance = (epsilon / 2.0 + if block.end == end { tolerance } else { 0.0 }).min(16.0 * epsilon);
             end = block.end;
         }
         false
@@ -56,16 +58,21 @@ impl Band {
 
     /// Zeroes what is negligible beside the diagonal before `end`. Returns the last block that has no such zero, and the
     /// size that is negligible in it.
-    fn last_block(&mut self, mut end: usize, epsilon: f64) -> Option<(Range<usize>, f64)> {
+    fn last_block(&mut self, mut end: usize, tolerance: f64) -> Option<(Range<usize>, f64)> {
         loop {
             end = self.off[..end - 1].iter().rposition(|&x| x != 0.0)? + 2;
-            let start = self.off[..end - 1].iter().rposition(|&x| x == 0.0).map_or(0, |zero| zero + 1);
-            let (d, e) = (&self.diagonal[start..end], &mut self.off[start..end - 1]);
-            let largest = d.iter().chain(&*e).map(|x| x.abs().to_bits()).max().map_or(0.0, f64::from_bits);
-            let negligible = LEAST.max(0.5 * epsilon * largest);
-            if e.iter_mut().filter(|x| x.abs() <= negligible).map(|x| *x = 0.0).count() == 0 {
+            let (mut start, mut largest, mut least) = (end - 1, self.diagonal[end - 1].abs(), f64::INFINITY);
+            while start > 0 && self.off[start - 1] != 0.0 {
+                start -= 1;
+                let (size, off) = (self.diagonal[start].abs() + self.off[start].abs(), self.off[start].abs());
+                largest = if size > largest { size } else { largest };
+                least = if off < least { off } else { least };
+            }
+            let negligible = LEAST.max(tolerance * largest);
+            if least > negligible {
                 return Some((start..end, negligible));
             }
+            self.off[start..end - 1].iter_mut().filter(|x| x.abs() <= negligible).for_each(|x| *x = 0.0);
         }
     }
 }
