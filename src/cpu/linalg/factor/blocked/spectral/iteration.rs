@@ -1,7 +1,7 @@
 //! The implicit QR iterations on a real tridiagonal or bidiagonal matrix (Golub and Van Loan, chapter 8).
 //!
-//! They are not faer's, which took 1.4 times LAPACK's time, and whose divide and conquer gives wrong singular vectors
-//! for some matrices of low rank.
+//! They are not faer's, whose iteration is slower, and whose divide and conquer gives wrong singular vectors for some
+//! matrices of low rank.
 
 use std::ops::Range;
 
@@ -94,8 +94,9 @@ fn givens(x: f64, y: f64) -> (Rotation, f64) {
     if squares < LEAST {
         return of_tiny(x, y);
     }
-    let length = squares.sqrt();
-    ([x / length, y / length], length)
+    // The division need not wait for the root.
+    let (length, inverse) = (squares.sqrt(), 1.0 / squares);
+    ([x * inverse * length, y * inverse * length], length)
 }
 
 /// With Wilkinson's shift: the eigenvalue of the last two rows that is nearer to the last element.
