@@ -157,11 +157,7 @@ impl<F: Lane + num_traits::Float> Terms<'_, F> {
 
 /// Returns the position after the registers.
 #[inline(always)]
-pub(super) fn store<V: Vector, const N: usize>(
-    registers: [V; N],
-    target: &mut [V::Lane],
-    first: usize,
-) -> usize {
+fn store<V: Vector, const N: usize>(registers: [V; N], target: &mut [V::Lane], first: usize) -> usize {
     let target = &mut target[first..][..N * V::LEN];
     for (k, register) in registers.into_iter().enumerate() {
         register.store(&mut target[k * V::LEN..][..V::LEN]);

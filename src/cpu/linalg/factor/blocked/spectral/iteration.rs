@@ -1,7 +1,4 @@
 //! The implicit QR iterations on a real tridiagonal or bidiagonal matrix (Golub and Van Loan, chapter 8).
-//!
-//! They are not faer's, whose iteration is slower, and whose divide and conquer gives wrong singular vectors for some
-//! matrices of low rank.
 
 use std::ops::Range;
 
@@ -28,7 +25,7 @@ pub(super) enum Kind {
 pub(super) struct Band {
     pub(super) kind: Kind,
     pub(super) diagonal: Vec<f64>,
-    /// The elements beside the diagonal.
+    /// The elements beside the diagonal, which start out as not negative.
     pub(super) off: Vec<f64>,
 }
 
@@ -79,7 +76,7 @@ impl Band {
 
 /// The rotation that turns `[x, y]` into `[length, 0]`, and that length.
 #[inline(always)]
-fn givens(x: f64, y: f64) -> (Rotation, f64) {
+pub(super) fn givens(x: f64, y: f64) -> (Rotation, f64) {
     #[cold]
     fn of_tiny(x: f64, y: f64) -> (Rotation, f64) {
         let scale = x.abs().max(y.abs());

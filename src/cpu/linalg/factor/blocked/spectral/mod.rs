@@ -1,19 +1,21 @@
-//! The eigenvalues and singular values of large matrices: a reduction to a band, and an iteration on that.
+//! The eigenvalues and singular values of large matrices: a reduction to a band, and then the values of that.
 //!
-//! faer runs on one thread, since its results would otherwise depend on their number. It is given finite matrices of
-//! moderate size only.
+//! faer does the reductions, and all of `eig`. It runs on one thread, since its results would otherwise depend on their
+//! number, and is given finite matrices of moderate size only. The bands are not left to it: its divide and conquer gives
+//! wrong singular vectors for some matrices of low rank, and is slower than LAPACK's.
 
 // Each module imports only from those above it.
 mod iteration;
+mod secular;
 
-mod basis;
+mod divide;
 mod reduction;
 
 mod general;
 
-use self::basis::Basis;
 pub(in crate::cpu::linalg::factor) use self::general::eig;
 use self::iteration::{Band, Kind};
+use self::reduction::Reflections;
 use super::Blocked;
 use crate::backend::linalg::Form;
 use crate::cpu::linalg::factor::entry::{Number, epsilon, largest, rescaling};
@@ -22,7 +24,6 @@ use crate::cpu::linalg::factor::routines::Routines;
 use crate::cpu::linalg::factor::view::{MatMut, MatRef};
 use crate::error::Result;
 use crate::math::{Lane, Single, Vector};
-use crate::storage::parts_mut;
 
 fn failure<T: Number>(fault: Fault) -> Result<Faults<Single<T::Float>>> {
     Ok(Faults::none(T::ZERO).unless(false, fault))
@@ -36,40 +37,38 @@ fn normalize<T: Number>(x: &mut [T]) -> Option<T::Part> {
     size.le(size).then_some(scale)
 }
 
-/// Writes the values of a band in NumPy's order, divided by `scale`, and turns the vectors on each side into theirs.
-fn diagonalize<T: Number>(
+/// Writes the values of a band in NumPy's order, divided by `scale`, and the vectors of each side unless those are empty.
+fn diagonalize<T: Number, const N: usize>(
     with: Blocked<T>,
-    mut band: Band,
+    (mut band, sides): (Band, [Reflections<'_, T>; N]),
     scale: T::Part,
     values: &mut [T],
-    [left, right]: [&mut [T]; 2],
+    vectors: [&mut [T]; N],
 ) -> Result<Faults<T::Part>> {
-    let (n, [mut first, mut second]) = (values.len(), [Vec::new(), Vec::new()]);
-    let mut of_left = Basis::<T::Float>::new(parts_mut(left), n, &mut first, with.threads)?;
-    let mut of_right = Basis::<T::Float>::new(parts_mut(right), n, &mut second, with.threads)?;
-    let has_converged = band.diagonalize(epsilon(T::ZERO).0.widen(), &mut |first, [left, right]| {
-        of_left.rotate(first, left);
-        of_right.rotate(first, right);
-    });
-    if !has_converged {
-        return failure::<T>(Fault::NoConvergence);
+    let epsilon = epsilon(T::ZERO).0.widen();
+    let found = match vectors[0] {
+        [] => band.diagonalize(epsilon, &mut |_, _| ()).then(Vec::new),
+        _ => divide::diagonalize(&mut band, epsilon, with.threads)?,
+    };
+    let Some(found) = found else { return failure::<T>(Fault::NoConvergence) };
+    let order = sort(&mut band);
+    for (value, &k) in values.iter_mut().zip(&order) {
+        *value = with.number(band.diagonal[k]).over_real(scale);
     }
-    let (found, is_svd, mut order) = (&band.diagonal, band.kind == Kind::Bidiagonal, Vec::from_iter(0..n));
-    sort_by(&mut order, &|k| if is_svd { -found[k].abs() } else { found[k] });
-    of_left.finish(&order, parts_mut(left));
-    of_right.finish(&order, parts_mut(right));
-    for (place, (value, k)) in values.iter_mut().zip(order).enumerate() {
-        *value = with.number(if is_svd { found[k].abs() } else { found[k] }).over_real(scale);
-        if found[k] < 0.0 && !right.is_empty() {
-            right[place * n..][..n].iter_mut().for_each(|x| *x = -*x);
-        }
+    for ((side, vectors), found) in sides.iter().zip(vectors).zip(found.chunks_exact(order.len().pow(2))) {
+        side.expand(found, &order, vectors)?;
     }
     Ok(with.no_faults())
 }
 
-/// Not generic, so that the sort is compiled once.
-fn sort_by(order: &mut [usize], key: &dyn Fn(usize) -> f64) {
-    order.sort_by(|&i, &j| key(i).total_cmp(&key(j)));
+/// Returns the order of the values: eigenvalues ascend, and singular values, which lose their signs, descend.
+fn sort(Band { kind, diagonal, .. }: &mut Band) -> Vec<usize> {
+    let (mut order, is_svd) = (Vec::from_iter(0..diagonal.len()), *kind == Kind::Bidiagonal);
+    diagonal.iter_mut().filter(|_| is_svd).for_each(|x| *x = x.abs());
+    order.sort_by(|&i, &j| {
+        diagonal[if is_svd { j } else { i }].total_cmp(&diagonal[if is_svd { i } else { j }])
+    });
+    order
 }
 
 pub(super) fn eigh<T: Number>(
@@ -87,8 +86,7 @@ pub(super) fn eigh<T: Number>(
         column[i] = T::real(column[i].re());
     }
     let Some(scale) = normalize(matrix) else { return failure::<T>(Fault::NotFinite) };
-    let band = reduction::tridiagonal(matrix, n, basis)?;
-    let faults = diagonalize(with, band, scale, values, [basis, &mut []])?;
+    let faults = diagonalize(with, reduction::tridiagonal(matrix, n)?, scale, values, [basis])?;
     let count = basis.len() / n;
     with.copy(MatMut::new(vectors, n, count), MatRef::new(basis, count, n).transposed());
     Ok(faults)
@@ -145,8 +143,7 @@ fn nearly_square_svd<T: Number>(
     let (matrix, left) = (with.zeros(&mut matrix, n * m)?, with.zeros(&mut left, u.len())?);
     with.copy(MatMut::new(matrix, n, m), a.transposed());
     let Some(scale) = normalize(matrix) else { return failure::<T>(Fault::NotFinite) };
-    let band = reduction::bidiagonal(matrix, [m, n], [left, vt])?;
-    let faults = diagonalize(with, band, scale, s, [&mut left[..count.min(n) * m], vt])?;
+    let faults = diagonalize(with, reduction::bidiagonal(matrix, [m, n])?, scale, s, [left, vt])?;
     vt.iter_mut().for_each(|x| *x = x.conj());
     with.copy(MatMut::new(u, m, count), MatRef::new(left, count, m).transposed());
     Ok(faults)
