@@ -10,6 +10,7 @@ for feature in parallel npy safetensors serde ndarray nalgebra rand linalg gpu; 
 done
 # The file readers with overflow checks, and with a feature that any crate in a user's build can turn on.
 cargo test --locked --features npy,safetensors,serde,serde_json/arbitrary_precision --test suite
+cargo test --locked --features linalg --test ui
 cargo run --locked --release --example digits
 scripts/check_install.sh
 scripts/platforms.sh wasm arm valgrind

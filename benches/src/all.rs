@@ -17,7 +17,7 @@ pub struct Options {
     chart: Option<PathBuf>,
 }
 
-const RUNS: [&str; 12] = [
+const RUNS: [&str; 14] = [
     "kernels",
     "kernels large --threads 2 --peers torch",
     "kernels large --dtype f64",
@@ -27,6 +27,8 @@ const RUNS: [&str; 12] = [
     "everyday --threads 2",
     "everyday --isa avx2",
     "small",
+    "linalg",
+    "linalg --threads 2",
     "sweep",
     "model",
     "training",

@@ -54,8 +54,9 @@ fn recorded<S: Shape>(name: &str) -> Result<Tensor<f64, S>, Box<dyn Error>> {
 
 /// Prints the last estimate, and checks it against NumPy's.
 fn report<N: Dim>(name: &str, filter: &Filter<N>) -> Result<(), Box<dyn Error>> {
-    println!("{name}\n  true state  {:.3}", recorded::<(N,)>(&format!("{name}.truth"))?);
-    println!("  estimate    {:.3}\n  deviation   {:.3}", filter.state, filter.covariance.diagonal().sqrt());
+    println!("{name}\n  true state  {:6.3?}", recorded::<(N,)>(&format!("{name}.truth"))?.to_vec());
+    println!("  estimate    {:6.3?}", filter.state.to_vec());
+    println!("  deviation   {:6.3?}", filter.covariance.diagonal().sqrt().to_vec());
     assert_close!(filter.state, recorded::<(N,)>(&format!("{name}.state"))?, rtol = 1e-10, atol = 0.0);
     assert_close!(
         filter.covariance,
