@@ -5,7 +5,6 @@ use std::alloc::{self, Layout as Allocation};
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
-use super::fixed::exclusively;
 use super::{Buffer, Layout, Output, Slice, count, infallible};
 use crate::dtype::{DType, Element, with_dtype};
 use crate::error::{Error, Report, Result, error};
@@ -146,17 +145,11 @@ impl<T: Element> Fresh<T> {
     #[inline(always)]
     pub fn from_fn(len: usize, mut element: impl FnMut(usize) -> T) -> Option<Self> {
         let mut fresh = Self::uninit(len)?;
-        exclusively(
-            fresh.slots(),
-            #[inline(always)]
-            |slots| {
-                let mut position = 0;
-                while position < slots.len() {
-                    slots[position] = MaybeUninit::new(element(position));
-                    position += 1;
-                }
-            },
-        );
+        let (slots, mut position) = (fresh.slots(), 0);
+        while position < len {
+            slots[position] = MaybeUninit::new(element(position));
+            position += 1;
+        }
         Some(fresh)
     }
 

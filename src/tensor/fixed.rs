@@ -112,7 +112,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         }
         let mut fresh = Fresh::full(Self::FIXED_COUNT, T::default());
         if let Some(fresh) = &mut fresh {
-            fixed::exclusively(fresh.elements(), fill);
+            fill(fresh.elements());
         }
         Self::from_fresh(fresh)
     }
@@ -309,10 +309,13 @@ fn row_major<'a, T: Element, U: Element>(
     }
 }
 
-#[cold]
 #[inline(never)]
 fn copy<T: Element>(elements: &[T], dims: &[usize], layout: FixedLayout) -> Result<Buffer> {
-    let copy = Fresh::from_slice(gather::<T, T>(elements, dims, layout, &mut Stack::new()));
+    let (stack, len) = (&mut Stack::new(), dims.iter().product());
+    let copy = Fresh::from_slice(match Layout::are_contiguous(dims, &layout.strides[..dims.len()]) {
+        true => &elements[layout.offset..][..len],
+        false => gather::<T, T>(elements, dims, layout, stack),
+    });
     copy.map(Fresh::into_buffer).ok_or_else(|| out_of_memory(T::DTYPE, dims))
 }
 

@@ -6,7 +6,6 @@ use super::arithmetic::{self, Right};
 use super::small::{self, Elements};
 use crate::dtype::{BinaryOp, Element};
 use crate::error::Result;
-use crate::storage::fixed::exclusively;
 use crate::storage::{Buffer, Fresh, Output, Slice, Stack};
 
 #[inline(always)]
@@ -49,6 +48,11 @@ pub(crate) fn binary<T: Element>(op: BinaryOp, a: &[T], b: &[T]) -> Option<Buffe
     )
 }
 
+#[inline(always)]
+fn ordered<const POSITION: usize, T: Element>(op: BinaryOp, own: &T, other: &T) -> T {
+    if POSITION == 0 { T::binary(op, own, other) } else { T::binary(op, other, own) }
+}
+
 /// Writes the results over `target`, which is the operand at `POSITION`. A failure leaves it as it was.
 #[cfg_attr(not(debug_assertions), inline(always))]
 pub(crate) fn update<const POSITION: usize, T: Element>(
@@ -61,19 +65,19 @@ pub(crate) fn update<const POSITION: usize, T: Element>(
         update_by_kernel(op, POSITION, target, other);
         return Ok(());
     }
-    exclusively(
-        target,
-        #[inline(always)]
-        |target| {
-            for (k, own) in target.iter_mut().enumerate() {
-                *own = if POSITION == 0 {
-                    T::binary(op, own, at(other, k))
-                } else {
-                    T::binary(op, at(other, k), own)
-                };
-            }
-        },
-    );
+    // Four are read before any is written, so that the optimiser need not prove the slices apart to use vectors.
+    let (fours, rest) = target.as_chunks_mut::<4>();
+    for (k, four) in fours.iter_mut().enumerate() {
+        *four = [
+            ordered::<POSITION, T>(op, &four[0], at(other, 4 * k)),
+            ordered::<POSITION, T>(op, &four[1], at(other, 4 * k + 1)),
+            ordered::<POSITION, T>(op, &four[2], at(other, 4 * k + 2)),
+            ordered::<POSITION, T>(op, &four[3], at(other, 4 * k + 3)),
+        ];
+    }
+    for (k, own) in rest.iter_mut().enumerate() {
+        *own = ordered::<POSITION, T>(op, own, at(other, 4 * fours.len() + k));
+    }
     Ok(())
 }
 

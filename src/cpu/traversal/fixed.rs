@@ -1,5 +1,7 @@
 //! Turns the elements of a fixed tensor into the slices that its kernels take, on the stack.
 
+use std::array::from_fn;
+
 use super::convert::append;
 use super::strided;
 use crate::dtype::{Element, convert};
@@ -35,10 +37,45 @@ pub(crate) fn gather<'a, T: Element, U: Element>(
     let slots = stack.zeros(dims.iter().product());
     if const { T::DTYPE as u8 != U::DTYPE as u8 } {
         convert_into::<T, U>(gather(source, dims, layout, &mut Stack::new()), slots);
-    } else {
-        fixed::copy(dims, Slice::new(source).get(), &layout, slots, &FixedLayout::row_major(dims));
+        return slots;
+    }
+    let source = Slice::new(source).get();
+    match (dims, layout.strides) {
+        (&[rows, columns], [1, step, ..]) if rows.min(columns) >= 2 && step >= 0 => {
+            let source = &source[layout.offset..];
+            if rows.min(columns) >= 4 {
+                transpose::<4, U>(source, step as usize, [rows, columns], slots);
+            } else {
+                transpose::<2, U>(source, step as usize, [rows, columns], slots);
+            }
+        }
+        _ => fixed::copy(dims, source, &layout, slots, &FixedLayout::row_major(dims)),
     }
     slots
+}
+
+/// Copies a matrix whose columns are contiguous and `step` apart, in squares of `SIDE`. At the edges they overlap.
+#[inline(always)]
+fn transpose<const SIDE: usize, T: Clone>(
+    source: &[T],
+    step: usize,
+    [rows, columns]: [usize; 2],
+    target: &mut [T],
+) {
+    for top in 0..rows.div_ceil(SIDE) {
+        let top = (top * SIDE).min(rows - SIDE);
+        for left in 0..columns.div_ceil(SIDE) {
+            let left = (left * SIDE).min(columns - SIDE);
+            let square: [[T; SIDE]; SIDE] = from_fn(|k| {
+                let column = &source[(left + k) * step + top..][..SIDE];
+                from_fn(|row| column[row].clone())
+            });
+            for row in 0..SIDE {
+                let slots = &mut target[(top + row) * columns + left..][..SIDE];
+                slots.iter_mut().zip(&square).for_each(|(slot, column)| *slot = column[row].clone());
+            }
+        }
+    }
 }
 
 /// Has `kernel` turn the lanes along the middle axis of `slabs` into those of `results`. It gets them end to end, with

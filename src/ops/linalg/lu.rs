@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::fmt::{self, Debug};
 
-use super::typed::{matrices, read};
+use super::typed::matrices;
 use crate::backend::{Backend, Cpu, JoinBackend};
 use crate::cpu::linalg::factor::kernels::{self, SolveLu};
 use crate::dtype::{Comparison, Element, Inexact, Scalar, ToFloat, Upcast, convert};
@@ -104,7 +104,7 @@ impl<T: Inexact, S: Matrix, B: Backend> Lu<T, S, B> {
     pub fn lower(&self) -> Tensor<T, S, B> {
         if const { Tensor::<T, S, B>::FIXED } {
             let (mut room, n) = (Stack::new(), const { matrices(S::DIMS).1[0] });
-            let factors = read(&mut room, &self.factors);
+            let factors = self.factors.row_major(&mut room);
             return Tensor::fixed_from_fn(|k| match (k % n).cmp(&(k / n % n)) {
                 Ordering::Less => factors[k],
                 side => convert(&side.is_eq()),

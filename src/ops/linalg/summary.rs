@@ -3,7 +3,7 @@
 use num_complex::Complex;
 
 use super::arrays;
-use super::typed::{in_dtype, matrices, read};
+use super::typed::{in_dtype, matrices};
 use crate::backend::linalg::Sizes;
 use crate::backend::{Array, Backend, FusedOp, LinalgOp, ReduceOp, Statistic, Term, UnaryOp};
 use crate::cpu::linalg::factor::kernels::{Job, Kernel, Svd};
@@ -181,7 +181,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
             let results = room.filled(count, 0.0);
             in_dtype!(F::DTYPE.working(), W => {
                 let mut room = Stack::new();
-                for (position, a) in read::<W, _>(&mut room, self).chunks_exact(1.max(rows * columns)).enumerate() {
+                for (position, a) in self.row_major_as::<W>(&mut room).chunks_exact(1.max(rows * columns)).enumerate() {
                     results[position] = summary.of_elements(a, columns, (position, O::DIMS))?;
                 }
             });

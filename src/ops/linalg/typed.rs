@@ -4,7 +4,7 @@ use super::arrays;
 use crate::backend::linalg::Sizes;
 use crate::backend::{Array, Backend, JoinBackend};
 use crate::cpu::linalg::factor::kernels::{Job, Kernel};
-use crate::cpu::linalg::factor::{MOST, Number, Unblocked};
+use crate::cpu::linalg::factor::{Number, Unblocked};
 use crate::dtype::{DType, Element, convert};
 use crate::error::Result;
 use crate::shape::Shape;
@@ -17,8 +17,9 @@ pub(super) trait Slot: Sized {
     /// The element count, if the shape is static and small and the backend is the CPU.
     const LEN: Option<usize>;
 
-    fn read<W: Element>(&self, into: &mut [W]);
-    fn from_elements<W: Element>(elements: &[W]) -> Self;
+    /// The row-major elements, which are copied to `room` unless they lie that way.
+    fn read<'a, W: Element>(&'a self, room: &'a mut Stack<W>) -> &'a [W];
+    fn from_elements<W: Element>(elements: &[W]) -> Result<Self>;
     /// Its array, on the backend of `beside`.
     fn to_array<C: Backend>(&self, beside: &Array<C>) -> Result<Option<Array<C>>>;
     fn from_array<C: Backend>(array: Option<Array<C>>) -> Result<Self>;
@@ -29,10 +30,14 @@ impl Slot for () {
     const LEN: Option<usize> = Some(0);
 
     #[inline(always)]
-    fn read<W: Element>(&self, _: &mut [W]) {}
+    fn read<'a, W: Element>(&'a self, _: &'a mut Stack<W>) -> &'a [W] {
+        &[]
+    }
 
     #[inline(always)]
-    fn from_elements<W: Element>(_: &[W]) {}
+    fn from_elements<W: Element>(_: &[W]) -> Result<Self> {
+        Ok(())
+    }
 
     fn to_array<C: Backend>(&self, _: &Array<C>) -> Result<Option<Array<C>>> {
         Ok(None)
@@ -48,13 +53,13 @@ impl<T: Element, S: Shape, B: Backend> Slot for Tensor<T, S, B> {
     const LEN: Option<usize> = if Self::FIXED { S::COUNT } else { None };
 
     #[inline(always)]
-    fn read<W: Element>(&self, into: &mut [W]) {
-        self.read_fixed(into);
+    fn read<'a, W: Element>(&'a self, room: &'a mut Stack<W>) -> &'a [W] {
+        self.row_major_as(room)
     }
 
     #[inline(always)]
-    fn from_elements<W: Element>(elements: &[W]) -> Self {
-        Self::fixed_from_fn(
+    fn from_elements<W: Element>(elements: &[W]) -> Result<Self> {
+        Self::try_fixed_from_fn(
             #[inline(always)]
             |position| convert(&elements[position]),
         )
@@ -105,40 +110,108 @@ macro_rules! in_dtype {
 #[cfg(feature = "linalg")]
 pub(super) use in_dtype;
 
-#[inline(always)]
-pub(super) fn read<'a, W: Element + Copy, X: Slot>(room: &'a mut Stack<W, MOST>, x: &X) -> &'a [W] {
-    let elements = room.filled(X::LEN.unwrap_or(0), W::default());
-    x.read(elements);
-    elements
+/// The most elements of a matrix whose kernel is compiled for its own lengths. Larger ones gain little by that.
+const MOST_SPECIALISED: usize = 64;
+
+/// A kernel on one matrix of any size. All shapes share it.
+#[inline(never)]
+fn shared<W: Number>(kernel: impl Kernel, job: Job<'_, W>, position: usize, batch: &[usize]) -> Result<()> {
+    kernel.run(Unblocked::SINGLE, job)?.check(position, batch)
 }
 
-/// Runs a kernel on each matrix of `a`. `b` has matrices of `width` columns: as many, or one for all.
-#[inline(always)]
-fn on_stack<W: Number, S: Shape, P: Slot, Q: Slot, R: Slot>(
-    kernel: impl Kernel,
-    width: usize,
-    (a, b, c): (&Tensor<impl Element, S, impl Backend>, &impl Slot, &impl Slot),
-) -> Result<(P, Q, R)> {
-    let (count, [rows, columns]) = const { matrices(S::DIMS) };
-    let mut rooms = (Stack::new(), Stack::new(), Stack::new());
-    let (a, b, c) =
-        (read::<W, _>(&mut rooms.0, a), read::<W, _>(&mut rooms.1, b), read::<W, _>(&mut rooms.2, c));
-    let (mut p, mut q, mut r) = (Stack::<W, MOST>::new(), Stack::<W, MOST>::new(), Stack::<W, MOST>::new());
-    let p = p.filled(P::LEN.unwrap_or(0), W::default());
-    let q = q.filled(Q::LEN.unwrap_or(0), W::default());
-    let r = r.filled(R::LEN.unwrap_or(0), W::default());
-    for position in 0..count {
-        let part = |len: usize| position * (len / count)..(position + 1) * (len / count);
-        let b = if b.len() == rows * width { b } else { &b[part(b.len())] };
-        let (of_p, of_q, of_r) = (part(p.len()), part(q.len()), part(r.len()));
-        let job = Job {
-            sizes: Sizes { rows, columns, width },
-            operands: [&a[part(a.len())], b, &c[part(c.len())]],
-            results: [&mut p[of_p], &mut q[of_q], &mut r[of_r]],
-        };
-        kernel.run(Unblocked::SINGLE, job)?.check(position, &S::DIMS[..S::DIMS.len() - 2])?;
+/// The general algorithm of a kernel, for a matrix of the shape `S`. `job` cuts the slices to their constant lengths.
+#[inline(never)]
+fn specialised<W: Number, S: Shape, K: Kernel>(
+    kernel: K,
+    job: impl for<'a> Fn([&'a [W]; 3], [&'a mut [W]; 3]) -> Job<'a, W>,
+    (a, b, c): (&[W], &[W], &[W]),
+    p: &mut [W],
+    q: &mut [W],
+    r: &mut [W],
+    position: usize,
+) -> Result<()> {
+    kernel
+        .in_general(Unblocked::SINGLE, job([a, b, c], [p, q, r]))?
+        .check(position, const { batch_of(S::DIMS) })
+}
+
+const fn batch_of(dims: &[usize]) -> &[usize] {
+    dims.split_at(dims.len().saturating_sub(2)).0
+}
+
+/// The columns of a right-hand side.
+const fn width_of(dims: &[usize]) -> usize {
+    if let [.., _, columns] = dims { *columns } else { dims.len() }
+}
+
+/// The elements that an operand or a result has for each matrix in the shape `S`.
+const fn share<X: Slot, S: Shape>() -> usize {
+    match (X::LEN, matrices(S::DIMS).0) {
+        (Some(len), count @ 1..) => len / count,
+        _ => 0,
     }
-    Ok((P::from_elements(p), Q::from_elements(q), R::from_elements(r)))
+}
+
+/// Runs a kernel on each matrix of `a`. `b`, of the shape `Z`, has as many matrices, or one for all.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn on_stack<W: Number, S: Shape, Z: Shape, X: Slot, P: Slot, Q: Slot, R: Slot>(
+    kernel: impl Kernel,
+    (a, b, c): (&Tensor<impl Element, S, impl Backend>, &impl Slot, &X),
+) -> Result<(P, Q, R)> {
+    let mut rooms = (Stack::new(), Stack::new(), Stack::new());
+    let (a, b, c) = (a.read(&mut rooms.0), b.read(&mut rooms.1), c.read(&mut rooms.2));
+    let (p, q, r) = (&mut Stack::<W>::new(), &mut Stack::<W>::new(), &mut Stack::<W>::new());
+    let (p, q, r) =
+        (p.zeros(P::LEN.unwrap_or(0)), q.zeros(Q::LEN.unwrap_or(0)), r.zeros(R::LEN.unwrap_or(0)));
+    for position in 0..const { matrices(S::DIMS).0 } {
+        let Sizes { rows, columns, width } = const { sizes::<S, Z>() };
+        let (a, c) = (&a[position * rows * columns..], &c[position * const { share::<X, S>() }..]);
+        let b = if b.len() == rows * width { b } else { &b[position * rows * width..] };
+        let p = &mut p[position * const { share::<P, S>() }..];
+        let q = &mut q[position * const { share::<Q, S>() }..];
+        let r = &mut r[position * const { share::<R, S>() }..];
+        if const { is_specialised(sizes::<S, Z>()) } {
+            if const { sizes::<S, Z>().rows <= 4 } && kernel.by_formula(a, rows, p) == Some(true) {
+                continue;
+            }
+            specialised::<W, S, _>(kernel, job::<W, S, Z, X, P, Q, R>, (a, b, c), p, q, r, position)?;
+        } else {
+            shared(
+                kernel,
+                job::<W, S, Z, X, P, Q, R>([a, b, c], [p, q, r]),
+                position,
+                const { batch_of(S::DIMS) },
+            )?;
+        }
+    }
+    Ok((P::from_elements(p)?, Q::from_elements(q)?, R::from_elements(r)?))
+}
+
+const fn sizes<S: Shape, Z: Shape>() -> Sizes {
+    let [rows, columns] = matrices(S::DIMS).1;
+    Sizes { rows, columns, width: width_of(Z::DIMS) }
+}
+
+/// A program has few square shapes, but may have many others, and each copy of a kernel lengthens its build.
+const fn is_specialised(Sizes { rows, columns, width }: Sizes) -> bool {
+    let len = rows.saturating_mul(columns);
+    if rows == columns && width <= 1 { len <= MOST_SPECIALISED } else { len <= 16 && width <= 4 }
+}
+
+/// The job of the matrix with which each slice starts.
+#[inline(always)]
+fn job<'a, W, S: Shape, Z: Shape, X: Slot, P: Slot, Q: Slot, R: Slot>(
+    [a, b, c]: [&'a [W]; 3],
+    [p, q, r]: [&'a mut [W]; 3],
+) -> Job<'a, W> {
+    let sizes @ Sizes { rows, columns, width } = const { sizes::<S, Z>() };
+    let [of_c, of_p, of_q, of_r] =
+        const { [share::<X, S>(), share::<P, S>(), share::<Q, S>(), share::<R, S>()] };
+    Job {
+        sizes,
+        operands: [&a[..rows * columns], &b[..rows * width], &c[..of_c]],
+        results: [&mut p[..of_p], &mut q[..of_q], &mut r[..of_r]],
+    }
 }
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
@@ -146,7 +219,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[inline(always)]
     pub(super) fn factor<K: Kernel, P: Slot, Q: Slot, R: Slot>(&self, kernel: K) -> Result<(P, Q, R)> {
         if const { are_known(&[<Self as Slot>::LEN, P::LEN, Q::LEN, R::LEN]) } {
-            return in_dtype!(Self::working::<K>(P::DTYPE), W => on_stack::<W, S, P, Q, R>(kernel, 0, (self, &(), &())));
+            return in_dtype!(Self::working::<K>(P::DTYPE), W => on_stack::<W, S, (), (), P, Q, R>(kernel, (self, &(), &())));
         }
         let mut results =
             arrays::factor(kernel.op(), self.array(), Self::working::<K>(P::DTYPE))?.into_iter();
@@ -189,8 +262,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
                     || matrices(Z::DIMS).0 == 1
                     || matrices(Z::DIMS).0 == matrices(S::DIMS).0)
         } {
-            let width = const { if Z::DIMS.len() == 1 { 1 } else { matrices(Z::DIMS).1[1] } };
-            let (x, (), ()) = in_dtype!(F::DTYPE.working(), W => on_stack::<W, S, _, _, _>(kernel, width, (self, b, order)))?;
+            let (x, (), ()) = in_dtype!(F::DTYPE.working(), W => on_stack::<W, S, Z, X, _, _, _>(kernel, (self, b, order)))?;
             return Ok(x);
         }
         let operands = <B as JoinBackend<D>>::join(self.array(), b.array())?;

@@ -64,6 +64,12 @@ impl<V: Vector> Faults<V> {
         Self(later.0.when(self.are_absent(), self.0))
     }
 
+    /// Clears the lanes where `mask` does not hold.
+    #[inline(always)]
+    pub(super) fn only(self, mask: V::Mask) -> Self {
+        Self(self.0.only(mask))
+    }
+
     #[inline(always)]
     pub(super) fn are_absent(self) -> V::Mask {
         self.0.le(self.0.constant(0.0))

@@ -1,4 +1,5 @@
 //! The product of two dense row-major matrices of up to 256 elements each, with no planning and no packing.
+#![allow(unsafe_code)]
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8, f64x2, f64x4};
@@ -6,7 +7,7 @@ use fearless_simd::{f32x4, f32x8, f64x2, f64x4};
 use crate::cpu::machine::isa::{dispatch_256, is_fallback, vectorized};
 use crate::cpu::traversal::fixed::convert_into;
 use crate::dtype::{BinaryOp, DType, Element};
-use crate::storage::{Output, Slice, Stack};
+use crate::storage::{FIXED_LEN, Slice, Stack, parts_mut};
 
 /// A product of no more multiplications than this takes less time unrolled than a call would.
 const UNROLLED: usize = 64;
@@ -21,16 +22,12 @@ pub(crate) fn multiply<T: Element>(a: &[T], b: &[T], c: &mut [T], m: usize, k: u
         in_f32(a, b, c, m, k, n);
     } else if n == 1 {
         row_dots(a, b, c, k);
-    } else if m * k * n <= UNROLLED {
+    } else if m * k * n <= UNROLLED || n * size_of::<T>() < 16 {
         add_rows(a, b, c, m, k, n);
     } else if const { matches!(T::DTYPE, DType::F64) } {
-        Output::overwrite(c, |c| {
-            doubles(Slice::new(a).get(), Slice::new(b).get(), c.writer().slots(m * n), m, k, n)
-        });
-    } else if const { matches!(T::DTYPE, DType::F32) } && n >= 4 {
-        Output::overwrite(c, |c| {
-            singles(Slice::new(a).get(), Slice::new(b).get(), c.writer().slots(m * n), m, k, n)
-        });
+        tiled(&DOUBLES, a, b, c, [m, k, n]);
+    } else if const { matches!(T::DTYPE, DType::F32) } {
+        tiled(&SINGLES, a, b, c, [m, k, n]);
     } else {
         any_dtype(a, b, c, m, k, n);
     }
@@ -94,52 +91,53 @@ fn in_f32<T: Element>(a: &[T], b: &[T], c: &mut [T], m: usize, k: usize, n: usiz
     convert_into(sums, c);
 }
 
-/// `n` is at least 2.
-#[inline(never)]
-fn doubles(a: &[f64], b: &[f64], c: &mut [f64], m: usize, k: usize, n: usize) {
-    dispatch_256!(simd => tiles::<_, f64x2<_>, f64x4<_>>(simd, a, b, c, [m, k, n]));
+/// Takes the operands, the result and `[m, k, n]`.
+type Kernel<F> = fn(&[F], &[F], &mut [F], &[usize; 3]);
+
+/// For each height of tile, the kernel of registers of 16 bytes and that of 32.
+type Kernels<F> = [[Kernel<F>; 2]; HEIGHT];
+
+macro_rules! kernels {
+    ($Narrow:ident $Wide:ident) => {
+        kernels!($Narrow $Wide: 1 2 3 4 5 6)
+    };
+    ($Narrow:ident $Wide:ident: $($height:literal)+) => {
+        [$([kernels!(@one $height $Narrow $Narrow), kernels!(@one $height $Wide $Narrow)]),+]
+    };
+    (@one $height:literal $V:ident $Narrow:ident) => {
+        |a, b, c, &dims| dispatch_256!(simd => tiles::<$height, _, $V<_>, $Narrow<_>>(simd, a, b, c, dims))
+    };
 }
 
-/// `n` is at least 4.
-#[inline(never)]
-fn singles(a: &[f32], b: &[f32], c: &mut [f32], m: usize, k: usize, n: usize) {
-    dispatch_256!(simd => tiles::<_, f32x4<_>, f32x8<_>>(simd, a, b, c, [m, k, n]));
-}
+static DOUBLES: Kernels<f64> = kernels!(f64x2 f64x4);
+static SINGLES: Kernels<f32> = kernels!(f32x4 f32x8);
 
-/// Chooses the tile: the narrow registers if two hold a row, and the height that leaves the fewest rows over.
-#[inline(always)]
-fn tiles<S: Simd, Narrow: SimdFloat<S>, Wide: SimdFloat<S, Element = Narrow::Element>>(
-    simd: S,
-    a: &[Narrow::Element],
-    b: &[Narrow::Element],
-    c: &mut [Narrow::Element],
+/// Chooses the narrow registers if two hold a row, and the height that leaves the fewest rows over. `T` is `F`.
+#[cfg_attr(not(debug_assertions), inline(always))]
+fn tiled<T: Element, F: Element>(
+    kernels: &Kernels<F>,
+    a: &[T],
+    b: &[T],
+    c: &mut [T],
     dims @ [m, _, n]: [usize; 3],
 ) {
-    macro_rules! by_height {
-        ($V:ty) => {
-            match if m <= HEIGHT { m } else { (m as u32).div_ceil(m.div_ceil(HEIGHT) as u32) as usize } {
-                1 => of_height::<1, S, $V>(simd, a, b, c, dims),
-                2 => of_height::<2, S, $V>(simd, a, b, c, dims),
-                3 => of_height::<3, S, $V>(simd, a, b, c, dims),
-                4 => of_height::<4, S, $V>(simd, a, b, c, dims),
-                5 => of_height::<5, S, $V>(simd, a, b, c, dims),
-                _ => of_height::<HEIGHT, S, $V>(simd, a, b, c, dims),
-            }
-        };
-    }
-    if const { cfg!(debug_assertions) } {
-        // The tile changes no result, and a debug build gives each its own part of the stack.
-        of_height::<1, S, Narrow>(simd, a, b, c, dims);
-    } else if const { is_fallback::<S>() } {
-        if m < 3 {
-            of_height::<1, S, Narrow>(simd, a, b, c, dims)
-        } else {
-            of_height::<3, S, Narrow>(simd, a, b, c, dims)
-        }
-    } else if n <= Wide::LEN {
-        by_height!(Narrow);
+    let kernel = kernels[m.div_ceil(m.div_ceil(HEIGHT)) - 1][usize::from(n * size_of::<F>() > 32)];
+    kernel(Slice::new(a).get(), Slice::new(b).get(), parts_mut(c), &dims);
+}
+
+#[inline(always)]
+fn tiles<const H: usize, S: Simd, V: SimdFloat<S>, Narrow: SimdFloat<S, Element = V::Element>>(
+    simd: S,
+    a: &[V::Element],
+    b: &[V::Element],
+    c: &mut [V::Element],
+    dims: [usize; 3],
+) {
+    // The tile changes no result, and the fallback has too few registers for a wide one.
+    if const { is_fallback::<S>() } {
+        of_height::<H, S, Narrow>(simd, a, b, c, dims);
     } else {
-        by_height!(Wide);
+        of_height::<H, S, V>(simd, a, b, c, dims);
     }
 }
 
@@ -152,32 +150,34 @@ fn of_height<const H: usize, S: Simd, V: SimdFloat<S>>(
     c: &mut [V::Element],
     [m, k, n]: [usize; 3],
 ) {
-    assert!(m >= H && n >= V::LEN);
+    assert!((m | k | n) < 2 * FIXED_LEN && m >= H && n >= V::LEN);
+    assert!(a.len() == m * k && b.len() == k * n && c.len() == m * n);
     let mut top = 0;
     while top < m {
         top = top.min(m - H);
-        let (mut rows, mut left) = ([a; H], 0);
-        for row in 0..H {
-            rows[row] = &a[(top + row) * k..][..k];
-        }
+        let mut left = 0;
         while left < n {
             let columns = [left.min(n - V::LEN), (left + V::LEN).min(n - V::LEN)];
-            let (mut sums, mut rest) = ([[V::splat(simd, Default::default()); 2]; H], b);
-            #[expect(clippy::needless_range_loop, reason = "it indexes each of the rows")]
+            let mut sums = [[V::splat(simd, Default::default()); 2]; H];
             for term in 0..k {
-                let line;
-                (line, rest) = rest.split_at(n);
-                let first = V::from_slice(simd, &line[columns[0]..][..V::LEN]);
-                let second = V::from_slice(simd, &line[columns[1]..][..V::LEN]);
-                for row in 0..H {
-                    let factor = V::splat(simd, rows[row][term]);
-                    sums[row] = [factor.mul_add(first, sums[row][0]), factor.mul_add(second, sums[row][1])];
+                let (first, second) = (term * n + columns[0], term * n + columns[1]);
+                // SAFETY: `b` has `k` rows of `n`, and each register ends within its row.
+                let (first, second) = unsafe {
+                    (b.get_unchecked(first..first + V::LEN), b.get_unchecked(second..second + V::LEN))
+                };
+                let (first, second) = (V::from_slice(simd, first), V::from_slice(simd, second));
+                for (row, sums) in sums.iter_mut().enumerate() {
+                    // SAFETY: `a` has `m` rows of `k`, and the tile ends within them.
+                    let factor = V::splat(simd, *unsafe { a.get_unchecked((top + row) * k + term) });
+                    *sums = [factor.mul_add(first, sums[0]), factor.mul_add(second, sums[1])];
                 }
             }
-            for row in 0..H {
-                let line = &mut c[(top + row) * n..][..n];
-                sums[row][0].store_slice(&mut line[columns[0]..][..V::LEN]);
-                sums[row][1].store_slice(&mut line[columns[1]..][..V::LEN]);
+            for (row, sums) in sums.into_iter().enumerate() {
+                for (sum, column) in sums.into_iter().zip(columns) {
+                    let start = (top + row) * n + column;
+                    // SAFETY: `c` has `m` rows of `n`, and the tile ends within both.
+                    sum.store_slice(unsafe { c.get_unchecked_mut(start..start + V::LEN) });
+                }
             }
             left += 2 * V::LEN;
         }

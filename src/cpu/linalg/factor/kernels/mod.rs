@@ -6,9 +6,10 @@ mod functions;
 mod least_squares;
 mod systems;
 
-use super::entry::Entry;
+use super::entry::{Entry, MaskOf};
 use super::fault::Faults;
 use super::routines::Routines;
+use super::unblocked::cofactors;
 use super::view::{MatMut, MatRef};
 use crate::backend::LinalgOp;
 #[cfg(feature = "linalg")]
@@ -16,6 +17,8 @@ use crate::backend::linalg::Vectors;
 use crate::backend::linalg::{Form, Sizes, Triangular};
 use crate::dtype::DType;
 use crate::error::Result;
+use crate::math::Mask;
+use crate::storage::Stack;
 
 /// Row-major operands and results, as the op describes them. The results hold zeros, and those that it lacks are empty.
 pub(crate) struct Job<'a, X> {
@@ -58,11 +61,39 @@ pub(crate) trait Kernel: Copy {
 
     fn op(self) -> LinalgOp;
 
-    fn run<X: Entry>(self, with: impl Routines<X>, job: Job<'_, X>) -> Outcome<X>;
+    /// Writes the first result by a closed formula, if there is one for `n` rows, and tells in which lanes it is accurate.
+    #[inline(always)]
+    fn by_formula<X: Entry>(self, _a: &[X], _n: usize, _result: &mut [X]) -> Option<MaskOf<X>> {
+        None
+    }
+
+    /// The algorithm that takes any matrix. If there is a formula, this writes all of the first result.
+    fn in_general<X: Entry>(self, with: impl Routines<X>, job: Job<'_, X>) -> Outcome<X>;
+
+    /// Gives each matrix the formula's result where that is accurate, and otherwise the algorithm's.
+    #[cfg_attr(not(unoptimised), inline(always))]
+    fn run<X: Entry>(self, with: impl Routines<X>, job: Job<'_, X>) -> Outcome<X> {
+        let Job { sizes, operands, results: [result, second, third] } = job;
+        let is_done = self.by_formula(operands[0], sizes.rows, result);
+        let (mut room, mut kept) = (Stack::<X, 16>::new(), &mut [][..]);
+        if let Some(is_done) = is_done {
+            if is_done.all() {
+                return Ok(with.no_faults());
+            }
+            kept = room.filled(result.len(), with.number(0.0));
+            kept.swap_with_slice(result);
+        }
+        let faults = self.in_general(with, Job { sizes, operands, results: [result, second, third] })?;
+        let Some(is_done) = is_done else { return Ok(faults) };
+        for (slot, kept) in result.iter_mut().zip(kept) {
+            *slot = kept.select(is_done, *slot);
+        }
+        Ok(faults.only(!is_done))
+    }
 }
 
 macro_rules! kernels {
-    ($($(#[$only:meta])? $Op:ident $(($setting:ident: $Setting:ty))? in $precision:ident => $kernel:path;)+) => {
+    ($($(#[$only:meta])? $Op:ident $(($setting:ident: $Setting:ty))? in $precision:ident => $kernel:path $(| $formula:path)?;)+) => {
         $(
             $(#[$only])?
             #[derive(Clone, Copy)]
@@ -78,8 +109,18 @@ macro_rules! kernels {
                     LinalgOp::$Op $(($setting))?
                 }
 
+                $(
+                    #[cfg_attr(not(unoptimised), inline(always))]
+                    fn by_formula<X: Entry>(self, a: &[X], n: usize, result: &mut [X]) -> Option<MaskOf<X>> {
+                        if const { X::IS_COMPLEX || Self::PRECISION.of(X::NUMBER) as u8 != X::NUMBER as u8 } {
+                            return None;
+                        }
+                        if matches!(n, 2..=4) { Some($formula(a, n, result)) } else { None }
+                    }
+                )?
+
                 #[cfg_attr(not(unoptimised), inline(always))]
-                fn run<X: Entry>(self, with: impl Routines<X>, job: Job<'_, X>) -> Outcome<X> {
+                fn in_general<X: Entry>(self, with: impl Routines<X>, job: Job<'_, X>) -> Outcome<X> {
                     let Self $(($setting))? = self;
                     if const { Self::PRECISION.of(X::NUMBER) as u8 == X::NUMBER as u8 } {
                         $kernel(with, job $(, $setting)?)
@@ -100,9 +141,9 @@ macro_rules! kernels {
 }
 
 kernels! {
-    Det in Double => determinant::det;
+    Det in Double => determinant::det | cofactors::det;
     Slogdet in Working => determinant::slogdet;
-    Inv in Working => systems::inv;
+    Inv in Working => systems::inv | cofactors::inverse;
     Solve in Working => systems::solve;
     Lu in Working => systems::lu;
     SolveLu in Working => systems::solve_lu;

@@ -4,6 +4,7 @@
 //! only to skip work that no lane needs.
 
 mod cholesky;
+pub(super) mod cofactors;
 pub(super) mod householder;
 #[cfg(feature = "linalg")]
 mod jacobi;
