@@ -50,6 +50,7 @@ pub enum DType {
 }
 
 impl DType {
+    #[inline]
     pub(crate) const fn is_integer(self) -> bool {
         matches!(
             self,
@@ -57,14 +58,17 @@ impl DType {
         )
     }
 
+    #[inline]
     pub(crate) const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
     }
 
+    #[inline]
     pub(crate) const fn is_half(self) -> bool {
         matches!(self, Self::F16 | Self::BF16)
     }
 
+    #[inline]
     pub(crate) const fn is_complex(self) -> bool {
         matches!(self, Self::C64 | Self::C128)
     }

@@ -5,6 +5,7 @@ use std::alloc::{self, Layout as Allocation};
 use std::mem::MaybeUninit;
 use std::ptr::NonNull;
 
+use super::fixed::exclusively;
 use super::{Buffer, Layout, Output, Slice, count, infallible};
 use crate::dtype::{DType, Element, with_dtype};
 use crate::error::{Error, Report, Result, error};
@@ -145,11 +146,17 @@ impl<T: Element> Fresh<T> {
     #[inline(always)]
     pub fn from_fn(len: usize, mut element: impl FnMut(usize) -> T) -> Option<Self> {
         let mut fresh = Self::uninit(len)?;
-        let (slots, mut position) = (fresh.slots(), 0);
-        while position < len {
-            slots[position] = MaybeUninit::new(element(position));
-            position += 1;
-        }
+        exclusively(
+            fresh.slots(),
+            #[inline(always)]
+            |slots| {
+                let mut position = 0;
+                while position < slots.len() {
+                    slots[position] = MaybeUninit::new(element(position));
+                    position += 1;
+                }
+            },
+        );
         Some(fresh)
     }
 

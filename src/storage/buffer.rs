@@ -217,13 +217,20 @@ impl Buffer {
         }
     }
 
-    /// It takes the block and not the handle, so that a tensor which is dropped can stay in registers.
+    /// Drops a handle. It takes the block, so that a tensor can stay in registers, and is not inlined, since a program
+    /// drops tensors in many places.
     ///
     /// # Safety
     ///
-    /// The last handle to `block` is being dropped.
-    unsafe fn free(block: NonNull<Block>) {
+    /// The caller owns a handle to `block`, and does not use it again.
+    #[inline(never)]
+    unsafe fn release(block: NonNull<Block>) {
         let mut last = ManuallyDrop::new(Self(block));
+        // The only handle needs no locked write, since no other thread can make another.
+        if !last.is_only_handle() && last.block().handles.fetch_sub(1, Release) != 1 {
+            return;
+        }
+        fence(Acquire);
         match *last.block() {
             // The commonest case, and the one where a choice among the dtypes would take much of the time.
             Block { start, dtype, owner: Owner::Vec { capacity, holds_block: true }, .. }
@@ -239,7 +246,7 @@ impl Buffer {
                     )
                 }
             }
-            // SAFETY: the caller's promise.
+            // SAFETY: this was the last handle.
             _ => unsafe { last.free_owner() },
         }
     }
@@ -272,11 +279,7 @@ impl Clone for Buffer {
 impl Drop for Buffer {
     #[inline]
     fn drop(&mut self) {
-        // The only handle needs no locked write, since no other thread can make another.
-        if self.is_only_handle() || self.block().handles.fetch_sub(1, Release) == 1 {
-            fence(Acquire);
-            // SAFETY: this was the last handle.
-            unsafe { Self::free(self.0) };
-        }
+        // SAFETY: this handle is not used again.
+        unsafe { Self::release(self.0) };
     }
 }

@@ -192,3 +192,15 @@ impl Slabs {
         Self { outer: len_in(dims, !bits & !after), len: len_in(dims, bits), inner: len_in(dims, after) }
     }
 }
+
+/// Runs `fill`, and lets the optimiser know that nothing else which it reads lies in `results`. Without that, an
+/// unrolled loop is not vectorised.
+#[inline(always)]
+pub(crate) fn exclusively<T, F: FnOnce(&mut [T])>(results: &mut [T], fill: F) {
+    #[inline(always)]
+    fn call<T, F: FnOnce(&mut [T])>(results: &mut [T], fill: F) {
+        fill(results);
+    }
+    // Only LLVM inlines a call through a pointer, and only it keeps what a `&mut` parameter says about aliasing.
+    (call::<T, F> as fn(&mut [T], F))(results, fill);
+}

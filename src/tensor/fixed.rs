@@ -9,7 +9,7 @@ use std::any::Any;
 use super::Tensor;
 use super::repr::{Held, Shared};
 use crate::backend::Backend;
-use crate::cpu::traversal::fixed::{convert_into, gather, map_lanes};
+use crate::cpu::traversal::fixed::{convert_into, gather, gather_into, map_lanes};
 use crate::dtype::{DType, Element};
 use crate::error::{Report, Result};
 use crate::shape::{PerAxis, Shape};
@@ -112,7 +112,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         }
         let mut fresh = Fresh::full(Self::FIXED_COUNT, T::default());
         if let Some(fresh) = &mut fresh {
-            fill(fresh.elements());
+            fixed::exclusively(fresh.elements(), fill);
         }
         Self::from_fresh(fresh)
     }
@@ -298,24 +298,28 @@ fn row_major<'a, T: Element, U: Element>(
     fn strided<'a, T: Element, U: Element>(
         buffer: Slice<'_>,
         dims: &[usize],
-        layout: FixedLayout,
+        strides: &[isize],
+        offset: usize,
         stack: &'a mut Stack<U>,
     ) -> &'a [U] {
-        gather(buffer.get::<T>(), dims, layout, stack)
+        gather(buffer.get::<T>(), dims, &FixedLayout::new(strides, offset), stack)
     }
     match buffer.part::<T>(offset, len) {
         Some(elements) if Layout::are_contiguous(dims, strides) => converted(elements, stack),
-        _ => &strided::<T, U>(buffer.values(), dims, FixedLayout::new(strides, offset), stack)[..len],
+        _ => &strided::<T, U>(buffer.values(), dims, strides, offset, stack)[..len],
     }
 }
 
 #[inline(never)]
 fn copy<T: Element>(elements: &[T], dims: &[usize], layout: FixedLayout) -> Result<Buffer> {
-    let (stack, len) = (&mut Stack::new(), dims.iter().product());
-    let copy = Fresh::from_slice(match Layout::are_contiguous(dims, &layout.strides[..dims.len()]) {
-        true => &elements[layout.offset..][..len],
-        false => gather::<T, T>(elements, dims, layout, stack),
-    });
+    let len = dims.iter().product();
+    let copy = if Layout::are_contiguous(dims, &layout.strides[..dims.len()]) {
+        Fresh::from_slice(&elements[layout.offset..][..len])
+    } else {
+        let mut copy = Fresh::full(len, T::default());
+        copy.iter_mut().for_each(|copy| gather_into(elements, dims, &layout, copy.elements()));
+        copy
+    };
     copy.map(Fresh::into_buffer).ok_or_else(|| out_of_memory(T::DTYPE, dims))
 }
 

@@ -27,54 +27,59 @@ pub(crate) fn convert_into<T: Element, U: Element>(elements: &[T], slots: &mut [
 }
 
 /// Copies and converts the elements of the shape `dims`, at any layout, into row-major order.
-#[inline(never)]
+#[inline]
 pub(crate) fn gather<'a, T: Element, U: Element>(
     source: &[T],
     dims: &[usize],
-    layout: FixedLayout,
+    layout: &FixedLayout,
     stack: &'a mut Stack<U>,
 ) -> &'a [U] {
     let slots = stack.zeros(dims.iter().product());
-    if const { T::DTYPE as u8 != U::DTYPE as u8 } {
+    if const { T::DTYPE as u8 == U::DTYPE as u8 } {
+        gather_into(Slice::new(source).get(), dims, layout, slots);
+    } else {
         convert_into::<T, U>(gather(source, dims, layout, &mut Stack::new()), slots);
-        return slots;
-    }
-    let source = Slice::new(source).get();
-    match (dims, layout.strides) {
-        (&[rows, columns], [1, step, ..]) if rows.min(columns) >= 2 && step >= 0 => {
-            let source = &source[layout.offset..];
-            if rows.min(columns) >= 4 {
-                transpose::<4, U>(source, step as usize, [rows, columns], slots);
-            } else {
-                transpose::<2, U>(source, step as usize, [rows, columns], slots);
-            }
-        }
-        _ => fixed::copy(dims, source, &layout, slots, &FixedLayout::row_major(dims)),
     }
     slots
 }
 
-/// Copies a matrix whose columns are contiguous and `step` apart, in squares of `SIDE`. At the edges they overlap.
+/// As [`gather`], into a slice of the same dtype.
+#[inline(never)]
+pub(crate) fn gather_into<T: Element>(source: &[T], dims: &[usize], layout: &FixedLayout, slots: &mut [T]) {
+    #[inline(never)]
+    fn any_layout<T: Element>(source: &[T], dims: &[usize], layout: &FixedLayout, slots: &mut [T]) {
+        fixed::copy(dims, source, layout, slots, &FixedLayout::row_major(dims));
+    }
+    match (dims, &layout.strides) {
+        (&[rows, columns], &[down, across, ..]) if rows > 0 && columns >= STRIP && down.min(across) >= 0 => {
+            by_strips(&source[layout.offset..], [down as usize, across as usize], [rows, columns], slots);
+        }
+        _ => any_layout(source, dims, layout, slots),
+    }
+}
+
+/// The columns that are copied side by side, which shares the work of the loop among them.
+const STRIP: usize = 3;
+
+/// Copies a matrix into row-major order. The last strip may overlap the one before it.
 #[inline(always)]
-fn transpose<const SIDE: usize, T: Clone>(
+fn by_strips<T: Clone>(
     source: &[T],
-    step: usize,
+    [down, across]: [usize; 2],
     [rows, columns]: [usize; 2],
     target: &mut [T],
 ) {
-    for top in 0..rows.div_ceil(SIDE) {
-        let top = (top * SIDE).min(rows - SIDE);
-        for left in 0..columns.div_ceil(SIDE) {
-            let left = (left * SIDE).min(columns - SIDE);
-            let square: [[T; SIDE]; SIDE] = from_fn(|k| {
-                let column = &source[(left + k) * step + top..][..SIDE];
-                from_fn(|row| column[row].clone())
-            });
-            for row in 0..SIDE {
-                let slots = &mut target[(top + row) * columns + left..][..SIDE];
-                slots.iter_mut().zip(&square).for_each(|(slot, column)| *slot = column[row].clone());
+    let mut left = 0;
+    while left < columns {
+        left = left.min(columns - STRIP);
+        let strip: [&[T]; STRIP] = from_fn(|k| &source[(left + k) * across..][..(rows - 1) * down + 1]);
+        for row in 0..rows {
+            let slots = &mut target[row * columns + left..][..STRIP];
+            for k in 0..STRIP {
+                slots[k] = strip[k][row * down].clone();
             }
         }
+        left += STRIP;
     }
 }
 

@@ -86,7 +86,7 @@ fn moved_last<'a, T: Element>(
     for (place, axis) in (0..dims.len()).filter(|&axis| !axes.contains(axis)).chain(axes.iter()).enumerate() {
         (order[place], moved[place]) = (axis, dims[axis]);
     }
-    gather(elements, &moved[..dims.len()], FixedLayout::row_major(dims).permute(&order), stack)
+    gather(elements, &moved[..dims.len()], &FixedLayout::row_major(dims).permute(&order), stack)
 }
 
 /// A row is the docs, the two methods with any further argument, the dtype bounds, the result's dtype, the

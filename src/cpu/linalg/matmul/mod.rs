@@ -8,6 +8,7 @@ mod integers;
 mod row_dots;
 mod share;
 mod small;
+mod tile;
 mod tiny;
 
 use std::borrow::Cow;

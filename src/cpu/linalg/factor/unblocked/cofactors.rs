@@ -86,11 +86,14 @@ fn invert<X: Entry, const N: usize>(a: &[X], inverse: &mut [X]) -> MaskOf<X> {
     macro_rules! unrolled {
         ($($k:literal)+) => {$(
             if const { $k < N * N } {
-                inverse[$k] = X::real(Terms::<X, N, false>(a).cofactor(const { $k % N }, const { $k / N }) / det);
+                inverse[$k] = X::real(Terms::<X, N, false>(a).cofactor(const { $k % N }, const { $k / N }));
             }
         )+};
     }
     unrolled!(0 1 2 3 4 5 6 7 8 9 10 11 12 13 14 15);
+    for x in inverse {
+        *x = x.over_real(det);
+    }
     is_accurate
 }
 
