@@ -158,8 +158,10 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[inline(always)]
     pub(crate) fn updated(self, update: impl FnOnce(&mut [T]) -> Result<()>) -> Result<Self> {
         let Shared { buffer, strides, offset, .. } = self.into_shared();
-        let (mut buffer, offset) =
-            into_reusable::<T>(retyped(buffer), S::DIMS, &strides, offset, Self::FIXED_COUNT)?;
+        let (mut buffer, mut offset): (Buffer, _) = (retyped(buffer), offset);
+        if !is_reusable::<T>(&buffer, S::DIMS, &strides, Self::FIXED_COUNT) {
+            (buffer, offset) = (replace::<T>(buffer, S::DIMS, FixedLayout::new(&strides, offset))?, 0);
+        }
         update(writable(&mut buffer, offset, Self::FIXED_COUNT))?;
         Ok(Self::from_layout(retyped(buffer), &FixedLayout { offset, ..S::ROW_MAJOR }))
     }
@@ -249,29 +251,15 @@ fn is_reusable<T>(buffer: &Buffer, dims: &[usize], strides: &[isize], len: usize
         && Layout::are_contiguous(dims, strides)
 }
 
-/// The buffer and the offset of the same elements, or of a copy if they are not reusable.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn into_reusable<T: Element>(
-    buffer: Buffer,
-    dims: &[usize],
-    strides: &[isize],
-    offset: usize,
-    len: usize,
-) -> Result<(Buffer, usize)> {
-    #[cold]
-    #[inline(never)]
-    fn replace<T: Element>(buffer: Buffer, dims: &[usize], layout: FixedLayout) -> Result<Buffer> {
-        copy::<T>(buffer.as_slice(), dims, layout)
-    }
-    if is_reusable::<T>(&buffer, dims, strides, len) {
-        return Ok((buffer, offset));
-    }
-    Ok((replace::<T>(buffer, dims, FixedLayout::new(strides, offset))?, 0))
+#[cold]
+#[inline(never)]
+fn replace<T: Element>(buffer: Buffer, dims: &[usize], layout: FixedLayout) -> Result<Buffer> {
+    copy::<T>(buffer.as_slice(), dims, layout)
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
 fn writable<T: Element>(buffer: &mut Buffer, offset: usize, len: usize) -> &mut [T] {
-    &mut buffer.as_mut_slice().expect("a reusable buffer is writable")[offset..][..len]
+    buffer.part_mut(offset, len).expect("a reusable buffer is writable")
 }
 
 #[cfg_attr(not(debug_assertions), inline(always))]
@@ -296,18 +284,20 @@ fn row_major<'a, T: Element, U: Element>(
     #[cold]
     #[inline(never)]
     fn strided<'a, T: Element, U: Element>(
-        buffer: Slice<'_>,
+        buffer: &Buffer,
         dims: &[usize],
         strides: &[isize],
         offset: usize,
         stack: &'a mut Stack<U>,
     ) -> &'a [U] {
-        gather(buffer.get::<T>(), dims, &FixedLayout::new(strides, offset), stack)
+        gather(buffer.as_slice::<T>(), dims, &FixedLayout::new(strides, offset), stack)
     }
-    match buffer.part::<T>(offset, len) {
-        Some(elements) if Layout::are_contiguous(dims, strides) => converted(elements, stack),
-        _ => &strided::<T, U>(buffer.values(), dims, strides, offset, stack)[..len],
+    if Layout::are_contiguous(dims, strides)
+        && let Some(elements) = buffer.part::<T>(offset, len)
+    {
+        return converted(elements, stack);
     }
+    &strided::<T, U>(buffer, dims, strides, offset, stack)[..len]
 }
 
 #[inline(never)]

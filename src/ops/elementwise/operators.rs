@@ -11,16 +11,40 @@ use tenshape_macros::bounds_at;
 
 use super::broadcast::{binary, binary_assign};
 use super::lazy::{Binary, Lazy, Term, lazy_operator, ops};
-use super::operand::{Operand, Value};
+use super::operand::{Operand, Side, Value};
 use crate::backend::{Backend, JoinBackend, WritesInto};
 use crate::dtype::{Absorb, BinaryOp, Bits, Element, Float, Number, NumberOrBool, Real, Stays};
 use crate::error::{Report, Result};
-use crate::shape::{Broadcast, BroadcastTo, Shape};
+use crate::shape::{Broadcast, BroadcastTo, Shape, Structure};
 use crate::tensor::Tensor;
+
+/// An operator of up to this many static elements is always inlined, since a call would be much of its time.
+const MOST_INLINED: usize = 64;
+
+/// The body of an operator whose result has the shape `$O`. The optimiser chooses whether to inline a larger one.
+macro_rules! operate {
+    ($op:ident $method:ident, $T:ty, $O:ty, $a:expr, $b:expr) => {
+        if const { cfg!(debug_assertions) || matches!(<$O>::COUNT, Some(..=MOST_INLINED)) } {
+            binary::<$T, _, _, _, _, _>(BinaryOp::$op, $a, $b).in_op(stringify!($method)).or_panic()
+        } else {
+            $method::<$T, _, _, _, _, _>($a, $b)
+        }
+    };
+}
 
 macro_rules! operators {
     ($($symbol:literal $op:ident, $class:ident: $Trait:ident $method:ident $twin:ident,
         $Assign:ident $assign:ident $assign_twin:ident;)+) => {$(
+        #[inline]
+        #[track_caller]
+        fn $method<T, A, Z, U: Element, O: Shape, C: Backend>(a: A, b: Z) -> Tensor<U, O, C>
+        where
+            A: Side<T, Backend: JoinBackend<Z::Backend, Output = C>>,
+            Z: Side<T>,
+        {
+            binary(BinaryOp::$op, a, b).in_op(stringify!($method)).or_panic()
+        }
+
         operators!(@for Tensor<T, S, B>, $op $class $Trait $method);
         operators!(@for &Tensor<T, S, B>, $op $class $Trait $method);
         lazy_operator!($op $class $Trait $method);
@@ -81,12 +105,10 @@ macro_rules! operators {
             type Output =
                 Tensor<R::Output, <S as Broadcast<R::Shape>>::Output, <B as JoinBackend<R::Backend>>::Output>;
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             fn $method(self, other: R) -> Self::Output {
-                binary::<T, _, _, _, _, _>(BinaryOp::$op, self, other.into_side())
-                    .in_op(stringify!($method))
-                    .or_panic()
+                operate!($op $method, T, <S as Broadcast<R::Shape>>::Output, self, other.into_side())
             }
         }
     };
@@ -120,10 +142,10 @@ macro_rules! number_on_the_left {
         impl<S: Shape, B: Backend, $($generics)*> $Trait<$tensor> for $number {
             type Output = Tensor<$dtype, S, B>;
 
-            #[inline]
+            #[cfg_attr(not(debug_assertions), inline(always))]
             #[track_caller]
             fn $method(self, other: $tensor) -> Self::Output {
-                binary::<$dtype, _, _, _, _, _>(BinaryOp::$op, Value(self), other).in_op(stringify!($method)).or_panic()
+                operate!($op $method, $dtype, S, Value(self), other)
             }
         }
     };

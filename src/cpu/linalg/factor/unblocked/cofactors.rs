@@ -61,28 +61,30 @@ impl<X: Entry, const N: usize, const SIZES: bool> Terms<'_, X, N, SIZES> {
         sum
     }
 
+    /// The sum of the first `rows` rows.
     #[cfg_attr(not(unoptimised), inline(always))]
-    fn sum(self) -> X::Part {
+    fn sum(self, rows: usize) -> X::Part {
         let mut sums = [self.at(0, 0), self.at(0, 1)];
-        for k in 2..N * N {
+        for k in 2..rows * N {
             sums[k % 2] = sums[k % 2] + self.at(0, k);
         }
         sums[0] + sums[1]
     }
 }
 
-/// Nothing overflows if the elements are moderate, and what underflows is negligible beside a moderate determinant.
+/// Also checks that the elements of the first `rows` rows are moderate. What underflows is multiplied only by those
+/// above the last two, and so is negligible beside a moderate determinant. Overflow shows in the sum of the sizes.
 #[cfg_attr(not(unoptimised), inline(always))]
-fn checked_det<X: Entry, const N: usize>(a: &[X]) -> (X::Part, MaskOf<X>) {
+fn checked_det<X: Entry, const N: usize>(a: &[X], rows: usize) -> (X::Part, MaskOf<X>) {
     let (det, sizes) = (Terms::<X, N, false>(a).det(), Terms::<X, N, true>(a));
     let least = sizes.det() * (1.0 / MOST_CANCELLATION) + det.either(1e-20, 1e-150);
-    (det, least.lt(det.abs()) & sizes.sum().lt(det.either(1e8, 1e50)))
+    (det, least.lt(det.abs()) & sizes.sum(rows).lt(det.either(1e8, 1e50)))
 }
 
 #[cfg_attr(not(unoptimised), inline(always))]
 fn invert<X: Entry, const N: usize>(a: &[X], inverse: &mut [X]) -> MaskOf<X> {
     let (a, inverse) = (&a[..N * N], &mut inverse[..N * N]);
-    let (det, is_accurate) = checked_det::<X, N>(a);
+    let (det, is_accurate) = checked_det::<X, N>(a, N);
     macro_rules! unrolled {
         ($($k:literal)+) => {$(
             if const { $k < N * N } {
@@ -100,9 +102,9 @@ fn invert<X: Entry, const N: usize>(a: &[X], inverse: &mut [X]) -> MaskOf<X> {
 #[cfg_attr(not(unoptimised), inline(always))]
 pub(crate) fn det<X: Entry>(a: &[X], n: usize, result: &mut [X]) -> MaskOf<X> {
     let (det, is_accurate) = match n {
-        2 => checked_det::<X, 2>(&a[..4]),
-        3 => checked_det::<X, 3>(&a[..9]),
-        _ => checked_det::<X, 4>(&a[..16]),
+        2 => checked_det::<X, 2>(&a[..4], 1),
+        3 => checked_det::<X, 3>(&a[..9], 1),
+        _ => checked_det::<X, 4>(&a[..16], 2),
     };
     result[0] = X::real(det);
     is_accurate
