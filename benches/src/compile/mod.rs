@@ -1,6 +1,7 @@
 //! What static shapes cost to compile: generated programs in which every op has a shape of its own.
 
 mod macros;
+mod small;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -40,6 +41,12 @@ pub struct Options {
     /// Skip the release builds, which take minutes
     #[arg(long)]
     check_only: bool,
+    /// Build only the program of small shapes
+    #[arg(long)]
+    small_only: bool,
+    /// Another checkout of the library, to compare the build of small shapes with
+    #[arg(long)]
+    baseline: Option<PathBuf>,
 }
 
 /// The source of a program, with one function for each round of [`OPS`].
@@ -68,9 +75,8 @@ fn program(ops: usize) -> String {
 struct Package(PathBuf);
 
 impl Package {
-    fn create() -> Result<Self> {
-        let library = Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("benches/ is inside the library");
-        let folder = env::current_exe()?.with_file_name("generated");
+    fn create(library: &Path, folder: &str) -> Result<Self> {
+        let folder = env::current_exe()?.with_file_name(folder);
         fs::create_dir_all(folder.join("src"))?;
         let path = serde_json::to_string(library)?; // TOML's strings have JSON's escapes.
         let head = "[workspace]\n[package]\nname = \"generated\"\nedition = \"2024\"\n[dependencies]";
@@ -193,7 +199,17 @@ pub fn run(options: &Options, settings: &Settings) -> Result<()> {
         "--ops needs two or more ascending numbers, from {} up, but is {counts:?}",
         OPS.len()
     );
-    let (package, mut targets) = (Package::create()?, Targets::new());
+    let library = Path::new(env!("CARGO_MANIFEST_DIR")).parent().expect("benches/ is inside the library");
+    let (package, mut targets) = (Package::create(library, "generated")?, Targets::new());
+    if !options.check_only {
+        let baseline =
+            options.baseline.as_ref().map(|path| Package::create(&path.canonicalize()?, "baseline"));
+        small::build_times(&package, baseline.transpose()?.as_ref(), settings, &mut targets)?;
+    }
+    if options.small_only {
+        targets.print();
+        return Ok(());
+    }
     println!("## Compiling ops on distinct shapes\n");
     check_times(&package, counts, settings, &mut targets)?;
     if !options.check_only {

@@ -19,7 +19,7 @@ fn is_one_instruction<T: Element>(op: BinaryOp) -> bool {
 }
 
 #[inline(always)]
-fn at<T>(operand: &[T], position: usize) -> &T {
+pub(crate) fn at<T>(operand: &[T], position: usize) -> &T {
     &operand[if operand.len() == 1 { 0 } else { position }]
 }
 

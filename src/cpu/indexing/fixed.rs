@@ -1,7 +1,8 @@
-//! Reading the row-major elements of a fixed tensor at the positions that another gives.
+//! Reading and writing the row-major elements of a fixed tensor at the positions that another gives.
 
 use crate::backend::resolve_index;
-use crate::dtype::{DType, Element, convert};
+use crate::cpu::traversal::fixed::convert_into;
+use crate::dtype::{BinaryOp, DType, Element, convert};
 use crate::error::Result;
 use crate::storage::{FixedLayout, Slabs, Stack};
 
@@ -41,15 +42,15 @@ pub(crate) fn take<T: Element>(
     }
 }
 
-/// Takes one position along `axis` for each result. The layouts are those of the elements and the positions, broadcast
-/// to `dims`.
+/// Calls `visit` for each index of the shape `dims`, with its row-major position and the place that it picks along `axis`.
+/// The layouts are those of the elements and the positions, broadcast to `dims`.
 #[cfg_attr(not(debug_assertions), inline(always))]
-pub(crate) fn take_along<T: Element>(
+pub(crate) fn along(
     dims: &[usize],
-    (elements, mut lanes): (&[T], FixedLayout),
+    mut lanes: FixedLayout,
     axis: usize,
     (positions, places): (&[usize], FixedLayout),
-    results: &mut [T],
+    mut visit: impl FnMut(usize, usize),
 ) {
     let (step, mut next) = (std::mem::take(&mut lanes.strides[axis]).unsigned_abs(), 0);
     FixedLayout::walk(
@@ -58,8 +59,27 @@ pub(crate) fn take_along<T: Element>(
         &places,
         #[inline(always)]
         |lane, place| {
-            results[next] = elements[lane + positions[place] * step].clone();
+            visit(next, lane + positions[place] * step);
             next += 1;
         },
     );
+}
+
+/// Adds the row-major `values` to the elements that [`take`] would give, in order, in the working dtype `W`.
+pub(crate) fn add<T: Element, W: Element>(
+    elements: &mut [T],
+    Slabs { len, inner, .. }: Slabs,
+    positions: &[usize],
+    values: &[T],
+) {
+    let stack = &mut Stack::<W>::new();
+    let totals = stack.zeros(elements.len());
+    convert_into(elements, totals);
+    for (row, values) in values.chunks_exact(inner.max(1)).enumerate() {
+        let start = (row / positions.len() * len + positions[row % positions.len()]) * inner;
+        for (total, value) in totals[start..].iter_mut().zip(values) {
+            *total = W::binary(BinaryOp::Add, total, &convert(value));
+        }
+    }
+    convert_into(totals, elements);
 }

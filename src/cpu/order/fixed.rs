@@ -1,5 +1,6 @@
-//! Ordering the lanes of a fixed tensor, on the stack.
+//! Ordering and searching the lanes of a fixed tensor, on the stack.
 
+use super::search::End;
 use crate::backend::SortOrder;
 use crate::dtype::{Element, Scalar};
 use crate::storage::{Slabs, Stack};
@@ -43,6 +44,13 @@ pub(crate) fn sort<T: Element, U>(
                 results[rank * inner + column] = pick(&slab[position * inner + column], position);
             }
         }
+    }
+}
+
+/// Finds where each of `values` would go in a sorted vector.
+pub(crate) fn search<T: Element>(among: &[T], values: &[T], end: End, results: &mut [i64]) {
+    for (result, value) in results.iter_mut().zip(values.iter().map(key)) {
+        *result = among.partition_point(|x| key(x) < value || end == End::Right && key(x) == value) as i64;
     }
 }
 

@@ -1,14 +1,17 @@
 //! Comparing within a tolerance.
 
+use num_complex::Complex;
+
 use super::broadcast::align;
 use super::operand::{Operand, Side};
 use crate::backend::{Array, Backend, Cpu, JoinBackend, UnaryOp};
+use crate::cpu::elementwise::fixed::at;
 use crate::dtype::BinaryOp::{Add, And, Maximum, Minimum, Mul, Or, Sub};
-use crate::dtype::{Comparison, DType, Element, Number, Scalar, Upcast, with_dtype};
+use crate::dtype::{Comparison, DType, Element, Number, Scalar, Upcast, convert, with_dtype};
 use crate::error::{Report, Result, ensure, error, fallible};
 use crate::ops::precision::widened;
 use crate::shape::{Broadcast, Shape};
-use crate::storage::index_at;
+use crate::storage::{Stack, index_at};
 use crate::tensor::Tensor;
 
 /// The most elements that the CPU compares at once.
@@ -23,12 +26,31 @@ fn distance<B: Backend>(a: &Array<B>, b: &Array<B>) -> Result<Array<B>> {
     widened(a.clone())?.binary(Sub, widened(b.clone())?)?.unary(UnaryOp::Abs)
 }
 
-fn is_close<B: Backend>([a, b]: &[Array<B>; 2], rtol: f64, atol: f64) -> Result<Array<B>> {
+fn check_tolerances(rtol: f64, atol: f64) -> Result<()> {
     ensure!(
         rtol >= 0.0 && atol >= 0.0,
         Value,
         "tolerances must be zero or more, but rtol is {rtol} and atol {atol}"
     );
+    Ok(())
+}
+
+/// [`is_close`] for one pair. It works in `f64`, and rounds each step as arrays of single precision do.
+fn are_close<U: Element>(a: &U, b: &U, rtol: f64, atol: f64) -> bool {
+    let is_single = matches!(U::DTYPE.working(), DType::F32 | DType::C64);
+    let round = |x: f64| if is_single { f64::from(x as f32) } else { x };
+    let (x, y): (Complex<f64>, Complex<f64>) = (convert(a), convert(b));
+    let distance = match (U::to_scalar(a), U::to_scalar(b)) {
+        (Scalar::Signed(a), Scalar::Signed(b)) => a.abs_diff(b) as f64,
+        (Scalar::Unsigned(a), Scalar::Unsigned(b)) => a.abs_diff(b) as f64,
+        _ => round(round(x.re - y.re).hypot(round(x.im - y.im))),
+    };
+    let allowed = round(round(round(y.norm()) * round(rtol)) + round(atol));
+    distance.is_finite() && distance <= allowed || U::compare(Comparison::Equal, a, b)
+}
+
+fn is_close<B: Backend>([a, b]: &[Array<B>; 2], rtol: f64, atol: f64) -> Result<Array<B>> {
+    check_tolerances(rtol, atol)?;
     // The steps below hold several wide arrays, so the CPU takes a part at a time.
     if B::HOST.is_none() {
         return is_close_at_once(a, b, rtol, atol);
@@ -88,8 +110,14 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         S: Broadcast<Z, Output = O>,
         B: JoinBackend<D, Output = C>,
     {
-        let operands =
-            align((self.array(), S::PATTERN), (other.into_side().into_array()?, Z::PATTERN), U::DTYPE)?;
+        let other = other.into_side();
+        if const { Self::FIXED && <R::Side>::FIXED && Tensor::<bool, O, C>::FIXED } {
+            let (left, right) = (&mut Stack::new(), &mut Stack::new());
+            let (a, b) = (self.broadcast_as::<U, O>(left), other.stretched::<U, O>(right)?);
+            check_tolerances(rtol, atol)?;
+            return Tensor::try_fixed_from_fn(|k| are_close(at(a, k), at(b, k), rtol, atol));
+        }
+        let operands = align((self.array(), S::PATTERN), (other.into_array()?, Z::PATTERN), U::DTYPE)?;
         Tensor::typed(is_close(&operands, rtol, atol)?)
     }
 

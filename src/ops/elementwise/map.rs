@@ -137,12 +137,13 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     #[inline]
     #[track_caller]
     pub fn apply<K: UnaryKernel<T, Output = U> + ?Sized, U: Element>(&self, kernel: &K) -> Tensor<U, S> {
-        if const { Self::INLINE && Tensor::<U, S>::INLINE } {
-            let mut result = Tensor::inline_from_fn(|_| U::default());
-            if !self.is_empty() {
-                kernel.call_slice(self.inline_elements(), result.inline_elements_mut());
-            }
-            return result;
+        if const { Self::FIXED && Tensor::<U, S>::FIXED } {
+            let fill = |results: &mut [U]| {
+                if !results.is_empty() {
+                    kernel.call_slice(self.row_major(&mut Stack::new()), results);
+                }
+            };
+            return Tensor::fixed_with(fill).in_op(kernel.name()).or_panic();
         }
         let on_slices = |inputs: &[Slice<'_>], output: &mut Output<'_>| {
             vectorized::<512, _>(

@@ -3,12 +3,16 @@
 use crate::backend::{Array, Backend, Cpu, JoinBackend, Lookup, SortOrder, resolve_index};
 use crate::cpu::indexing::fixed;
 use crate::cpu::indexing::gather::scatter;
+use crate::cpu::traversal::fixed::gather;
 use crate::dtype::{BinaryOp, Comparison, DType, Element, Integer, Number, Scalar, Stays};
 use crate::error::{Result, ensure, error, fallible};
 use crate::ops::elementwise::broadcast::fitted;
 use crate::ops::elementwise::operand::{Operand, Side};
-use crate::shape::{AxisOf, Broadcast, BroadcastTo, IntoLength, One, Pattern, Shape, broadcast_dims};
-use crate::storage::{AxisSet, Dims, Slabs, Stack};
+use crate::shape::{
+    AxisOf, Broadcast, BroadcastTo, IntoLength, One, Pattern, Shape, Structure, broadcast_dims,
+    check_broadcast_to,
+};
+use crate::storage::{AxisSet, Dims, FIXED_LEN, FIXED_RANK, Slabs, Stack, count};
 use crate::tensor::{Tensor, checked_dims};
 
 fn as_i64<B: Backend>(indices: Array<B>) -> Result<Array<B>> {
@@ -141,6 +145,23 @@ fn one_hot<B: Backend>(labels: Array<B>, classes: usize) -> Result<Array<B>> {
     labels.unsqueeze(last).compare(Comparison::Equal, all)
 }
 
+/// The shape of the writes to a fixed tensor, which has `spliced` in the place of `axis`, if it is small and not empty.
+fn fixed_writes(dims: &[usize], axis: usize, spliced: &[usize]) -> Option<Dims> {
+    let dims: Dims = dims[..axis].iter().chain(spliced).chain(&dims[axis + 1..]).copied().collect();
+    (dims.len() <= FIXED_RANK && matches!(count(&dims), Ok(1..=FIXED_LEN))).then_some(dims)
+}
+
+/// A fixed operand, broadcast to `dims`, in row-major order.
+fn spread_values<'a, T: Element, X: Side<T>>(
+    values: &X,
+    dims: &[usize],
+    stack: &'a mut Stack<T>,
+) -> Result<&'a [T]> {
+    check_broadcast_to((X::Shape::DIMS, X::Shape::PATTERN), dims)?;
+    let layout = X::Shape::ROW_MAJOR.broadcast(X::Shape::DIMS, dims.len());
+    Ok(gather(values.stretched::<T, X::Shape>(&mut Stack::new())?, dims, &layout, stack))
+}
+
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Picks positions along an axis. The whole shape of `indices` takes the place of that axis, so a matrix
     /// of token ids looks up rows of an embedding.
@@ -218,11 +239,13 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         } {
             let (stack, resolved, rank) = (&mut Stack::new(), &mut Stack::new(), S::DIMS.len());
             let positions = fixed::resolve(indices.row_major(&mut Stack::new()), S::DIMS[axis], resolved)?;
-            let x = (self.row_major(stack), S::ROW_MAJOR.broadcast(S::DIMS, rank));
+            let (x, lanes) = (self.row_major(stack), S::ROW_MAJOR.broadcast(S::DIMS, rank));
             let positions = (positions, Z::ROW_MAJOR.broadcast(Z::DIMS, rank));
             return Tensor::fixed_with(
                 #[inline(always)]
-                |results| fixed::take_along(O::DIMS, x, axis, positions, results),
+                |results| {
+                    fixed::along(O::DIMS, lanes, axis, positions, |k, place| results[k] = x[place].clone())
+                },
             );
         }
         let operands = with_indices(self.array(), axis, indices.array())?;
@@ -273,7 +296,22 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         B: JoinBackend<D, Output = J>,
         J: JoinBackend<E, Output = C>,
     {
-        let axis = axis.resolve(self.dims())?;
+        let (axis, values) = (axis.resolve(self.dims())?, values.into_side());
+        if const { Self::FIXED && Tensor::<I, Z, D>::FIXED && <R::Side>::FIXED && S::DIMS.len() == Z::DIMS.len() }
+            && (0..S::DIMS.len()).all(|k| k == axis || Z::DIMS[k] == 1 || Z::DIMS[k] == S::DIMS[k])
+            && let Some(dims) = fixed_writes(S::DIMS, axis, &Z::DIMS[axis..=axis])
+        {
+            let (resolved, stack) = (&mut Stack::new(), &mut Stack::new());
+            let positions = fixed::resolve(indices.row_major(&mut Stack::new()), S::DIMS[axis], resolved)?;
+            let positions = (positions, Z::ROW_MAJOR.broadcast(Z::DIMS, dims.len()));
+            let values = spread_values(&values, &dims, stack)?;
+            return Tensor::fixed_with(|results| {
+                self.read_fixed(results);
+                fixed::along(&dims, S::ROW_MAJOR, axis, positions, |k, place| {
+                    results[place] = values[k].clone()
+                });
+            });
+        }
         let [x, indices] =
             paired(with_indices(self.array(), axis, indices.array())?, axis, [S::PATTERN, Z::PATTERN])?;
         ensure!(
@@ -283,7 +321,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
             indices.dims(),
             self.dims()
         );
-        let [x, values] = <J as JoinBackend<E>>::join(x, values.into_side().into_array()?)?;
+        let [x, values] = <J as JoinBackend<E>>::join(x, values.into_array()?)?;
         let (values, indices) =
             (fitted(&x, indices.dims(), (values, W::PATTERN))?, C::receive(x.backend(), &indices)?);
         Tensor::typed(put_along([x, indices, values], axis)?)
@@ -331,9 +369,22 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         B: JoinBackend<D, Output = J>,
         J: JoinBackend<E, Output = C>,
     {
-        let axis = axis.resolve(self.dims())?;
+        let (axis, values) = (axis.resolve(self.dims())?, values.into_side());
+        if const { Self::FIXED && Tensor::<I, Z, D>::FIXED && <R::Side>::FIXED }
+            && let Some(dims) = fixed_writes(S::DIMS, axis, Z::DIMS)
+        {
+            let (resolved, stack, slabs) =
+                (&mut Stack::new(), &mut Stack::new(), Slabs::new(S::DIMS, AxisSet::one(axis)));
+            let positions = fixed::resolve(indices.row_major(&mut Stack::new()), slabs.len, resolved)?;
+            let values = spread_values(&values, &dims, stack)?;
+            let add = if const { T::DTYPE.is_half() } { fixed::add::<T, f32> } else { fixed::add::<T, T> };
+            return Tensor::fixed_with(|results| {
+                self.read_fixed(results);
+                add(results, slabs, positions, values);
+            });
+        }
         let [x, indices] = with_indices(self.array(), axis, indices.array())?;
-        let [x, values] = <J as JoinBackend<E>>::join(x, values.into_side().into_array()?)?;
+        let [x, values] = <J as JoinBackend<E>>::join(x, values.into_array()?)?;
         let indices = C::receive(x.backend(), &indices)?;
         Tensor::typed(index_add::<C, C>([x, indices], axis, (values, W::PATTERN))?)
     }

@@ -1,13 +1,14 @@
 //! Ops on sorted values: the distinct ones, and where others would go among them.
 
 use crate::backend::{Array, Backend, Cpu, JoinBackend, SortOrder};
-use crate::cpu::order::runs;
 use crate::cpu::order::search::{self, End};
+use crate::cpu::order::{fixed, runs};
 use crate::dtype::{BinaryOp, Element, Ordered};
 use crate::error::{Report, Result, fallible};
 use crate::ops::elementwise::broadcast::meet;
 use crate::ops::elementwise::operand::{Operand, Side};
 use crate::shape::{Dyn, Shape, Vector, check_vector};
+use crate::storage::Stack;
 use crate::tensor::Tensor;
 
 fn search<B: Backend>(among: &Array<B>, values: &Array<B>, end: End) -> Result<Array<B>> {
@@ -63,7 +64,13 @@ macro_rules! searches {
             R: Operand<T, Output = U, Shape = Z, Backend = D>,
             B: JoinBackend<D, Output = C>,
         {
-            let [among, values] = meet(self.array(), values.into_side().into_array()?, U::DTYPE)?;
+            let values = values.into_side();
+            if const { Self::FIXED && <R::Side>::FIXED } {
+                let (first, second) = (&mut Stack::new(), &mut Stack::new());
+                let (among, values) = (self.row_major_as(first), values.stretched::<U, Z>(second)?);
+                return Tensor::fixed_with(|results| fixed::search(among, values, $end, results));
+            }
+            let [among, values] = meet(self.array(), values.into_array()?, U::DTYPE)?;
             Tensor::typed(search(&among, &values, $end)?)
         }
     )+};

@@ -108,6 +108,32 @@ fn products_agree_for_each_kind_of_tile() {
     sizes!(1 9 11, 2 13 3, 7 6 2, 9 3 9, 10 5 4, 13 2 17, 5 0 5);
 }
 
+/// Cofactors serve only where they are as accurate as elimination, and never change which matrices are singular.
+#[test]
+fn tiny_determinants_and_inverses_survive_cancellation_and_bad_scaling() {
+    let v = tensor![f64: 0.3, 0.7, -1.1];
+    let near_rank_one = v.outer(&v) + Tensor::<f64, _>::eye(Len::<3>) * 1e-9;
+    let det = near_rank_one.det().item();
+    assert!((det / (1.79 * 1e-18) - 1.0).abs() < 1e-5, "{det}");
+    assert!(
+        (near_rank_one.matmul(&near_rank_one.inv()) - Tensor::<f64, _>::eye(Len::<3>)).norm().item() < 1e-5
+    );
+
+    let scaled = tensor![f64: 1e-200, 1e-200, 1e200, 2.0].diagonal_matrix();
+    assert_eq!(scaled.inv().diagonal(), 1.0 / scaled.diagonal());
+    assert!((scaled.det().item() / 2e-200 - 1.0).abs() < 1e-15);
+    assert!(tensor![[1.0, 2.0, 3.0], [2.0, 4.0, 6.0], [0.1, 0.7, 0.3]].try_inv().is_err());
+
+    // In a batch, matrices that take the formula share registers with ones that do not.
+    let batch = laid_out(&[40, 4, 4], 0, real) + Tensor::from_fn([40, 1, 1], |[k, ..]| (k % 3 * 10) as f64);
+    let (dets, inverses) = (batch.det(), batch.inv());
+    for (k, a) in batch.unstack(0).into_iter().map(Tensor::into_shape::<shape![4, 4]>).enumerate() {
+        assert_eq!(a.det().to_vec(), dets.slice(s![k]).to_vec());
+        assert_eq!(a.inv().to_vec(), inverses.slice(s![k]).to_vec());
+        assert!((a.matmul(&a.inv()) - Tensor::<f64, _>::eye(Len::<4>)).norm().item() < 1e-10);
+    }
+}
+
 #[test]
 fn errors_are_those_of_any_shape() {
     let (x, len) = (Tensor::<i32, _>::ones(shape![4, 5]), 6);

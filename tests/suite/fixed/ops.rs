@@ -11,7 +11,8 @@ macro_rules! moves {
             $x.slice(s![.., 1]), $x.slice(s![..2, ..2]).diagonal(), $v.slice(s![..2]).diagonal_matrix(), $x.tril(0),
             $x.triu(1), $v.concat(Axis::<0>, &$v), $v.stack(Axis::<1>, &$v),
             $x.slice(s![.., ..1]).concat(Axis::<1>, &$y.slice(s![.., ..1])),
-            $x.take(Axis::<1>, &tensor![1, -1]), $x.take_along(Axis::<0>, &tensor![[1], [-2]]),
+            $x.take(Axis::<1>, &tensor![1, -1]), $x.put_along(Axis::<0>, &tensor![[1], [-1], [1]], &$v),
+            $x.take_along(Axis::<0>, &tensor![[1], [-2]]),
             {
                 let mut z = $x.clone();
                 z.assign(s![1.., ..2], $y.slice(s![..-1, -2..]));
@@ -29,7 +30,8 @@ macro_rules! exact {
             &$x + &$y, &$x - &$v, &$x * 2 + &$y, &$y - &$x * 3, -$x.clone(), $x.abs(), $x.maximum(&$v), $x.pow(2),
             $x.less(&$y), $x.equal(&$v), $x.greater(1), $x.cast::<i16>(), $x.cast::<f64>(), $x.map(|&x| x as f64),
             $x.max(), $x.min_axis(Axis::<0>), $x.max_axis(Keep(Axis::<1>)), $x.argmin(), $x.argmax_axis(Axis::<0>),
-            $x.sort(Axis::<1>), $x.argsort_descending(Axis::<0>), $x.zeros_like(),
+            $x.sort(Axis::<1>), $x.argsort_descending(Axis::<0>), $x.zeros_like(), $x.is_close(&$v, 0.25, 1.0),
+            $v.sort(Axis::<0>).searchsorted(&$x), $v.sort(Axis::<0>).searchsorted_right(&$y),
             {
                 let mut z = $x.clone();
                 z -= &$v;
@@ -48,7 +50,8 @@ macro_rules! totals {
             $x.prod_axis(Axis::<0>), $x.mean(), $x.mean_axis(Axis::<0>), $x.norm(), $x.norm_axis(Axis::<1>),
             $x.cumsum(Axis::<0>), $x.cumsum(Axis::<1>), $x.cumprod(Axis::<0>), $x.trace(), $x.matmul(&$v),
             $x.matmul(&$y.transpose()), $x.transpose().matmul(&$y), $v.matmul(&$y.transpose()), $v.dot(&$v),
-            $v.outer(&$v), $x.slice(s![.., ..3]).cross(&$v.slice(s![-3..]))
+            $x.index_add(Axis::<0>, &tensor![2, 0, 2], &$v), $v.outer(&$v),
+            $x.slice(s![.., ..3]).cross(&$v.slice(s![-3..]))
         }
     };
 }
@@ -57,7 +60,8 @@ macro_rules! totals {
 macro_rules! functions {
     ($check:ident $context:tt, $x:ident $y:ident $v:ident) => {
         $check! { $context:
-            &$x / &$y, &$x * 0.5, $x.exp(), $x.sqrt(), $x.is_nan(), $x.hypot(&$v), $x.var(1), $x.std_axis(Axis::<0>, 0),
+            &$x / &$y, &$x * 0.5, $x.exp(), ($x.lazy() * &$y + 1).eval(),
+            $x.sqrt(), $x.is_nan(), $x.hypot(&$v), $x.var(1), $x.std_axis(Axis::<0>, 0),
             $x.logsumexp_axis(Axis::<1>), $x.median(), $x.quantile_axis(Axis::<0>, 0.3), $x.softmax(Axis::<0>),
             $x.log_softmax(Axis::<1>), $x.layer_norm(&$v, &$v, $v.full_like(0.125).max().item())
         }
