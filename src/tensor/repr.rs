@@ -22,8 +22,8 @@ pub(crate) const INLINE_LEN: usize = 16;
 /// reference, and reuse the buffer of one passed by value.
 ///
 /// On the CPU, a static shape of up to 16 elements (not `String`) lives inline, and is copied where others
-/// are shared. Building, indexing, operators, unary ops, `transpose`, `matmul`, `dot` and whole reductions
-/// on such tensors never allocate.
+/// are shared. An op whose operands and result are all inline never allocates, and with static shapes of up
+/// to 256 elements it allocates at most its result. `einsum!` and `rearrange!` may allocate more.
 ///
 /// Each op that can fail at run time panics with its name and the shapes, and has a `try_` twin that returns
 /// an [`Error`](crate::Error). Any op panics if memory cannot hold its result.

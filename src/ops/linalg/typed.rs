@@ -175,13 +175,12 @@ fn on_stack<W: Number, S: Shape, Z: Shape, X: Slot, P: Slot, Q: Slot, R: Slot>(
                 continue;
             }
             specialised::<W, S, _>(kernel, job::<W, S, Z, X, P, Q, R>, (a, b, c), p, q, r, position)?;
+        } else if const { is_specialised(Sizes { width: 0, ..sizes::<S, Z>() }) } {
+            let (b, p) = (&b[..rows * width], &mut p[..const { share::<P, S>() }]);
+            specialised::<W, S, _>(kernel, job_of_any_width::<W, S, X>, (a, b, c), p, q, r, position)?;
         } else {
-            shared(
-                kernel,
-                job::<W, S, Z, X, P, Q, R>([a, b, c], [p, q, r]),
-                position,
-                const { batch_of(S::DIMS) },
-            )?;
+            let job = job::<W, S, Z, X, P, Q, R>([a, b, c], [p, q, r]);
+            shared(kernel, job, position, const { batch_of(S::DIMS) })?;
         }
     }
     Ok((P::from_elements(p)?, Q::from_elements(q)?, R::from_elements(r)?))
@@ -212,6 +211,19 @@ fn job<'a, W, S: Shape, Z: Shape, X: Slot, P: Slot, Q: Slot, R: Slot>(
         operands: [&a[..rows * columns], &b[..rows * width], &c[..of_c]],
         results: [&mut p[..of_p], &mut q[..of_q], &mut r[..of_r]],
     }
+}
+
+/// As [`job`], for a system whose right-hand side and solution have been cut already. Their width is not a constant, so
+/// that one copy of the kernel serves them all.
+#[inline(always)]
+fn job_of_any_width<'a, W, S: Shape, X: Slot>(
+    [a, b, c]: [&'a [W]; 3],
+    results: [&'a mut [W]; 3],
+) -> Job<'a, W> {
+    let [rows, columns] = const { matrices(S::DIMS).1 };
+    let width = b.len().checked_div(rows).or(results[0].len().checked_div(columns)).unwrap_or(0);
+    let operands = [&a[..rows * columns], b, &c[..const { share::<X, S>() }]];
+    Job { sizes: Sizes { rows, columns, width }, operands, results }
 }
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {

@@ -135,6 +135,19 @@ fn tiny_determinants_and_inverses_survive_cancellation_and_bad_scaling() {
 }
 
 #[test]
+fn systems_agree_at_each_width() {
+    macro_rules! sizes {
+        ($($n:literal $width:literal),+) => {$(
+            let (seed, dynamic) = (0, (laid_out(&[2, $n, $n], 1, real), laid_out(&[2, $n, $width], 2, real)));
+            let (a, b) = dynamic.clone();
+            let fixed = (a.into_shape::<shape![2, $n, $n]>(), b.into_shape::<shape![2, $n, $width]>());
+            agree!(((a, b), fixed, dynamic, 1e-12, seed): a.solve(&b), a.lu().solve(&b.slice(s![0])), b.qr_full().1);
+        )+};
+    }
+    sizes!(3 2, 3 7, 9 2);
+}
+
+#[test]
 fn errors_are_those_of_any_shape() {
     let (x, len) = (Tensor::<i32, _>::ones(shape![4, 5]), 6);
     let dynamic = x.clone().into_dyn();
@@ -145,7 +158,7 @@ fn errors_are_those_of_any_shape() {
         )+};
     }
     fail_alike!(x: x.try_slice(s![len]), x.try_take(Axis::<0>, &tensor![4]), x.try_div(0), x.try_quantile(2.0));
-    fail_alike!(x: x.clone().try_assign(s![..len], 0), x.clone().try_assign(s![..len - 4], &x.copy()), x.try_one_hot(Len::<1>));
+    fail_alike!(x: x.clone().try_assign(s![..len], 0), x.clone().try_assign(s![..len - 4], x.copy()), x.try_one_hot(Len::<1>));
 }
 
 #[test]
