@@ -1,6 +1,6 @@
 //! The arithmetic that the factorisations are written in.
 
-use std::ops::{Add, Mul, Neg, Sub};
+use std::ops::{Add, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use num_complex::Complex;
 
@@ -78,7 +78,9 @@ pub(crate) trait Entry:
 pub(super) type MaskOf<X> = <<X as Entry>::Part as Vector>::Mask;
 
 /// An [`Entry`] of one matrix: `f32`, `f64` or a complex number.
-pub(crate) trait Number: Entry<Number = Self, Part = Single<Self::Float>> + Element + Library {
+pub(crate) trait Number:
+    Entry<Number = Self, Part = Single<Self::Float>> + Element + Library + MulAssign + SubAssign
+{
     type Float: Lane + num_traits::Float + Number;
 
     const ZERO: Single<Self::Float>;

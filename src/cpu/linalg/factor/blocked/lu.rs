@@ -76,7 +76,7 @@ impl<T: Number> Elimination<'_, T> {
             let (upper, rest) = column.split_at_mut(j);
             for k in 0..j {
                 let (multiple, lower) = (upper[k], &done[k * height..][k + 1..j]);
-                upper[k + 1..].iter_mut().zip(lower).for_each(|(x, &lower)| *x = *x - lower * multiple);
+                upper[k + 1..].iter_mut().zip(lower).for_each(|(x, &lower)| *x -= lower * multiple);
             }
             rows::subtract(rest, upper, &done[j..], height, None);
             let row = j + position_of_largest(rest);

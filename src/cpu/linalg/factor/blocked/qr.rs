@@ -85,7 +85,7 @@ impl<T: Number> Reduction<'_, T> {
         for (j, &tau) in self.taus[start..end].iter().enumerate() {
             let ((earlier, column), products) =
                 (transposed.split_at_mut(j * len), &mut products[j * len..][..j]);
-            products.iter_mut().for_each(|x| *x = *x * tau);
+            products.iter_mut().for_each(|x| *x *= tau);
             rows::subtract(&mut column[..j], products, earlier, len, None);
             column[j] = tau;
         }

@@ -88,7 +88,7 @@ pub(super) fn subtract<T: Number>(
             #[inline(always)]
             || {
                 for (k, &multiple) in multiples.iter().enumerate() {
-                    target.iter_mut().zip(&rows[k * stride..]).for_each(|(y, &x)| *y = *y - multiple * x);
+                    target.iter_mut().zip(&rows[k * stride..]).for_each(|(y, &x)| *y -= multiple * x);
                 }
             },
         );
