@@ -162,7 +162,7 @@ fn balancing_finds_the_eigenvalues_of_a_badly_scaled_matrix() {
 #[test]
 fn values_from_both_ends_of_the_range_in_one_matrix() {
     let a = tensor![f64: 1, 1e-150, 1e150].diagonal_matrix();
-    assert!(a.svdvals().all_close(&tensor![f64: 1e150, 1, 1e-150], 1e-15, 0.0));
+    assert!(a.svdvals().all_close(tensor![f64: 1e150, 1, 1e-150], 1e-15, 0.0));
     assert_eq!(a.eigvalsh(), tensor![f64: 1e-150, 1, 1e150]);
     assert!((a.cond().item() / 1e300 - 1.0).abs() < 1e-15);
 }

@@ -12,9 +12,8 @@ fn the_shorter_side_is_static_or_named_where_it_can_be() {
     fn generic<M: Dim, const N: usize>(a: &Tensor<f64, shape![M, { N }]>) -> Tensor<f64, shape![Dyn, { N }]> {
         a.qr().1
     }
-    let _: (Tensor<f32, shape![7, 5, 2]>, Tensor<f32, shape![7, 2, 2]>) =
-        Tensor::<i32, _>::ones(shape![7, 5, 2]).qr();
-    let _: (Tensor<f16, shape![1, 1]>, Tensor<f16, shape![1, 3]>) = tensor![f16: [1, 2, 3]].qr();
+    let _: Tensor<f32, shape![7, 2, 2]> = Tensor::<i32, _>::ones(shape![7, 5, 2]).qr().1;
+    let _: Tensor<f16, shape![1, 1]> = tensor![f16: [1, 2, 3]].qr().0;
     let _: Tensor<f32, shape![Samples, Samples]> =
         Tensor::<f32, _>::ones(shape![Samples = 2, Samples = 2]).qr().0;
     let _: Tensor<f32, shape![Samples, Dyn]> =

@@ -22,5 +22,6 @@ mod batch;
 
 pub(crate) use batch::run;
 pub(crate) use entry::Number;
+#[cfg(feature = "linalg")]
 pub(crate) use routines::MOST;
 pub(crate) use unblocked::Unblocked;
