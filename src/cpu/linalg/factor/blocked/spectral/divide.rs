@@ -5,26 +5,16 @@
 
 use std::ops::Range;
 
-use super::iteration::{Band, Kind, Rotation, givens};
-use super::secular::{PADDING, Secular};
-use crate::cpu::linalg::factor::blocked::product::Update;
-use crate::cpu::linalg::factor::blocked::{Blocked, rows};
-use crate::cpu::linalg::factor::entry::rescaling;
+use super::iteration::{Band, Kind};
+use super::merge::{Merge, rotate};
+use super::secular::PADDING;
+use crate::cpu::linalg::factor::blocked::Blocked;
 use crate::cpu::linalg::factor::routines::Routines;
 use crate::cpu::linalg::factor::view::{MatMut, MatRef};
 use crate::error::Result;
-use crate::math::Single;
 
 /// A block with fewer rows is left to the iteration.
 const LEAF: usize = 16;
-
-/// The halves of a block in which a vector is not zero.
-#[derive(Clone, Copy, PartialEq)]
-enum Support {
-    First,
-    Both,
-    Second,
-}
 
 /// Rows of the band. A block of a bidiagonal one may have one more column, whose vector is then its null vector.
 #[derive(Clone)]
@@ -63,14 +53,6 @@ pub(super) fn diagonalize(band: &mut Band, epsilon: f64, threads: usize) -> Resu
     Ok(has_converged.then_some(vectors))
 }
 
-#[inline(always)]
-fn rotate(vectors: &mut MatMut<'_, f64>, [first, second]: [usize; 2], [cos, sin]: Rotation) {
-    let (x, y) = vectors.row_and(first, second);
-    for (x, y) in x.iter_mut().zip(y) {
-        (*x, *y) = (cos * *x + sin * *y, cos * *y - sin * *x);
-    }
-}
-
 impl Division<'_> {
     /// Returns whether the iteration converged.
     fn solve(&mut self, block: Block) -> Result<bool> {
@@ -91,7 +73,12 @@ impl Division<'_> {
                 return Ok(false);
             }
         }
-        self.merge(block, cut, link).map(|()| true)
+        let sides = self.sides.iter_mut().enumerate();
+        let sides = sides.map(|(side, vectors)| vectors.part(block.span(side), block.span(side))).collect();
+        let (values, [old, coefficients]) = (&mut self.band.diagonal[start..end], &mut self.scratch);
+        Merge { with: self.with, epsilon: self.epsilon, values, sides, cut: cut - start }
+            .run(link, [old, coefficients])
+            .map(|()| true)
     }
 
     fn iterate(&mut self, block: Block) -> bool {
@@ -120,110 +107,5 @@ impl Division<'_> {
                 .copy(vectors.part(span.clone(), span), MatRef::new(found, LEAF, LEAF).part(0..len, 0..len));
         }
         has_converged
-    }
-
-    /// Positions count from the start of the block here. `link` is the element of the band at the cut.
-    fn merge(&mut self, block: Block, cut: usize, link: f64) -> Result<()> {
-        let (is_svd, cut) = (self.band.kind == Kind::Bidiagonal, cut - block.rows.start);
-        let (values, last) = (&mut self.band.diagonal[block.span(0)], cut - 1);
-        let parts = self.sides.iter_mut().enumerate();
-        let mut sides: Vec<_> = parts.map(|(side, x)| x.part(block.span(side), block.span(side))).collect();
-        let size = values.iter().fold(link, |size, x| size.max(x.abs()));
-        let (len, scale) = (values.len(), rescaling(Single(size)).0);
-        let tolerance = 4.0 * self.epsilon;
-        values.iter_mut().for_each(|x| *x *= scale);
-
-        // What was taken out, in the halves' vectors. The row of a bidiagonal band becomes a pole at zero.
-        let weights = if is_svd {
-            [std::mem::take(&mut values[last]), link * scale]
-        } else {
-            [(link * scale).sqrt(); 2]
-        };
-        let right = sides[sides.len() - 1].view();
-        let weight =
-            |k: usize| if k < cut { weights[0] * right.at(k, last) } else { weights[1] * right.at(k, cut) };
-        let mut z: Vec<f64> = (0..right.rows).map(weight).collect();
-        let mut supports: Vec<_> =
-            (0..len).map(|k| if k < cut { Support::First } else { Support::Second }).collect();
-        if is_svd {
-            sides[0].row(last)[last] = 1.0;
-            if block.extra > 0 {
-                let rotation;
-                (rotation, z[last]) = givens(z[last], z[len]);
-                rotate(&mut sides[1], [last, len], rotation);
-                supports[last] = Support::Both;
-            }
-            z[last] = z[last].abs().max(tolerance).copysign(z[last]);
-        }
-
-        // A vector is finished if its weight is negligible, or can be rotated into that of an equal pole.
-        let mut ascending: Vec<usize> = (0..len).filter(|&k| !is_svd || k != last).collect();
-        ascending.sort_by(|&i, &j| values[i].total_cmp(&values[j]));
-        let (mut open, mut finished) = (Vec::with_capacity(len), Vec::new());
-        for k in ascending {
-            if z[k].abs() * if is_svd { 1.0 } else { weights[0] } <= tolerance {
-                finished.push(k);
-                continue;
-            }
-            if let Some(equal) = open.pop_if(|&mut before| values[k] - values[before] <= tolerance) {
-                let rotation;
-                (rotation, z[k]) = givens(z[k], z[equal]);
-                sides.iter_mut().for_each(|vectors| rotate(vectors, [k, equal], rotation));
-                supports[k] = if supports[k] == supports[equal] { supports[k] } else { Support::Both };
-                finished.push(equal);
-            }
-            open.push(k);
-        }
-        if is_svd {
-            open.iter().take(1).for_each(|&k| values[k] = values[k].max(tolerance / 2.0));
-            open.insert(0, last);
-        }
-
-        // Grouped by their supports, the open vectors are two dense matrices that overlap.
-        let (mut order, mut places, mut ends) = (Vec::with_capacity(len), vec![0; open.len()], Vec::new());
-        for support in [Support::First, Support::Both, Support::Second] {
-            for (place, &k) in places.iter_mut().zip(&open).filter(|(_, k)| supports[**k] == support) {
-                *place = order.len();
-                order.push(k);
-            }
-            ends.push(order.len());
-        }
-        let [poles, z] = [&*values, &z].map(|list| order.iter().map(|&k| list[k]).collect());
-        let mut equation = Secular { poles, z, are_roots: is_svd, epsilon: self.epsilon };
-        order.extend(finished);
-        let sorted: Vec<f64> = order.iter().map(|&k| values[k]).collect();
-        values.copy_from_slice(&sorted);
-
-        let (count, width, [old, coefficients]) =
-            (open.len(), open.len().next_multiple_of(PADDING), &mut self.scratch);
-        let coefficients = &mut coefficients[..count * width];
-        if count > 0 {
-            equation.solve(&places, values, coefficients);
-        }
-        values.iter_mut().for_each(|x| *x /= scale);
-        for (side, vectors) in sides.iter_mut().enumerate().rev() {
-            let columns = vectors.columns;
-            let mut old = MatMut::new(old, len, columns);
-            order.iter().enumerate().for_each(|(place, &k)| old.row(place).copy_from_slice(vectors.row(k)));
-            (count..len).for_each(|k| vectors.row(k).copy_from_slice(old.row(k)));
-            let mut lengths = Vec::with_capacity(count);
-            for row in coefficients.chunks_exact_mut(width.max(1)) {
-                if is_svd && side == 0 {
-                    row.iter_mut().zip(&equation.poles).for_each(|(x, pole)| *x *= pole);
-                    row[places[0]] = -1.0;
-                }
-                lengths.push(rows::dot(row, row).sqrt());
-            }
-            for (terms, half) in [(0..ends[1], 0..cut), (ends[0]..count, cut..columns)] {
-                let weights = MatRef::new(coefficients, count, width).part(0..count, terms.clone());
-                let target = vectors.part(0..count, half.clone());
-                self.with.update(target, Update::Replace, weights, old.view().part(terms, half))?;
-            }
-            for (k, length) in lengths.into_iter().enumerate() {
-                let factor = 1.0 / length;
-                vectors.row(k).iter_mut().for_each(|x| *x *= factor);
-            }
-        }
-        Ok(())
     }
 }

@@ -8,6 +8,8 @@
 mod iteration;
 mod secular;
 
+mod merge;
+
 mod divide;
 mod reduction;
 
