@@ -27,7 +27,9 @@ def drive(car: Array) -> tuple[Array, Array]:
 def radar(car: Array) -> tuple[Array, Array]:
     x, y = car[:2]
     r = np.hypot(x, y)
-    return np.array([r, np.arctan2(y, x)]), np.array([[x / r, y / r, 0, 0, 0], [-y / r**2, x / r**2, 0, 0, 0]])
+    return np.array([r, np.arctan2(y, x)]), np.array(
+        [[x / r, y / r, 0, 0, 0], [-y / r**2, x / r**2, 0, 0, 0]]
+    )
 
 
 def beacons(car: Array) -> tuple[Array, Array]:
@@ -46,7 +48,12 @@ def camera(pendulum: Array) -> tuple[Array, Array]:
 
 
 def track(
-    name: str, start: list[float], guess: list[float], motion: Model, drift: list[float], sensors: dict[Model, list[float]]
+    name: str,
+    start: list[float],
+    guess: list[float],
+    motion: Model,
+    drift: list[float],
+    sensors: dict[Model, list[float]],
 ) -> dict[str, Array]:
     """`drift` and the sensors' values are the variances of their noise."""
     rng, truth, x, p = np.random.default_rng(0), np.array(start), np.array(guess), np.eye(len(guess))
@@ -67,10 +74,14 @@ def track(
 
 def main() -> None:
     sensors: dict[Model, list[float]] = {radar: [0.09, 4e-4], beacons: [0.25] * 3}
-    arrays = track("car", [10.5, 4.5, 0.3, 3, 0.2], [10, 5, 0, 2, 0], drive, [1e-4, 1e-4, 1e-5, 1e-3, 1e-4], sensors)
+    arrays = track(
+        "car", [10.5, 4.5, 0.3, 3, 0.2], [10, 5, 0, 2, 0], drive, [1e-4, 1e-4, 1e-5, 1e-3, 1e-4], sensors
+    )
     arrays |= track("pendulum", [0.8, 0], [0.5, 0], swing, [1e-6, 1e-4], {camera: [0.0025]})
     lines = [f'"{key}": {json.dumps(array.tolist())}' for key, array in arrays.items()]
-    (Path(__file__).parent.parent / "examples/kalman/recorded.json").write_text("{\n" + ",\n".join(lines) + "\n}\n")
+    (Path(__file__).parent.parent / "examples/kalman/recorded.json").write_text(
+        "{\n" + ",\n".join(lines) + "\n}\n"
+    )
 
 
 if __name__ == "__main__":
