@@ -161,10 +161,10 @@ impl Buffer {
         (self.block().dtype == T::DTYPE).then(|| self.as_slice().get(offset..)?.get(..len))?
     }
 
-    /// As [`Self::part`], unless the elements are shared or foreign.
+    /// The `len` elements from `offset`, if there are so many, and they are neither shared nor foreign.
     #[inline]
     pub fn part_mut<T: Element>(&mut self, offset: usize, len: usize) -> Option<&mut [T]> {
-        (self.block().dtype == T::DTYPE).then(|| self.as_mut_slice()?.get_mut(offset..)?.get_mut(..len))?
+        self.as_mut_slice()?.get_mut(offset..)?.get_mut(..len)
     }
 
     /// Returns the elements unless they are shared or foreign.

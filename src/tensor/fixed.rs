@@ -145,7 +145,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
             Held::Shared(shared) => shared,
         };
         let buffer = on_host_mut(buffer);
-        if !is_reusable::<T>(buffer, S::DIMS, strides, Self::FIXED_COUNT) {
+        if reusable::<T>(buffer, S::DIMS, strides, *offset, Self::FIXED_COUNT).is_none() {
             let copy = copy::<T>(buffer.as_slice(), S::DIMS, FixedLayout::new(strides, *offset))?;
             (*buffer, *strides, *offset) =
                 (copy, PerAxis::copy_of(&S::ROW_MAJOR.strides[..S::DIMS.len()]), 0);
@@ -159,10 +159,14 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     pub(crate) fn updated(self, update: impl FnOnce(&mut [T]) -> Result<()>) -> Result<Self> {
         let Shared { buffer, strides, offset, .. } = self.into_shared();
         let (mut buffer, mut offset): (Buffer, _) = (retyped(buffer), offset);
-        if !is_reusable::<T>(&buffer, S::DIMS, &strides, Self::FIXED_COUNT) {
-            (buffer, offset) = (replace::<T>(buffer, S::DIMS, FixedLayout::new(&strides, offset))?, 0);
-        }
-        update(writable(&mut buffer, offset, Self::FIXED_COUNT))?;
+        let elements = match reusable(&mut buffer, S::DIMS, &strides, offset, Self::FIXED_COUNT) {
+            Some(elements) => elements,
+            None => {
+                (buffer, offset) = (replace::<T>(buffer, S::DIMS, FixedLayout::new(&strides, offset))?, 0);
+                writable(&mut buffer, 0, Self::FIXED_COUNT)
+            }
+        };
+        update(elements)?;
         Ok(Self::from_layout(retyped(buffer), &FixedLayout { offset, ..S::ROW_MAJOR }))
     }
 
@@ -243,12 +247,17 @@ fn retyped<From: Any, To: Any>(buffer: From) -> To {
         .expect("only host tensors are fixed")
 }
 
-/// Whether `len` elements may be written where they lie.
+/// The `len` elements, if they may be written where they lie.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn is_reusable<T>(buffer: &Buffer, dims: &[usize], strides: &[isize], len: usize) -> bool {
-    buffer.is_writable()
-        && buffer.len() <= len + SLACK_BYTES / size_of::<T>()
-        && Layout::are_contiguous(dims, strides)
+fn reusable<'a, T: Element>(
+    buffer: &'a mut Buffer,
+    dims: &[usize],
+    strides: &[isize],
+    offset: usize,
+    len: usize,
+) -> Option<&'a mut [T]> {
+    let fits = Layout::are_contiguous(dims, strides) && buffer.len() <= len + SLACK_BYTES / size_of::<T>();
+    if fits { buffer.part_mut(offset, len) } else { None }
 }
 
 #[cold]
