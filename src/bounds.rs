@@ -14,7 +14,7 @@ pub use crate::dtype::{
 pub use crate::io::MatrixShape;
 
 pub use crate::grad::LossShape;
-pub use crate::ops::{Branches, Expression, Operand, PartLengths, Term};
+pub use crate::ops::{Branches, Expression, IntoDdof, Operand, PartLengths, Term};
 pub use crate::shape::{
     AddLen, AxesOf, BroadcastTo, Concat, CutRange, Flatten, IntoLength, IntoShape, MatMul, Matrix, MayBeOne,
     MinLen, Named, NewAxisOf, OrderOf, Position, RightHandSide, SameDim, SameShape, Vector,

@@ -66,7 +66,7 @@ pub use num_complex::Complex;
 pub use ops::Generator;
 #[cfg(feature = "linalg")]
 pub use ops::MatrixNorm;
-pub use ops::{Decompose, Lazy, Lu, Pad, UnaryKernel};
+pub use ops::{Ddof, Decompose, Lazy, Lu, Pad, UnaryKernel};
 pub use shape::{
     Axis, AxisOf, Broadcast, Dim, Dyn, DynShape, Keep, Len, Length, One, Ranked, Shape, ShapeOf,
 };

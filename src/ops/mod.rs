@@ -32,3 +32,4 @@ pub use linalg::MatrixNorm;
 pub use linalg::{Decompose, Lu};
 #[cfg(feature = "rand")]
 pub use random::Generator;
+pub use reduce::ddof::{Ddof, IntoDdof};

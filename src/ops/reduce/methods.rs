@@ -2,6 +2,7 @@
 
 use tenshape_macros::bounds_at;
 
+use super::ddof::IntoDdof;
 use super::formulas::Reduction::{self, Primitive, Quantile};
 use crate::backend::Statistic::{LogSumExp, Mean, Norm, Std, Var};
 use crate::backend::{Backend, ReduceOp};
@@ -87,6 +88,16 @@ fn moved_last<'a, T: Element>(
         (order[place], moved[place]) = (axis, dims[axis]);
     }
     gather(elements, &moved[..dims.len()], &FixedLayout::row_major(dims).permute(&order), stack)
+}
+
+#[inline(always)]
+fn var<T: Element, U: Element>(lane: &Lane<'_, T>, (ddof,): (impl IntoDdof,)) -> U {
+    statistics::var(lane, (ddof.into_ddof(),))
+}
+
+#[inline(always)]
+fn std<T: Element, U: Element>(lane: &Lane<'_, T>, (ddof,): (impl IntoDdof,)) -> U {
+    statistics::std(lane, (ddof.into_ddof(),))
 }
 
 /// A row is the docs, the two methods with any further argument, the dtype bounds, the result's dtype, the
@@ -182,17 +193,18 @@ reductions! {
     "assert_eq!(tensor![[1, 2], [3, 5]].mean_axis(Keep(Axis::<1>)), tensor![[1.5], [4.0]]);"
 
     /// Returns the variance of all elements: their squared distances from the mean, summed and divided by
-    /// their number less `ddof`. NumPy's default is 0 and PyTorch's 1. Integers give `f32`.
-    var, var_axis(ddof: usize)<F> where [T: RealToFloat<Output = F>, F: Float] -> F = Var { ddof },
-        statistics::var;
-    "assert_eq!(tensor![1.0, 3.0].var(1).item(), 2.0);"
-    "assert_eq!(tensor![[1.0, 5.0], [3.0, 5.0]].var_axis(Axis::<0>, 0), tensor![1.0, 0.0]);"
+    /// their number less `ddof`. NumPy's default is [`Ddof(0)`](crate::Ddof), and PyTorch's is `Ddof(1)`. A plain
+    /// `usize` means the same, and is not an axis. Integers give `f32`.
+    var, var_axis(ddof: impl IntoDdof)<F> where [T: RealToFloat<Output = F>, F: Float] -> F =
+        Var { ddof: ddof.into_ddof() }, var;
+    "use tenshape::Ddof;\n\nassert_eq!(tensor![1.0, 3.0].var(Ddof(1)).item(), 2.0);"
+    "use tenshape::Ddof;\n\nassert_eq!(tensor![[1.0, 5.0], [3.0, 5.0]].var_axis(Axis::<0>, Ddof(0)), tensor![1.0, 0.0]);"
 
     /// Returns the standard deviation of all elements: the square root of [`Self::var`].
-    std, std_axis(ddof: usize)<F> where [T: RealToFloat<Output = F>, F: Float] -> F = Std { ddof },
-        statistics::std;
-    "assert_eq!(tensor![1.0, 5.0].std(0).item(), 2.0);"
-    "assert_eq!(tensor![[1.0, 5.0], [7.0, 5.0]].std_axis(Axis::<0>, 0), tensor![3.0, 0.0]);"
+    std, std_axis(ddof: impl IntoDdof)<F> where [T: RealToFloat<Output = F>, F: Float] -> F =
+        Std { ddof: ddof.into_ddof() }, std;
+    "use tenshape::Ddof;\n\nassert_eq!(tensor![1.0, 5.0].std(Ddof(0)).item(), 2.0);"
+    "use tenshape::Ddof;\n\nassert_eq!(tensor![[1.0, 5.0], [7.0, 5.0]].std_axis(Axis::<0>, Ddof(0)), tensor![3.0, 0.0]);"
 
     /// Returns `ln(sum(exp(x)))` over all elements, without overflow on the way. It is `-inf` if all of them
     /// are, or if there are none.

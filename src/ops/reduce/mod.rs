@@ -1,5 +1,6 @@
 //! Ops that combine the elements along axes.
 
+pub(super) mod ddof;
 mod formulas;
 mod methods;
 mod scan;
