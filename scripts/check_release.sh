@@ -11,6 +11,8 @@ done
 # The file readers with overflow checks, and with a feature that any crate in a user's build can turn on.
 cargo test --locked --features npy,safetensors,serde,serde_json/arbitrary_precision --test suite
 cargo test --locked --features linalg --test ui
+# The suite with its own code optimised too.
+cargo test --locked --release --all-features --lib --test suite
 cargo run --locked --release --example digits
 scripts/check_install.sh
 scripts/platforms.sh wasm arm valgrind

@@ -7,6 +7,8 @@ use crate::backend::linalg::{Form, Vectors};
 use crate::backend::{Array, Backend, ReduceOp, Term};
 #[cfg(feature = "linalg")]
 use crate::backend::{FusedOp, LinalgOp};
+#[cfg(feature = "linalg")]
+use crate::dtype::DType;
 use crate::error::Result;
 use crate::grad::graph::Step;
 use crate::storage::AxisSet;
@@ -56,11 +58,30 @@ fn skew<B: Backend>(x: Term<B>) -> Term<B> {
     Term(x.0.and_then(|x| (of(&x) - of(&x).t()).0))
 }
 
-/// Divides element `[i, j]` of a skew matrix by `row[j] + sign * row[i]`. Zero over zero is zero, so that a repeated
-/// value spoils only a gradient that depends on its vectors.
+/// Divides element `[i, j]` of a skew matrix by `row[j] + sign * row[i]`. Zero over zero is zero, and
+/// [`undefined_turns`] tells where that is no answer.
 #[cfg(feature = "linalg")]
 fn over_gaps<B: Backend>(x: Term<B>, row: &Array<B>, sign: f64) -> Term<B> {
     x.over((of(row) + of(row).t() * sign).unless(is_diagonal(row), 1.0))
+}
+
+/// The pairs of equal values whose vectors the loss uses. Those are arbitrary, so the gradient cannot be found from them.
+/// `by_values` is a row, and each of `by_vectors` has a column for each value.
+#[cfg(feature = "linalg")]
+fn undefined_turns<B: Backend>(
+    values: &Array<B>,
+    by_values: &Array<B>,
+    by_vectors: &[&Array<B>],
+) -> Result<Term<B>> {
+    let mut is_told_apart = of(by_values).less(of(by_values).t());
+    for g in by_vectors {
+        let is_used =
+            B::detach((*g).clone()).cast(DType::Bool)?.reduce(ReduceOp::Any, AxisSet::one(g.rank() - 2));
+        is_told_apart = is_told_apart | Term(is_used);
+    }
+    let is_told_apart = is_told_apart.0?;
+    let ties = of(values).equal(of(values).t()).unless(is_diagonal(values), 0.0);
+    Ok(ties & (of(&is_told_apart) | of(&is_told_apart).t()))
 }
 
 #[cfg(feature = "linalg")]
@@ -73,10 +94,11 @@ pub(super) fn eigh<B: Backend>(
         [_, v] => v.clone(),
         _ => B::fused_op(FusedOp::Linalg(LinalgOp::Eigh(Vectors::With)), &[a])?.swap_remove(1),
     };
-    let mut left = of(&v) * Term(gradient_or_zeros(step, 0, &results[0]));
+    let by_values = gradient_or_zeros(step, 0, &results[0])?;
+    let mut left = of(&v) * of(&by_values);
     if let Some(g) = results.get(1).and_then(|_| step.gradient_of(1)) {
-        left =
-            left + of(&v).matmul(over_gaps(skew(of(&v).t().matmul(Term::new(g))) * 0.5, &results[0], -1.0));
+        let turns = over_gaps(skew(of(&v).t().matmul(of(&g))) * 0.5, &results[0], -1.0);
+        left = left + of(&v).matmul(turns.unless(undefined_turns(&results[0], &by_values, &[&g])?, f64::NAN));
     }
     let whole = left.matmul(of(&v).t()).0?;
     ((of(&whole) + of(&whole).t()) * 0.5).0
@@ -97,7 +119,8 @@ pub(super) fn svd<B: Backend>(
     let (s, k) = (&found[0], sides(&found[0])[1]);
     let factors = [found[1].clone(), found[2].clone().transpose()];
     let [u, v] = [of(&factors[0]).columns(0, k).0?, of(&factors[1]).columns(0, k).0?];
-    let mut left = of(&u) * Term(gradient_or_zeros(step, 0, s));
+    let by_s = gradient_or_zeros(step, 0, s)?;
+    let mut left = of(&u) * of(&by_s);
     let given = [1, 2].map(|result| has_vectors.then(|| step.gradient_of(result)).flatten());
     if given.iter().all(Option::is_none) {
         return left.matmul(of(&v).t()).0;
@@ -108,7 +131,7 @@ pub(super) fn svd<B: Backend>(
     let (in_u, in_v) = (of(&u).t().matmul(of(&by_u)).0?, of(&v).t().matmul(of(&by_v)).0?);
     let turns =
         over_gaps(skew(of(&in_u) + of(&in_v)), s, -1.0) + over_gaps(skew(of(&in_u) - of(&in_v)), s, 1.0);
-    left = left + of(&u).matmul(turns * 0.5);
+    left = left + of(&u).matmul(turns.unless(undefined_turns(s, &by_s, &[&by_u, &by_v])?, f64::NAN) * 0.5);
     // The factor on the longer side can also leave the space that it spans.
     let outward = |g: Array<B>, basis, within| (Term::new(g) - of(basis).matmul(of(within))).over(of(s));
     if sides(&u)[0] > k {

@@ -15,6 +15,14 @@ fn default_rtol(dims: &[usize], dtype: DType) -> f64 {
     epsilon * dims.iter().rev().take(2).fold(0, |longest, &len| len.max(longest)) as f64
 }
 
+/// As [`default_rtol`], for an op that works in double precision. Integers are then exact, and a matrix of narrower floats
+/// is uncertain only by the rounding of its elements.
+#[inline]
+fn double_rtol(dims: &[usize], dtype: DType) -> f64 {
+    let rounding = if matches!(dtype.working(), DType::F32 | DType::C64) { 4.0 * f32::EPSILON } else { 0.0 };
+    default_rtol(dims, DType::F64).max(rounding.into())
+}
+
 #[inline]
 fn checked(rtol: f64) -> Result<f64> {
     ensure!(rtol >= 0.0, Value, "`rtol` must be 0 or more, but is {rtol}");
@@ -23,8 +31,8 @@ fn checked(rtol: f64) -> Result<f64> {
 
 /// # Least squares
 ///
-/// These need the feature `linalg`. They take a singular value for zero if it is at most `rtol` times the largest. By
-/// default `rtol` is the longer side of the matrix times the epsilon of `f64`, or of `f32` for the narrower dtypes.
+/// These need the feature `linalg`. They take a singular value for zero if it is at most `rtol` times the largest. The
+/// [manual](crate::manual::linalg#what-fails) has each default. `lstsq` and `pinv` compute in double precision.
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Returns the `x` for which `self.matmul(&x)` is nearest to `b`, and of several such the shortest. The matrix may
     /// have any shape and rank. As in [`Self::solve`], a `b` of rank 1 is a vector, and leading axes broadcast.
@@ -54,7 +62,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         Z: Shape + RightHandSide<S, Solution = O>,
         B: JoinBackend<D, Output = C>,
     {
-        self.solve_by(Lstsq(default_rtol(self.dims(), F::DTYPE)), b, &())
+        self.solve_by(Lstsq(double_rtol(self.dims(), T::DTYPE)), b, &())
     }
 
     /// As [`Self::lstsq`], with the given cut-off, which is NumPy's `rcond`.
@@ -105,7 +113,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         T: ToFloat<Output = F>,
         S: Matrix<Output = O>,
     {
-        self.factor_one(Pinv(default_rtol(self.dims(), F::DTYPE).max(1e-15)))
+        self.factor_one(Pinv(double_rtol(self.dims(), T::DTYPE).max(1e-15)))
     }
 
     /// As [`Self::pinv`], with the given cut-off.

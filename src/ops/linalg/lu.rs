@@ -31,6 +31,8 @@ use crate::tensor::Tensor;
 pub struct Lu<T: Element, S: Matrix, B: Backend = Cpu> {
     /// `U`, and beneath its diagonal `L`.
     factors: Tensor<T, S, B>,
+    /// The factors before they were rounded to half precision, if they were.
+    unrounded: Option<Box<Tensor<f32, S, B>>>,
     order: Tensor<i64, Push<S::Batch, S::Rows>, B>,
 }
 
@@ -65,7 +67,15 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         S: Matrix<Rows = R, Columns = N>,
         R: SameDim<N>,
     {
-        self.factor_two(kernels::Lu).map(|(factors, order)| Lu { factors, order })
+        if const { F::DTYPE.is_half() } {
+            let (unrounded, order): (Tensor<f32, S, B>, _) = self.factor_two(kernels::Lu)?;
+            return Ok(Lu {
+                factors: unrounded.converted("lu")?,
+                unrounded: Some(Box::new(unrounded)),
+                order,
+            });
+        }
+        self.factor_two(kernels::Lu).map(|(factors, order)| Lu { factors, unrounded: None, order })
     }
 }
 
@@ -95,6 +105,11 @@ impl<T: Inexact, S: Matrix, B: Backend> Lu<T, S, B> {
         Z: Shape + RightHandSide<S, Solution = O>,
         B: JoinBackend<D, Output = C>,
     {
+        if const { T::DTYPE.is_half() }
+            && let Some(factors) = &self.unrounded
+        {
+            return factors.solve_by(SolveLu, b, &self.order);
+        }
         self.factors.solve_by(SolveLu, b, &self.order)
     }
 

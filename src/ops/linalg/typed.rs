@@ -257,9 +257,18 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
 
     /// Runs a kernel that solves for `b`.
     #[inline(always)]
-    pub(super) fn solve_by<V: Element, Z: Shape, D: Backend, X: Slot, F: Element, O: Shape, C: Backend>(
+    pub(super) fn solve_by<
+        K: Kernel,
+        V: Element,
+        Z: Shape,
+        D: Backend,
+        X: Slot,
+        F: Element,
+        O: Shape,
+        C: Backend,
+    >(
         &self,
-        kernel: impl Kernel,
+        kernel: K,
         b: &Tensor<V, Z, D>,
         order: &X,
     ) -> Result<Tensor<F, O, C>>
@@ -274,11 +283,17 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
                     || matrices(Z::DIMS).0 == 1
                     || matrices(Z::DIMS).0 == matrices(S::DIMS).0)
         } {
-            let (x, (), ()) = in_dtype!(F::DTYPE.working(), W => on_stack::<W, S, Z, X, _, _, _>(kernel, (self, b, order)))?;
+            let (x, (), ()) = in_dtype!(K::PRECISION.of(F::DTYPE), W => on_stack::<W, S, Z, X, _, _, _>(kernel, (self, b, order)))?;
             return Ok(x);
         }
         let operands = <B as JoinBackend<D>>::join(self.array(), b.array())?;
         let (order, patterns) = (order.to_array(&operands[0])?, [S::PATTERN, Z::PATTERN]);
-        Slot::from_array(Some(arrays::solve(kernel.op(), operands, order, F::DTYPE.working(), patterns)?))
+        Slot::from_array(Some(arrays::solve(
+            kernel.op(),
+            operands,
+            order,
+            K::PRECISION.of(F::DTYPE),
+            patterns,
+        )?))
     }
 }

@@ -108,3 +108,37 @@ fn a_cut_off_must_be_a_fraction() {
         (f32::INFINITY, f32::INFINITY)
     );
 }
+
+#[test]
+fn extreme_elements_are_not_taken_for_a_fault_of_another_kind() {
+    let indefinite = tensor![[1.0, 1e20], [1e20, 1.0]];
+    assert_eq!(
+        message(indefinite.try_cholesky()),
+        "cholesky: the matrix is not positive definite: pivot 1 is not positive"
+    );
+    let mut regular = Tensor::<f32, _>::eye(17);
+    regular.assign(s![..2, ..2], tensor![[1e-20, 1e20], [1e-20, 2e20]]);
+    assert_close!(regular.slogdet().1, Tensor::scalar(0f32));
+    let (a, b) = (tensor![f16: [4e4, 4e4], [-4e4, 4e4]].into_dyn(), tensor![f16: 0, 4e4].into_dyn());
+    assert_eq!(a.lu().solve(&b), tensor![f16: -0.5, 0.5]);
+}
+
+#[cfg(feature = "linalg")]
+#[test]
+fn a_badly_conditioned_fit_in_single_precision_keeps_its_rank() {
+    let a = Tensor::from_fn([25, 2], |[year, power]| (2000.0 + year as f32).powi(power as i32)).into_dyn();
+    let b = Tensor::from_fn([25], |[year]| 3.0 + 2.0 * year as f32).into_dyn();
+    assert_close!(a.lstsq(&b), tensor![-3997.0, 2.0]);
+}
+
+#[cfg(feature = "linalg")]
+#[test]
+fn a_defective_matrix_has_a_small_residual() {
+    fn residual<T: Float>(a: &Tensor<T, DynShape>) -> f64 {
+        let (values, vectors) = a.eig();
+        let [values, vectors] = [values, vectors].map(|x| AnyTensor::from(x).cast::<Complex<f64>>());
+        (a.cast::<f64>().matmul(&vectors) - &vectors * values).norm().item()
+    }
+    let a = tensor![f64: [0, 0, 0, 0], [-1, 0, 1, 0], [0, 1, 0, 1], [1, 0, -1, 0]].into_dyn();
+    assert!(residual(&a) < 1e-14, "{}", residual(&a));
+}

@@ -197,3 +197,18 @@ fn repeated_values_have_a_gradient_if_the_loss_ignores_their_vectors() {
     assert_close(&value_and_grad(&a, |a| a.eigh().0.square().sum()).1, &(&a * 2.0), 1e-14, "eigh");
     assert_close(&value_and_grad(&a, |a| a.svd().1.square().sum()).1, &(&a * 2.0), 1e-14, "svd");
 }
+
+#[cfg(feature = "linalg")]
+#[test]
+fn a_gradient_through_the_vectors_of_repeated_values_is_nan() {
+    let (a, w) =
+        (tensor![f64: 1, 1, 3].diagonal_matrix().into_dyn(), tensor![f64: [1, 2, 0], [2, 3, 1], [0, 1, 5]]);
+    let rebuilt = |u: X<f64, Grad>, s: X<f64, Grad>, vt: X<f64, Grad>| ((u * s).matmul(&vt) * &w).sum();
+    let by_eigh = value_and_grad(&a, |a| rebuilt(a.eigh().1, a.eigh().0, a.eigh().1.transpose())).1;
+    let by_svd = value_and_grad(&a, |a| rebuilt(a.svd().0, a.svd().1, a.svd().2)).1;
+    assert!(by_eigh[[0, 1]].is_nan() && by_svd[[0, 1]].is_nan());
+    // The vector of the value that stands alone has one.
+    let by_last =
+        value_and_grad(&a, |a| (a.eigh().1.slice(s![.., 2]) + a.eigh().1.slice(s![0, 2])).square().sum()).1;
+    assert_close(&by_last, &tensor![f64: [0, 0, 0.5], [0, 0, 0], [0.5, 0, 0]], 1e-14, "eigh");
+}

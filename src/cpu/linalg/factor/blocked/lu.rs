@@ -6,7 +6,7 @@ use super::product::Update;
 use super::triangular::{BLOCK, half};
 use super::{Blocked, are_small, rows};
 use crate::backend::linalg::Triangular;
-use crate::cpu::linalg::factor::entry::{Number, epsilon, index_in, is_index, rescaling};
+use crate::cpu::linalg::factor::entry::{Number, epsilon, index_in, is_index};
 use crate::cpu::linalg::factor::routines::Routines;
 use crate::cpu::linalg::factor::view::{MatMut, MatRef};
 use crate::cpu::machine::isa::vectorized;
@@ -124,17 +124,23 @@ fn cancel_repeated_rows<T: Number>(a: &[T], mut factors: MatMut<'_, T>) {
     let Some(least) = least.filter(|&k| size(k) < largest * epsilon(T::ZERO).sqrt().0.widen()) else {
         return;
     };
-    // Each row from its first element that is not zero, and the factor that normalises that element.
-    let mut rows: Vec<(&[T], T::Part)> = Vec::with_capacity(n);
+    // Each row from its first element that is not zero, with the sign and the exponent of that element.
+    let mut rows: Vec<(&[T], f64, i32)> = Vec::with_capacity(n);
     for row in a.chunks_exact(n) {
         let row = &row[row.iter().position(|x| !x.is_zero()).unwrap_or(0)..];
-        rows.push((row, rescaling(row[0].size()).times_sign(row[0].re())));
+        rows.push((row, row[0].re().0.widen().signum(), libm::frexp(row[0].size().0.widen()).1));
     }
-    // Adding zero gives a zero one sign.
-    let bits = |x: T| [x.re(), x.im()].map(|part| (part + 0.0).0.bits());
-    let compare = |(x, x_scale): &(&[T], T::Part), (y, y_scale): &(&[T], T::Part)| {
-        let elements =
-            || x.iter().map(|x| bits(x.times(*x_scale))).cmp(y.iter().map(|y| bits(y.times(*y_scale))));
+    // The exponent is kept apart, since an element over the first may be out of range.
+    let relative = |x: &T, sign: f64, first: i32| {
+        [x.re(), x.im()].map(|part| match libm::frexp(part.0.widen() * sign) {
+            (0.0, _) => (0, 0),
+            (fraction, exponent) => (fraction.to_bits(), exponent - first),
+        })
+    };
+    let compare = |&(x, x_sign, x_first): &(&[T], f64, i32), &(y, y_sign, y_first): &(&[T], f64, i32)| {
+        let elements = || {
+            x.iter().map(|x| relative(x, x_sign, x_first)).cmp(y.iter().map(|y| relative(y, y_sign, y_first)))
+        };
         x.len().cmp(&y.len()).then_with(elements)
     };
     rows.sort_unstable_by(compare);

@@ -6,8 +6,8 @@ mod functions;
 mod least_squares;
 mod systems;
 
-use super::entry::{Entry, MaskOf};
-use super::fault::Faults;
+use super::entry::{Entry, MaskOf, largest};
+use super::fault::{Fault, Faults};
 use super::routines::Routines;
 use super::unblocked::cofactors;
 use super::view::{MatMut, MatRef};
@@ -17,7 +17,7 @@ use crate::backend::linalg::Vectors;
 use crate::backend::linalg::{Form, Sizes, Triangular};
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::math::Mask;
+use crate::math::{Mask, Vector};
 use crate::storage::Stack;
 
 /// Row-major operands and results, as the op describes them. The results hold zeros, and those that it lacks are empty.
@@ -160,14 +160,28 @@ kernels! {
     #[cfg(feature = "linalg")]
     Svd(form: Option<Form>) in Working => svd;
     #[cfg(feature = "linalg")]
-    Pinv(cutoff: f64) in Working => least_squares::pinv;
+    Pinv(cutoff: f64) in Double => least_squares::pinv;
     #[cfg(feature = "linalg")]
-    Lstsq(cutoff: f64) in Working => least_squares::lstsq;
+    Lstsq(cutoff: f64) in Double => least_squares::lstsq;
 }
 
 #[inline(always)]
 fn cholesky<X: Entry>(with: impl Routines<X>, job: Job<'_, X>) -> Outcome<X> {
-    with.cholesky(job.operands[0], job.sizes.rows, job.results[0])
+    let (a, n) = (job.operands[0], job.sizes.rows);
+    let faults = with.cholesky(a, n, job.results[0])?;
+    if faults.are_absent().all() {
+        return Ok(faults);
+    }
+    // A pivot is also NaN or infinite if a finite matrix is so far from definite that its factor overflows.
+    let mut top = with.zero();
+    for i in 0..n {
+        top = largest(with.zero(), &a[i * n..][..=i]) + top * 0.0;
+    }
+    Ok(with
+        .no_faults()
+        .unless(top.below(f64::INFINITY), Fault::NotFinite)
+        .only(!faults.are_absent())
+        .or(faults))
 }
 
 #[inline(always)]

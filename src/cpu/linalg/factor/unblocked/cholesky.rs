@@ -20,10 +20,9 @@ impl<X: Entry> Unblocked<X> {
         for j in 0..a.rows {
             let known = &lower.row(j)[..j];
             let pivot = a.at(j, j).re() - self.dot(known, known).re();
-            if !(pivot.above(0.0) & pivot.below(f64::INFINITY)).all() {
-                faults = faults
-                    .unless(pivot.abs().below(f64::INFINITY), Fault::NotFinite)
-                    .unless(pivot.above(0.0), Fault::Indefinite(first_row + j));
+            let is_fine = pivot.above(0.0) & pivot.below(f64::INFINITY);
+            if !is_fine.all() {
+                faults = faults.unless(is_fine, Fault::Indefinite(first_row + j));
                 if X::LANES == 1 {
                     break;
                 }

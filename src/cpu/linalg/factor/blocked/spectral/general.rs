@@ -21,6 +21,9 @@ use crate::math::Single;
 type Complex = num_complex::Complex<f64>;
 type List<T> = SmallVec<[T; MOST]>;
 
+/// In a larger matrix, finding inexact vectors again could take far longer than all the rest.
+const MOST_CHECKED: usize = 64;
+
 const ZERO: Single<f64> = Single(0.0);
 
 /// `vectors` is empty if they are not wanted. As in LAPACK, each has length 1 and its largest element is real.
@@ -139,14 +142,25 @@ fn irregular(k: usize) -> f64 {
     (((k + 1) * (k + 3)) as f64 * 0.618_033_988_749_895).fract() - 0.5
 }
 
-/// faer's back-substitution overflows where an eigenvalue is repeated many times. Those vectors are found again by one
+/// Whether `vector` belongs to `value` within rounding. The largest element of `a` is from 2 to 4.
+fn is_eigenvector(a: &[Complex], value: Complex, vector: &[Complex]) -> bool {
+    let allowed = 16.0 * f64::EPSILON * vector.len() as f64 * largest(ZERO, vector).0;
+    a.chunks_exact(vector.len()).zip(vector).all(|(row, own)| {
+        (row.iter().zip(vector).map(|(a, x)| a * x).sum::<Complex>() - value * own).l1_norm() <= allowed
+    })
+}
+
+/// faer's back-substitution overflows or loses digits where an eigenvalue is repeated. Those vectors are found again by one
 /// step of inverse iteration, each from another start, so that they are independent if the matrix allows it.
 fn replace_lost_vectors(a: &[Complex], values: &[Complex], basis: &mut [Complex]) -> Result<()> {
     let (n, with) = (values.len(), Blocked::<Complex>::new(usize::MAX));
     let (tiny, mut shift) = (4.0 * f64::EPSILON, None::<Complex>);
     let [mut shifted, mut factors, mut order] = [const { Vec::new() }; 3];
     for (j, vector) in basis.chunks_exact_mut(n).enumerate() {
-        if largest(ZERO, vector).0 > 0.0 {
+        let is_repeated = || values.iter().filter(|&other| (other - values[j]).l1_norm() < 1e-6).count() > 1;
+        if largest(ZERO, vector).0 > 0.0
+            && (n > MOST_CHECKED || !is_repeated() || is_eigenvector(a, values[j], vector))
+        {
             continue;
         }
         if shift.is_none_or(|shift| (shift - values[j]).norm() > tiny) {
