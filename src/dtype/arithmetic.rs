@@ -1,5 +1,5 @@
 //! What the binary ops mean on one pair of elements. Inline tensors and the CPU's loops both call this,
-//! except for the floats' `pow`, `atan2` and `hypot`, which have vector bodies in `math`.
+//! except for the floats' `pow`, `atan2`, `hypot` and `logaddexp`, which have vector bodies in `math`.
 
 use std::hint::select_unpredictable;
 
@@ -19,11 +19,17 @@ pub enum BinaryOp {
     Div,
     Rem,
     RemEuclid,
+    /// The quotient rounded down, and the remainder that goes with it, which has the divisor's sign.
+    FloorDiv,
+    FloorRem,
     Pow,
     Maximum,
     Minimum,
     Atan2,
     Hypot,
+    LogAddExp,
+    CopySign,
+    NextAfter,
     /// For gradients: a product of floats that is zero if either is, even beside an infinity or NaN.
     MulOrZero,
     /// For gradients: a quotient of floats that is zero if the dividend is zero or the divisor is infinite.
@@ -31,6 +37,17 @@ pub enum BinaryOp {
     And,
     Or,
     Xor,
+    /// A count that is negative, or is the width or more, shifts every bit out.
+    Shl,
+    Shr,
+}
+
+impl BinaryOp {
+    /// Whether the right operand is a divisor.
+    #[inline(always)]
+    pub(crate) const fn divides(self) -> bool {
+        matches!(self, Self::Div | Self::Rem | Self::RemEuclid | Self::FloorDiv | Self::FloorRem)
+    }
 }
 
 /// An elementwise op whose result is `bool`. "Greater" is "less" with the operands swapped.
@@ -88,17 +105,24 @@ macro_rules! integers {
                     BinaryOp::Add => a.wrapping_add(b),
                     BinaryOp::Sub => a.wrapping_sub(b),
                     BinaryOp::Mul => a.wrapping_mul(b),
-                    BinaryOp::Div | BinaryOp::Rem | BinaryOp::RemEuclid if b == 0 => 0,
+                    _ if op.divides() && b == 0 => 0,
                     BinaryOp::Div => a.wrapping_div(b),
                     BinaryOp::Rem => a.wrapping_rem(b),
                     BinaryOp::RemEuclid => a.wrapping_rem_euclid(b),
+                    BinaryOp::FloorDiv | BinaryOp::FloorRem => {
+                        let (quotient, remainder) = (a.wrapping_div(b), a.wrapping_rem(b));
+                        let steps = Self::from((remainder != 0) & (i128::from(remainder ^ b) < 0));
+                        if op == BinaryOp::FloorDiv { quotient - steps } else { remainder + steps * b }
+                    }
+                    BinaryOp::Shl => if (b as u64) < u64::from(Self::BITS) { a << b } else { 0 },
+                    BinaryOp::Shr => if (b as u64) < u64::from(Self::BITS) { a >> b } else { a >> (Self::BITS - 1) >> 1 },
                     BinaryOp::Pow => power_by_squaring(a, b as u64, 1, Self::wrapping_mul),
                     BinaryOp::Maximum => a.max(b),
                     BinaryOp::Minimum => a.min(b),
                     BinaryOp::And => a & b,
                     BinaryOp::Or => a | b,
                     BinaryOp::Xor => a ^ b,
-                    BinaryOp::Atan2 | BinaryOp::Hypot | BinaryOp::MulOrZero | BinaryOp::DivOrZero => undefined(op),
+                    _ => undefined(op),
                 }
             }
 
@@ -106,8 +130,7 @@ macro_rules! integers {
 
             #[inline(always)]
             fn check_right(op: BinaryOp, &b: &Self) -> Result<()> {
-                let divides = matches!(op, BinaryOp::Div | BinaryOp::Rem | BinaryOp::RemEuclid);
-                ensure!(!divides || b != 0, Value, "integer division by zero");
+                ensure!(!op.divides() || b != 0, Value, "integer division by zero");
                 ensure!(
                     op != BinaryOp::Pow || i128::from(b) >= 0,
                     Value,
@@ -160,6 +183,28 @@ pub(crate) fn simple_power<T: Float>(x: T, exponent: T) -> Option<T> {
     })
 }
 
+/// Python's `divmod`. The quotient is taken from the exact remainder, so that the two fit together.
+#[inline(always)]
+fn floor_div_rem<T: Float>(a: T, b: T) -> (T, T) {
+    let (rest, zero) = (a % b, T::zero());
+    let quotient = (a - rest) / b;
+    let is_over = rest != zero && (rest < zero) != (b < zero);
+    let (quotient, rest) = if is_over { (quotient - T::one(), rest + b) } else { (quotient, rest) };
+    let whole = quotient.floor();
+    let whole = if quotient - whole > (T::one() + T::one()).recip() { whole + T::one() } else { whole };
+    (if b == zero { a / b } else { whole.copysign(a / b) }, rest.copysign(b))
+}
+
+/// The float next to `$a` on the side of `$b`. Within one sign, floats are in the order of their bits.
+macro_rules! next_after {
+    ($a:expr, $b:expr) => {{
+        let (a, b, zero) = ($a, $b, Self::default());
+        let step = select_unpredictable((a < b) == (a > zero), 1, !0);
+        let next = select_unpredictable(a == zero, Self::from_bits(1).copysign(b), Self::from_bits(a.to_bits().wrapping_add(step)));
+        select_unpredictable((a < b) | (b < a), next, select_unpredictable(a.is_nan(), a, b))
+    }};
+}
+
 macro_rules! floats {
     ($($type:ty),+) => {$(
         impl Arithmetic for $type {
@@ -172,6 +217,12 @@ macro_rules! floats {
                     BinaryOp::Div => a / b,
                     BinaryOp::Rem => a % b,
                     BinaryOp::RemEuclid => a.rem_euclid(b),
+                    BinaryOp::FloorDiv => floor_div_rem(a, b).0,
+                    BinaryOp::FloorRem => floor_div_rem(a, b).1,
+                    BinaryOp::LogAddExp if a == b => a + Self::ln(2.0),
+                    BinaryOp::LogAddExp => a.max(b) + (-(a - b).abs()).exp().ln_1p(),
+                    BinaryOp::CopySign => a.copysign(b),
+                    BinaryOp::NextAfter => next_after!(a, b),
                     BinaryOp::Pow => simple_power(a, b).unwrap_or_else(|| a.powf(b)),
                     BinaryOp::Maximum => select_unpredictable((a >= b) | a.is_nan(), a, b),
                     BinaryOp::Minimum => select_unpredictable((a <= b) | a.is_nan(), a, b),
@@ -179,7 +230,7 @@ macro_rules! floats {
                     BinaryOp::Hypot => a.hypot(b),
                     BinaryOp::MulOrZero => select_unpredictable((a == 0.0) | (b == 0.0), 0.0, a * b),
                     BinaryOp::DivOrZero => select_unpredictable((a == 0.0) | b.is_infinite(), 0.0, a / b),
-                    BinaryOp::And | BinaryOp::Or | BinaryOp::Xor => undefined(op),
+                    BinaryOp::And | BinaryOp::Or | BinaryOp::Xor | BinaryOp::Shl | BinaryOp::Shr => undefined(op),
                 }
             }
 
@@ -220,6 +271,9 @@ macro_rules! halves {
         impl Arithmetic for $type {
             #[inline(always)]
             fn binary(op: BinaryOp, a: &Self, b: &Self) -> Self {
+                if op == BinaryOp::NextAfter {
+                    return next_after!(*a, *b);
+                }
                 Self::from_f32(f32::binary(op, &a.to_f32(), &b.to_f32()))
             }
 

@@ -93,6 +93,14 @@ impl Shader<'_> {
             (Div, false) => self.checked("divide", dtype, a, b),
             (Rem, false) => self.checked("remainder", dtype, a, b),
             (RemEuclid, false) => self.checked("remainder_euclid", dtype, a, b),
+            (FloorDiv, false) => self.checked("floor_divide", dtype, a, b),
+            (FloorRem, false) => self.checked("floor_remainder", dtype, a, b),
+            (Shl | Shr, _) => {
+                let (int, bits) = (working_type(dtype), 8 * dtype.element_size());
+                let (symbol, last) = (if op == Shl { "<<" } else { ">>" }, bits - 1);
+                let fits = format!("{b} >= {int}(0) && {b} < {int}({bits})");
+                format!("select(({a} {symbol} {last}u) {symbol} 1u, {a} {symbol} (u32({b}) & {last}u), {fits})")
+            }
             (Pow, false) => self.checked("power", dtype, a, b),
             (Maximum, false) => format!("max({a}, {b})"),
             (Minimum, false) => format!("min({a}, {b})"),
@@ -103,6 +111,15 @@ impl Shader<'_> {
             (Div, true) => format!("divide({a}, {b})"),
             (Rem, true) => format!("remainder({a}, {b})"),
             (RemEuclid, true) => format!("remainder_euclid({a}, {b})"),
+            (FloorDiv, true) => format!("floor_divide({a}, {b})"),
+            (FloorRem, true) => format!("floor_remainder({a}, {b})"),
+            (CopySign, _) => format!("with_sign({a}, {b})"),
+            (NextAfter, _) if dtype == DType::F16 => format!("next_half({a}, {b})"),
+            (NextAfter, _) => format!("next_after({a}, {b})"),
+            (LogAddExp, _) => {
+                let gap = format!("select(-abs(keep({a} - keep({b}))), 0.0, equal({a}, {b}))");
+                format!("keep(maximum({a}, {b}) + {})", self.kernel(UnaryKind::Softplus, &gap))
+            }
             (Pow, true) => {
                 let logarithm = self.kernel(UnaryKind::Ln, &format!("abs({a})"));
                 format!("power({a}, {b}, {})", self.kernel(UnaryKind::Exp, &format!("{b} * {logarithm}")))

@@ -18,6 +18,16 @@ fn remainder_euclid_INT(a: INT, b: INT) -> INT {
     return select(rest, select(rest + b, rest - b, b < INT(0)), rest < INT(0));
 }
 
+fn floor_divide_INT(a: INT, b: INT) -> INT {
+    let rest = remainder_INT(a, b);
+    return divide_INT(a, b) - INT(rest != INT(0) && (rest ^ b) < INT(0));
+}
+
+fn floor_remainder_INT(a: INT, b: INT) -> INT {
+    let rest = remainder_INT(a, b);
+    return select(rest, rest + b, rest != INT(0) && (rest ^ b) < INT(0));
+}
+
 fn power_INT(a: INT, b: INT) -> INT {
     if b < INT(0) { fault(NEGATIVE_POWER, words_INT(b), 0u); }
     var result = INT(1);

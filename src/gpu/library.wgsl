@@ -77,6 +77,39 @@ fn remainder_euclid(a: f32, b: f32) -> f32 {
     return select(rest, rest + abs(b), less(rest, 0.0));
 }
 
+fn is_opposed(rest: f32, b: f32) -> bool { return size_bits(rest) != 0u && has_sign(rest) != has_sign(b); }
+
+fn floor_remainder(a: f32, b: f32) -> f32 {
+    let rest = remainder(a, b);
+    return with_sign(select(rest, keep(rest + b), is_opposed(rest, b)), b);
+}
+
+fn floor_divide(a: f32, b: f32) -> f32 {
+    if size_bits(b) == 0u { return divide(a, b); }
+    let rest = remainder(a, b);
+    if is_nan(rest) { return rest; }
+    let whole = round(divide(keep(a - rest), b)) - f32(is_opposed(rest, b));
+    return bitcast<f32>(size_bits(whole) | ((bitcast<u32>(a) ^ bitcast<u32>(b)) & SIGN));
+}
+
+// It compares bits, since a device may take the least numbers for zero.
+fn next_after(a: f32, b: f32) -> f32 {
+    if !ordered(a, b) { return nan(); }
+    if bitcast<u32>(a) == bitcast<u32>(b) || (size_bits(a) | size_bits(b)) == 0u { return b; }
+    if size_bits(a) == 0u { return opaque(1u | (bitcast<u32>(b) & SIGN)); }
+    let is_outward = has_sign(a) == has_sign(b) && size_bits(a) < size_bits(b);
+    return opaque(select(bitcast<u32>(a) - 1u, bitcast<u32>(a) + 1u, is_outward));
+}
+
+// A number that rounds to the next `f16`: the step is from 0.625 to 1.25 times the gap.
+fn next_half(a: f32, b: f32) -> f32 {
+    if !ordered(a, b) { return nan(); }
+    if a == b { return b; }
+    if is_infinite(a) { return with_sign(65504.0, a); }
+    let step = max(abs(a) * (1.25 / 2048.0), 1.0 / 16777216.0);
+    return with_sign(keep(a + select(-step, step, a < b)), select(a, b, size_bits(a) == 0u));
+}
+
 fn hypot(a: f32, b: f32) -> f32 {
     if is_infinite(a) || is_infinite(b) { return opaque(INFINITY); }
     if !ordered(a, b) { return nan(); }

@@ -9,6 +9,7 @@ type PairFormula<B> = fn(Term<B>, [&Array<B>; 2]) -> Term<B>;
 
 /// The derivative of `a op b` by one operand, by what must be saved for it.
 enum Partial<B: Backend> {
+    Zero,
     One,
     MinusOne,
     /// Takes the result's gradient, and the other operand.
@@ -30,7 +31,7 @@ pub fn rule<B: Backend>(
     let (partials, mut saves) = (of_binary::<B>(op), [false; 2]);
     for side in (0..2).filter(|&side| sources[side].is_some()) {
         match partials[side] {
-            Partial::One | Partial::MinusOne => {}
+            Partial::Zero | Partial::One | Partial::MinusOne => {}
             Partial::OfOther(_) => saves[1 - side] = true,
             Partial::OfBoth(_) => saves = [true; 2],
         }
@@ -42,6 +43,7 @@ pub fn rule<B: Backend>(
         let sides = [0, 1].map(|side| step.wants(side).then_some(side));
         for (side, g) in sides.into_iter().flatten().zip(std::iter::repeat_n(step.gradient(), count)) {
             let g = match partials[side] {
+                Partial::Zero => continue,
                 Partial::One => g,
                 Partial::MinusOne => g.unary(UnaryOp::Neg)?,
                 Partial::OfOther(formula) => formula(Term::new(g), saved(1 - side)).0?,
@@ -56,7 +58,7 @@ pub fn rule<B: Backend>(
 /// The derivatives by the left operand and by the right.
 fn of_binary<B: Backend>(op: BinaryOp) -> [Partial<B>; 2] {
     use BinaryOp::*;
-    use Partial::{MinusOne, OfBoth, OfOther, One};
+    use Partial::{MinusOne, OfBoth, OfOther, One, Zero};
 
     macro_rules! both {
         (|$g:ident, $a:ident, $b:ident| $body:expr) => {
@@ -79,6 +81,11 @@ fn of_binary<B: Backend>(op: BinaryOp) -> [Partial<B>; 2] {
         RemEuclid => {
             [One, both!(|g, a, b| g.times(((a().binary(RemEuclid, b()) - a()) / b()).unary(UnaryOp::Round)))]
         }
+        FloorDiv => [Zero, Zero],
+        FloorRem => [One, both!(|g, a, b| -g.times(a().binary(FloorDiv, b())))],
+        LogAddExp => [both!(|g, a, b| g.times(weight(a, b))), both!(|g, a, b| g.times(weight(b, a)))],
+        CopySign => [both!(|g, a, b| g.times(a().unary(UnaryOp::Sign) * a().binary(CopySign, b()).unary(UnaryOp::Sign))), Zero],
+        NextAfter => [One, Zero],
         Pow => [
             both!(|g, a, b| g.times(b()).times(a().binary(Pow, b() - 1.0))),
             both!(|g, a, b| {
@@ -90,7 +97,7 @@ fn of_binary<B: Backend>(op: BinaryOp) -> [Partial<B>; 2] {
         Minimum => [both!(|g, a, b| share(g, b, a)), both!(|g, a, b| share(g, a, b))],
         Atan2 => [both!(|g, a, b| over_squares(g, b, a)), both!(|g, a, b| -over_squares(g, a, b))],
         Hypot => [both!(|g, a, b| g.times(cosine(a, b))), both!(|g, a, b| g.times(cosine(b, a)))],
-        And | Or | Xor => unreachable!("only floats are traced"),
+        And | Or | Xor | Shl | Shr => unreachable!("only floats are traced"),
     }
 }
 
@@ -98,6 +105,11 @@ fn of_binary<B: Backend>(op: BinaryOp) -> [Partial<B>; 2] {
 fn share<B: Backend>(g: Term<B>, high: impl Fn() -> Term<B>, low: impl Fn() -> Term<B>) -> Term<B> {
     let Ok(g) = g.0 else { return g };
     (Term::of(&g) * 0.5).if_else(high().equal(low()), Term::new(g)).unless(high().less(low()), 0.0)
+}
+
+/// `exp(x) / (exp(x) + exp(y))`, which is a half for equal infinities too.
+fn weight<B: Backend>(x: impl Fn() -> Term<B>, y: impl Fn() -> Term<B>) -> Term<B> {
+    (x() - y()).unless(x().equal(y()) & x().unary(UnaryOp::IsInfinite), 0.0).unary(UnaryOp::Sigmoid)
 }
 
 /// `x / hypot(x, y)`, which is zero at the origin, and the sign of an infinite `x`.

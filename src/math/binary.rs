@@ -1,8 +1,8 @@
 //! The elementary functions of two numbers.
 
 use super::MAX_LANES;
-use super::exp::{Exponential, ln_2};
-use super::log::split;
+use super::exp::{Exponential, exp, ln_2};
+use super::log::{ln_1p_of_sum, split};
 use super::tables::ATAN;
 use super::trig::quarter_turn;
 use super::vector::{Lane, Mask, Polynomial, Vector};
@@ -179,6 +179,37 @@ inline! {
     pub(crate) fn rem_euclid<V: Vector>(x: V, y: V) -> V {
         let remainder = rem(x, y);
         (remainder + y.abs()).when(remainder.below(0.0), remainder)
+    }
+
+    /// The remainder with the divisor's sign.
+    pub(crate) fn floor_rem<V: Vector>(x: V, y: V) -> V {
+        let remainder = rem(x, y);
+        copysign((remainder + y).when(remainder.times_sign(y).below(0.0), remainder), y)
+    }
+
+    /// The quotient that goes with [`floor_rem`].
+    pub(crate) fn floor_div<V: Vector>(x: V, y: V) -> V {
+        let (remainder, one, rounded) = (rem(x, y), x.constant(1.0), x / y);
+        let quotient = (x - remainder) / y - one.only(remainder.times_sign(y).below(0.0));
+        let whole = quotient.floor();
+        copysign(whole + one.only((quotient - whole).above(0.5)), rounded).when(y.abs().above(0.0), rounded)
+    }
+
+    pub(crate) fn copysign<V: Vector>(x: V, y: V) -> V {
+        x.abs().or(y.sign_bit())
+    }
+
+    pub(crate) fn next_after<V: Vector>(x: V, y: V) -> V {
+        let (least, is_inward) = (x.bit_pattern(1), y.times_sign(x).lt(x.abs()));
+        let next = x.add_bits(x.bit_pattern(u64::MAX).when(is_inward, least));
+        let next = next.when(x.abs().above(0.0), copysign(least, y));
+        next.when(!(!x.lt(y) & !y.lt(x)), y.when(x.le(x), x))
+    }
+
+    pub(crate) fn logaddexp<V: Vector>(x: V, y: V) -> V {
+        // Equal infinities have no difference.
+        let (gap, nothing) = ((x - y).abs().only(!equal(x, y)), x.constant(-0.0));
+        y.when(x.lt(y), x) + ln_1p_of_sum(exp(-gap), nothing, nothing)
     }
 
     /// Computes the lanes of `result` that are not `ordinary` again, one at a time.

@@ -108,6 +108,10 @@ pub(crate) fn binary(op: BinaryOp, right: Right, inputs: &[Slice<'_>], output: &
     if !dtype.is_half() {
         return kernel(op, right, dtype)(inputs, output);
     }
+    // The neighbour in `f32` would round back to where it started.
+    if op == BinaryOp::NextAfter {
+        return kernel!(zip binary, op: BinaryOp[NextAfter], dtype => [F16 BF16], 128)(inputs, output);
+    }
     let done = halves::arithmetic(op, inputs, output);
     let rest = [0, 1].map(|k| inputs[k].part(done, inputs[k].len() - done));
     convert::through(DType::F32, DType::F32, &kernel(op, right, DType::F32), &rest, output);
@@ -140,7 +144,7 @@ pub(super) fn update(
 /// The commonest ops have a kernel whose second input is one element, and so needs no copies of it. That is the
 /// operand at `position`.
 pub(super) fn kernel_by_number(op: BinaryOp, position: usize, dtype: DType) -> Option<KernelFn> {
-    use BinaryOp::{Add, Div, Mul, Sub};
+    use BinaryOp::{Add, Div, Mul, Shl, Shr, Sub};
     Some(match (dtype, op, position) {
         (DType::F32 | DType::F64, Sub | Div, 0) => {
             kernel!(number_zip binary, op: BinaryOp[Sub Div], dtype => [F32 F64], 512)
@@ -148,6 +152,7 @@ pub(super) fn kernel_by_number(op: BinaryOp, position: usize, dtype: DType) -> O
         (DType::F32 | DType::F64, Add | Sub | Mul | Div, _) => {
             kernel!(zip_number binary, op: BinaryOp[Add Sub Mul Div], dtype => [F32 F64], 512)
         }
+        (_, Shl | Shr, 1) => shift_by_number(op, dtype),
         _ => return None,
     })
 }
@@ -171,6 +176,12 @@ pub(super) fn kernel(op: BinaryOp, right: Right, dtype: DType) -> KernelFn {
         (DType::F32 | DType::F64, Hypot) => of_floats!(functions::kernel::<Length, T>),
         (DType::F32 | DType::F64, Rem) => of_floats!(functions::kernel::<Remainder, T>),
         (DType::F32 | DType::F64, RemEuclid) => of_floats!(functions::kernel::<Modulo, T>),
+        (DType::F32 | DType::F64, FloorDiv) => of_floats!(functions::kernel::<functions::FloorDiv, T>),
+        (DType::F32 | DType::F64, FloorRem) => of_floats!(functions::kernel::<functions::FloorRem, T>),
+        (DType::F32 | DType::F64, LogAddExp) => of_floats!(functions::kernel::<functions::LogAddExp, T>),
+        (DType::F32 | DType::F64, CopySign | NextAfter) => {
+            kernel!(zip binary, op: BinaryOp[CopySign NextAfter], dtype => [F32 F64], 256)
+        }
         (DType::F32 | DType::F64, _) => {
             kernel!(zip binary, op: BinaryOp[Add Sub Mul Div Maximum Minimum MulOrZero DivOrZero], dtype => [F32 F64], 512)
         }
@@ -189,18 +200,10 @@ pub(super) fn kernel(op: BinaryOp, right: Right, dtype: DType) -> KernelFn {
         (DType::Bool, Mul | Minimum) => kernel(And, right, dtype),
         (DType::Bool, _) => kernel!(zip binary, op: BinaryOp[And Or Xor], dtype => [Bool], 128),
         (DType::String, _) => kernel!(zip binary, op: BinaryOp[Maximum Minimum], dtype => [String], 128),
-        (_, Div) if right == Right::Number => {
-            |inputs, output| integers::divide_by_number(Div, inputs, output)
-        }
-        (_, Rem) if right == Right::Number => {
-            |inputs, output| integers::divide_by_number(Rem, inputs, output)
-        }
-        (_, RemEuclid) if right == Right::Number => {
-            |inputs, output| integers::divide_by_number(RemEuclid, inputs, output)
-        }
-        (_, Div) => |inputs, output| integers::divide(Div, inputs, output),
-        (_, Rem) => |inputs, output| integers::divide(Rem, inputs, output),
-        (_, RemEuclid) => |inputs, output| integers::divide(RemEuclid, inputs, output),
+        (_, Div | Rem | RemEuclid | FloorDiv | FloorRem) => division(op, right),
+        (_, Shl | Shr) if right == Right::Number => shift_by_number(op, dtype),
+        (_, Shl) => kernel!(zip binary, op: BinaryOp[Shl], dtype.carrier() => [U8 U16 U32 U64], 256),
+        (_, Shr) => kernel!(zip binary, op: BinaryOp[Shr], dtype => integer, 256),
         (_, Pow) => integers::power,
         // The baseline x86 instructions cannot compare these.
         (DType::I32 | DType::I64 | DType::U32 | DType::U64, Maximum | Minimum) => {
@@ -217,6 +220,27 @@ pub(super) fn kernel(op: BinaryOp, right: Right, dtype: DType) -> KernelFn {
             kernel!(zip binary, op: BinaryOp[Add Sub Mul], dtype.carrier() => [U8 U16], 128)
         }
         _ => kernel!(zip binary, op: BinaryOp[And Or Xor], dtype.carrier() => [U8 U16 U32 U64], 128),
+    }
+}
+
+fn division(op: BinaryOp, right: Right) -> KernelFn {
+    macro_rules! kernels {
+        ($($op:ident)+) => {
+            match (op, right) {
+                $((BinaryOp::$op, Right::Number) => |inputs, output| integers::divide_by_number(BinaryOp::$op, inputs, output),
+                (BinaryOp::$op, Right::Any) => |inputs, output| integers::divide(BinaryOp::$op, inputs, output),)+
+                _ => unreachable!("{op:?} does not divide"),
+            }
+        };
+    }
+    kernels!(Div Rem RemEuclid FloorDiv FloorRem)
+}
+
+/// Every instruction set can shift all the lanes of a register by one count, but not each by its own.
+fn shift_by_number(op: BinaryOp, dtype: DType) -> KernelFn {
+    match op {
+        BinaryOp::Shl => kernel!(zip_number binary, op: BinaryOp[Shl], dtype.carrier() => [U8 U16 U32 U64], 256),
+        _ => kernel!(zip_number binary, op: BinaryOp[Shr], dtype => integer, 256),
     }
 }
 

@@ -80,12 +80,12 @@ fn check_right(op: BinaryOp, b: &Array<Cpu>, dtype: DType) -> Result<Right> {
 }
 
 fn cost(op: BinaryOp, b: &Array<Cpu>, dtype: DType) -> Cost {
-    use BinaryOp::{Atan2, Div, Hypot, Pow, Rem, RemEuclid};
+    use BinaryOp::{Atan2, Div, FloorDiv, FloorRem, Hypot, LogAddExp, Pow, Rem, RemEuclid};
     match op {
         _ if dtype == DType::String || op == Pow && dtype.is_complex() => Cost::HEAVY,
         Pow if is_small_whole_number(b) => Cost::LIGHT,
-        Pow | Atan2 => Cost(8),
-        Rem | RemEuclid | Hypot => Cost::MEDIUM,
+        Pow | Atan2 | LogAddExp => Cost(8),
+        Rem | RemEuclid | FloorDiv | FloorRem | Hypot => Cost::MEDIUM,
         Div if !dtype.is_float() => Cost::MEDIUM,
         _ => Cost::LIGHT,
     }

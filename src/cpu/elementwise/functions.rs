@@ -1,4 +1,4 @@
-//! The loops of `pow`, `atan2`, `hypot` and remainders on `f32` and `f64`, and of the absolute value of complex numbers.
+//! The loops of `pow`, `atan2`, `hypot`, `logaddexp`, floored quotients and remainders on `f32` and `f64`, and of the absolute value of complex numbers.
 
 use num_traits::Float;
 
@@ -30,7 +30,8 @@ macro_rules! functions {
     )+};
 }
 functions!(Pow pow TwiceAsMany, Atan2 atan2 Registers, Hypot hypot Registers);
-functions!(Remainder rem Native, Modulo rem_euclid Native);
+functions!(Remainder rem Native, Modulo rem_euclid Native, LogAddExp logaddexp Registers);
+functions!(FloorDiv floor_div Native, FloorRem floor_rem Native);
 
 type TwiceAsMany<T, I> = Pair<Registers<T, I>>;
 

@@ -52,7 +52,7 @@ impl Size {
 
     pub(crate) const fn binary(op: BinaryOp, a: Self, b: Self) -> Self {
         let both = Self::both(a, b);
-        let cost = if matches!(op, BinaryOp::Pow | BinaryOp::Atan2) { Cost::MEDIUM.0 } else { 0 };
+        let cost = if matches!(op, BinaryOp::Pow | BinaryOp::Atan2 | BinaryOp::LogAddExp) { Cost::MEDIUM.0 } else { 0 };
         Self { steps: both.steps + 1, cost: both.cost + cost, ..both }
     }
 
@@ -136,12 +136,21 @@ pub(crate) fn binary<O: Operation, V: Vector>(a: V, b: V) -> V {
         math::atan2(a, b)
     } else if const { matches!(O::OP, BinaryOp::Hypot) } {
         math::hypot(a, b)
+    } else if const { matches!(O::OP, BinaryOp::FloorDiv) } {
+        math::floor_div(a, b)
+    } else if const { matches!(O::OP, BinaryOp::FloorRem) } {
+        math::floor_rem(a, b)
+    } else if const { matches!(O::OP, BinaryOp::LogAddExp) } {
+        math::logaddexp(a, b)
+    } else if const { matches!(O::OP, BinaryOp::NextAfter) } {
+        math::next_after(a, b)
     } else {
         match O::OP {
             BinaryOp::Add => a + b,
             BinaryOp::Sub => a - b,
             BinaryOp::Mul => a * b,
             BinaryOp::Div => a / b,
+            BinaryOp::CopySign => math::copysign(a, b),
             BinaryOp::Maximum => b.when(!b.le(a) & a.le(a), a),
             BinaryOp::Minimum => b.when(!a.le(b) & a.le(a), a),
             _ => unreachable!("the op takes no floats"),

@@ -20,7 +20,7 @@ impl<T: Element + PrimInt + WrappingMul + WrappingNeg + WrappingSub> Int for T {
 /// Whether `op` refuses some right operands of `dtype`.
 #[inline]
 pub(super) fn may_refuse(op: BinaryOp, dtype: DType) -> bool {
-    matches!(op, BinaryOp::Div | BinaryOp::Rem | BinaryOp::RemEuclid | BinaryOp::Pow) && dtype.is_integer()
+    (op.divides() || op == BinaryOp::Pow) && dtype.is_integer()
 }
 
 /// Refuses a divisor of zero and a negative exponent, among the elements of `b` converted to `dtype`.
@@ -64,7 +64,21 @@ fn finish<T: Int, U: Int>(op: BinaryOp, a: T, b: T, quotient: U) -> T {
     })
 }
 
-/// The kernel of `Div`, `Rem` or `RemEuclid`.
+#[inline(always)]
+fn is_floored(op: BinaryOp) -> bool {
+    matches!(op, BinaryOp::FloorDiv | BinaryOp::FloorRem)
+}
+
+/// `FloorDiv` or `FloorRem`, given the quotient that is rounded towards zero.
+#[inline(always)]
+fn floored<T: Int>(op: BinaryOp, a: T, b: T, quotient: T) -> T {
+    let remainder = a.wrapping_sub(&quotient.wrapping_mul(&b));
+    let is_over = (remainder != T::zero()) & (remainder ^ b < T::zero());
+    let (result, step) = if op == BinaryOp::FloorDiv { (quotient, T::one()) } else { (remainder, b.wrapping_neg()) };
+    result.wrapping_sub(&select_unpredictable(is_over, step, T::zero()))
+}
+
+/// The kernel of an op that divides.
 pub(super) fn divide(op: BinaryOp, inputs: &[Slice<'_>], output: &mut Output<'_>) {
     match output.dtype() {
         dtype @ (DType::I64 | DType::U64) => with_dtype!(dtype, T in [I64 U64] => {
@@ -80,18 +94,22 @@ pub(super) fn divide(op: BinaryOp, inputs: &[Slice<'_>], output: &mut Output<'_>
 fn divide_as_floats<T: Int>(op: BinaryOp, inputs: &[Slice<'_>], output: &mut Output<'_>) {
     /// Adding this rounds a number to a whole one, which then stands in the low bits.
     const ROUNDER: f64 = (3u64 << 51) as f64;
+
+    #[inline(always)]
+    fn of<T: Int>(op: BinaryOp, a: T, b: T) -> T {
+        let quotient = (convert::<T, f64>(&a).abs() + 0.5) / convert::<T, f64>(&b).abs();
+        finish(op, a, b, (quotient - 0.5 + ROUNDER).to_bits() as u32)
+    }
+
     vectorized::<256, _>(
         #[inline(always)]
         move || {
-            output.writer().zip(
-                inputs[0].get::<T>(),
-                inputs[1].get::<T>(),
-                #[inline(always)]
-                |&a, &b| {
-                    let quotient = (convert::<T, f64>(&a).abs() + 0.5) / convert::<T, f64>(&b).abs();
-                    finish(op, a, b, (quotient - 0.5 + ROUNDER).to_bits() as u32)
-                },
-            );
+            let (dividends, divisors, mut writer) = (inputs[0].get::<T>(), inputs[1].get::<T>(), output.writer());
+            if is_floored(op) {
+                writer.zip(dividends, divisors, #[inline(always)] |&a, &b| floored(op, a, b, of(BinaryOp::Div, a, b)));
+            } else {
+                writer.zip(dividends, divisors, #[inline(always)] |&a, &b| of(op, a, b));
+            }
         },
     );
 }
@@ -120,6 +138,8 @@ pub(super) fn divide_by_number(op: BinaryOp, inputs: &[Slice<'_>], output: &mut 
                         #[inline(always)]
                         |a| of(BinaryOp::Div, a),
                     );
+                } else if is_floored(op) {
+                    writer.map(inputs[0].get(), #[inline(always)] |a| floored(op, *a, b, of(BinaryOp::Div, a)));
                 } else {
                     writer.map(
                         inputs[0].get(),
@@ -153,6 +173,9 @@ fn divide_by_reciprocal(op: BinaryOp, inputs: &[Slice<'_>], output: &mut Output<
             let mut writer = output.writer();
             if op == BinaryOp::Div {
                 return writer.map(dividends, |&a| reciprocal.times(a));
+            }
+            if is_floored(op) {
+                return writer.map(dividends, #[inline(always)] |&a| floored(op, a, b, reciprocal.times(a)));
             }
             writer.map(
                 dividends,

@@ -10,15 +10,16 @@ fn ops_of(dtype: DType) -> &'static [BinaryOp] {
         DType::String => &[Maximum, Minimum],
         DType::Bool => &[Add, Mul, Maximum, Minimum, And, Or, Xor],
         _ if dtype.is_complex() => &[Add, Sub, Mul, Div, Pow],
-        _ if dtype.is_float() => &[Add, Sub, Mul, Div, Rem, RemEuclid, Pow, Maximum, Minimum, Atan2, Hypot],
-        _ => &[Add, Sub, Mul, Div, Rem, RemEuclid, Pow, Maximum, Minimum, And, Or, Xor],
+        _ if dtype.is_float() => &[Add, Sub, Mul, Div, Rem, RemEuclid, Pow, Maximum, Minimum, Atan2, Hypot, FloorDiv, FloorRem, LogAddExp, CopySign, NextAfter],
+        _ => &[Add, Sub, Mul, Div, Rem, RemEuclid, Pow, Maximum, Minimum, And, Or, Xor, FloorDiv, FloorRem, Shl, Shr],
     }
 }
 
 /// Each operand is passed shared or not, so that either buffer may be reused.
 fn check_binary(rng: &mut Rng, op: BinaryOp, dtype: DType, dims: &[usize]) {
     let right = |rng: &mut Rng| match op {
-        Div | Rem | RemEuclid if dtype.is_integer() => Scalar::Signed(rng.i64(-100..100) | 1),
+        _ if op.divides() && dtype.is_integer() => Scalar::Signed(rng.i64(-100..100) | 1),
+        Shl | Shr => Scalar::Signed(rng.i64(-2..70)),
         Pow if dtype.is_integer() => Scalar::Signed(rng.i64(0..9)),
         _ => wild(rng),
     };
@@ -28,7 +29,7 @@ fn check_binary(rng: &mut Rng, op: BinaryOp, dtype: DType, dims: &[usize]) {
     with_dtype!(dtype, T => {
         let scalar = |(a, b): (&T, &T)| match op {
             // `functions.rs` compares these kernels with the library.
-            Pow | Atan2 | Hypot if dtype.is_float() => {
+            Pow | Atan2 | Hypot | LogAddExp if dtype.is_float() => {
                 let [a, b] = [a, b].map(|x| Host::from_element(T::clone(x)));
                 values::<T>(&Cpu::binary(op, a, b).unwrap()).remove(0)
             }
@@ -76,7 +77,7 @@ fn either_unshared_operand_is_reused() {
 
 #[test]
 fn a_refused_operand_leaves_the_target_as_it_was() {
-    for (op, bad) in [(Div, 0), (Rem, 0), (RemEuclid, 0), (Pow, -1)] {
+    for (op, bad) in [(Div, 0), (Rem, 0), (RemEuclid, 0), (FloorDiv, 0), (FloorRem, 0), (Pow, -1)] {
         let mut a = Host::from_iter(&[2, 900], 5..).unwrap();
         let b = Host::from_iter(&[900], (0..).map(|k| if k == 899 { bad } else { 2 })).unwrap();
         let error = Cpu::binary_assign(op, &mut a, b.broadcast(&[2, 900]).unwrap()).unwrap_err();

@@ -2,7 +2,7 @@
 
 use super::*;
 use crate::backend::UnaryOp;
-use crate::dtype::BinaryOp::{self, Atan2, Div, Hypot, Pow, Rem, RemEuclid};
+use crate::dtype::BinaryOp::{self, Atan2, Div, FloorDiv, FloorRem, Hypot, Pow, Rem, RemEuclid};
 use crate::dtype::{Arithmetic, SIMPLE_EXPONENTS, convert};
 use crate::math::Lane;
 
@@ -133,7 +133,7 @@ fn integers_divide_by_one_number_as_by_any() {
                 let mut numbers = edges.to_vec();
                 numbers.extend((0..9).map(|_| convert::<i64, T>(&(rng.i64(..) >> rng.u8(..62)))));
                 numbers.extend([0, T::MIN]);
-                for (&divisor, op) in numbers.iter().filter(|&&x| x != 0).flat_map(|x| [(x, Div), (x, Rem), (x, RemEuclid)]) {
+                for (&divisor, op) in numbers.iter().filter(|&&x| x != 0).flat_map(|x| [(x, Div), (x, Rem), (x, RemEuclid), (x, FloorDiv), (x, FloorRem)]) {
                     let x = Host::from_iter(&[rng.usize(256..384)], numbers.iter().copied().cycle()).unwrap();
                     let expected: Vec<T> = x.elements().map(|x| T::binary(op, x, &divisor)).collect();
                     let divisors = Host::from_element(divisor).broadcast(x.dims()).unwrap();
@@ -141,7 +141,7 @@ fn integers_divide_by_one_number_as_by_any() {
                 }
                 let divisors = || numbers.iter().filter(|&&x| x != 0);
                 let pairs: Vec<_> = numbers.iter().flat_map(|&x| divisors().map(move |&divisor| [x, divisor])).collect();
-                for op in [Div, Rem, RemEuclid] {
+                for op in [Div, Rem, RemEuclid, FloorDiv, FloorRem] {
                     assert_eq!(run(op, &pairs), Vec::from_iter(pairs.iter().map(|[a, b]| T::binary(op, a, b))), "{op:?}");
                 }
                 let powers: Vec<_> = pairs.iter().map(|&[base, exponent]| [base, exponent & T::MAX]).collect();
@@ -158,7 +158,7 @@ fn dividends_beside_a_multiple_are_not_rounded_across_it() {
         let multiples = [i32::MIN, i32::MAX, rng.i32(..), rng.i32(..) >> 9].map(|x| x / divisor * divisor);
         let dividends = multiples.into_iter().flat_map(|x| [x.saturating_sub(1), x, x.saturating_add(1)]);
         let x = Host::from_iter(&[600], dividends.cycle()).unwrap();
-        for op in [Div, Rem, RemEuclid] {
+        for op in [Div, Rem, RemEuclid, FloorDiv, FloorRem] {
             let expected: Vec<i32> = x.elements().map(|x| i32::binary(op, x, &divisor)).collect();
             let actual = x.clone().binary_scalar(op, Scalar::Signed(divisor.into())).unwrap();
             assert_holds(&actual, x.dims(), &expected, (op, divisor));
@@ -187,7 +187,7 @@ fn remainders_of_floats_are_exact() {
             let multiple = T::narrow(divisor.widen() * (1 + (rng.u64(..) >> rng.u8(8..64))) as f64);
             [T::with_bits(multiple.bits() + case % 3 - 1), divisor]
         }));
-        for op in [Rem, RemEuclid] {
+        for op in [Rem, RemEuclid, FloorDiv, FloorRem] {
             for ([a, b], actual) in pairs.iter().zip(run(op, &pairs)) {
                 let expected = T::binary(op, a, b);
                 let is_nan = actual.widen().is_nan() && expected.widen().is_nan();

@@ -57,10 +57,34 @@ binary_methods! {
     "assert_eq!(tensor![-3.0, -2.0, 0.0].pow(&tensor![2, 3, 0]), tensor![9.0, -8.0, 1.0]);"
     pow where [U: Number] -> U = binary::<U>(BinaryOp::Pow);
 
-    /// Returns the remainders that are never negative: NumPy's `%` for a positive divisor. Rust's `%`, which
-    /// tensors have too, takes the sign of the dividend. An integer divisor of zero is refused.
+    /// Returns the remainders that are never negative. Rust's `%`, which tensors have too, takes the sign of the
+    /// dividend, and [`Self::remainder`] that of the divisor. An integer divisor of zero is refused.
     "assert_eq!(tensor![-7, 7].rem_euclid(3), tensor![2, 1]);"
     rem_euclid where [U: Real] -> U = binary::<U>(BinaryOp::RemEuclid);
+
+    /// Returns the quotients rounded down: Python's `//`. An integer divisor of zero is refused.
+    #[doc(alias("floor_div", "div_floor"))]
+    "assert_eq!(tensor![-7, 7].floor_divide(2), tensor![-4, 3]);"
+    floor_divide where [U: Real] -> U = binary::<U>(BinaryOp::FloorDiv);
+
+    /// Returns the remainders of [`Self::floor_divide`], which have the sign of the divisor: Python's `%`. An
+    /// integer divisor of zero is refused.
+    #[doc(alias("mod"))]
+    "assert_eq!(tensor![-7, 7].remainder(&tensor![3, -3]), tensor![2, -2]);"
+    remainder where [U: Real] -> U = binary::<U>(BinaryOp::FloorRem);
+
+    /// Returns `ln(exp(self) + exp(other))`, without overflow on the way. Integers give `f32`.
+    "assert_eq!(tensor![1000.0, 0.0].logaddexp(0.0), tensor![1000.0, std::f32::consts::LN_2]);"
+    logaddexp<F> where [U: RealToFloat<Output = F>, F: Float] -> F = binary::<F>(BinaryOp::LogAddExp);
+
+    /// Returns the size of each element with the sign bit of `other`. Integers give `f32`.
+    "assert_eq!(tensor![2.0, -3.0].copysign(&tensor![-0.0, 5.0]), tensor![-2.0, 3.0]);"
+    copysign<F> where [U: RealToFloat<Output = F>, F: Float] -> F = binary::<F>(BinaryOp::CopySign);
+
+    /// Returns the float that comes next after each element in the direction of `other`, or `other` if the two are equal.
+    #[doc(alias("next_after"))]
+    "assert_eq!(tensor![1.0, 2.0].nextafter(2.0), tensor![1.0 + f32::EPSILON, 2.0]);"
+    nextafter where [U: Float] -> U = binary::<U>(BinaryOp::NextAfter);
 
     /// Returns the angle of each point `(other, self)`, in radians from -π to π. Integers give `f32`.
     "assert_eq!(tensor![1.0, 0.0].atan2(0.0), tensor![std::f32::consts::FRAC_PI_2, 0.0]);"

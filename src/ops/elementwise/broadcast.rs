@@ -143,7 +143,7 @@ where
         return fixed::binary(op, a, b);
     }
     if const { A::INLINE && Z::INLINE && Tensor::<U, O, C>::INLINE && U::DTYPE.is_float() }
-        && matches!(op, BinaryOp::Pow | BinaryOp::Atan2 | BinaryOp::Hypot)
+        && matches!(op, BinaryOp::Pow | BinaryOp::Atan2 | BinaryOp::Hypot | BinaryOp::LogAddExp)
     {
         return Ok(inline_function(op, stretched(&a)?, &stretched(&b)?));
     }

@@ -2,7 +2,7 @@
 
 use std::ops::{
     Add, AddAssign, BitAnd, BitAndAssign, BitOr, BitOrAssign, BitXor, BitXorAssign, Div, DivAssign, Mul,
-    MulAssign, Rem, RemAssign, Sub, SubAssign,
+    MulAssign, Rem, RemAssign, Shl, ShlAssign, Shr, ShrAssign, Sub, SubAssign,
 };
 
 use half::{bf16, f16};
@@ -13,7 +13,7 @@ use super::broadcast::{binary, binary_assign};
 use super::lazy::{Binary, Lazy, Term, lazy_operator, ops};
 use super::operand::{Operand, Side, Value};
 use crate::backend::{Backend, JoinBackend, WritesInto};
-use crate::dtype::{Absorb, BinaryOp, Bits, Element, Float, Number, NumberOrBool, Real, Stays};
+use crate::dtype::{Absorb, BinaryOp, Bits, Element, Float, Integer, Number, NumberOrBool, Real, Stays};
 use crate::error::{Report, Result};
 use crate::shape::{Broadcast, BroadcastTo, Shape, Structure};
 use crate::tensor::Tensor;
@@ -123,6 +123,8 @@ operators! {
     "&" And, Bits: BitAnd bitand try_bitand, BitAndAssign bitand_assign try_bitand_assign;
     "|" Or, Bits: BitOr bitor try_bitor, BitOrAssign bitor_assign try_bitor_assign;
     "^" Xor, Bits: BitXor bitxor try_bitxor, BitXorAssign bitxor_assign try_bitxor_assign;
+    "<<" Shl, Integer: Shl shl try_shl, ShlAssign shl_assign try_shl_assign;
+    ">>" Shr, Integer: Shr shr try_shr, ShrAssign shr_assign try_shr_assign;
 }
 
 /// A number on the left. For each dtype, a literal must match exactly one of these impls, or the result's type
@@ -158,7 +160,7 @@ number_on_the_left! {
         [] u8 => u8, [] u16 => u16, [] u32 => u32, [] u64 => u64
     ]: [
         Add Add add, Sub Sub sub, Mul Mul mul, Div Div div, Rem Rem rem,
-        And BitAnd bitand, Or BitOr bitor, Xor BitXor bitxor
+        And BitAnd bitand, Or BitOr bitor, Xor BitXor bitxor, Shl Shl shl, Shr Shr shr
     ];
     [
         [] f16 => f16, [] bf16 => bf16, [] f32 => f32, [] f64 => f64,

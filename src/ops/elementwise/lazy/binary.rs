@@ -24,6 +24,7 @@ pub mod ops {
         )+};
     }
     operations!(Add Sub Mul Div Rem And Or Xor Maximum Minimum RemEuclid Pow Atan2 Hypot);
+    operations!(FloorDiv FloorRem LogAddExp CopySign NextAfter Shl Shr);
 }
 
 /// What a [`Lazy`] of dtype `T` can meet: another one, or any [`Operand`]. The trait is sealed.
@@ -159,6 +160,11 @@ methods! {
     minimum Minimum where [U: Ordered] -> U;
     pow Pow where [U: Number] -> U;
     rem_euclid RemEuclid where [U: Real] -> U;
+    floor_divide FloorDiv where [U: Real] -> U;
+    remainder FloorRem where [U: Real] -> U;
+    logaddexp<F> LogAddExp where [U: RealToFloat<Output = F>, F: Float] -> F;
+    copysign<F> CopySign where [U: RealToFloat<Output = F>, F: Float] -> F;
+    nextafter NextAfter where [U: Float] -> U;
     atan2<F> Atan2 where [U: RealToFloat<Output = F>, F: Float] -> F;
     hypot<F> Hypot where [U: RealToFloat<Output = F>, F: Float] -> F;
 }
