@@ -53,11 +53,12 @@ pub mod manual;
 
 pub use backend::{Backend, Cpu};
 pub use data::{AnyTensor, Logs, LogsIter, MapTensors, ResolvedLogs, TensorRef, Tensors};
-pub use dtype::{DType, Element, Float, Integer, Number, Real, Upcast};
+pub use dtype::{DType, Element, Float, FloatInfo, Integer, IntegerInfo, Number, Real, Upcast};
 pub use error::{Error, ErrorKind, Result};
 #[cfg(all(feature = "gpu", not(target_family = "wasm")))]
 pub use gpu::Gpu;
 pub use grad::{Grad, try_value_and_grad, try_value_and_grad_with, value_and_grad, value_and_grad_with};
+pub use grad::{hessian, jacobian, try_hessian, try_jacobian, try_value_and_jacobian, value_and_jacobian};
 pub use half::{bf16, f16};
 #[cfg(feature = "_files")]
 pub use io::{Archive, TensorFiles};
@@ -67,6 +68,7 @@ pub use ops::Generator;
 #[cfg(feature = "linalg")]
 pub use ops::MatrixNorm;
 pub use ops::{Ddof, Decompose, Lazy, Lu, Pad, UnaryKernel};
+pub use ops::{meshgrid, meshgrid_ij, try_meshgrid, try_meshgrid_ij};
 pub use shape::{
     Axis, AxisOf, Broadcast, Dim, Dyn, DynShape, Keep, Len, Length, One, Ranked, Shape, ShapeOf,
 };

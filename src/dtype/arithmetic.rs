@@ -200,7 +200,11 @@ macro_rules! next_after {
     ($a:expr, $b:expr) => {{
         let (a, b, zero) = ($a, $b, Self::default());
         let step = select_unpredictable((a < b) == (a > zero), 1, !0);
-        let next = select_unpredictable(a == zero, Self::from_bits(1).copysign(b), Self::from_bits(a.to_bits().wrapping_add(step)));
+        let next = select_unpredictable(
+            a == zero,
+            Self::from_bits(1).copysign(b),
+            Self::from_bits(a.to_bits().wrapping_add(step)),
+        );
         select_unpredictable((a < b) | (b < a), next, select_unpredictable(a.is_nan(), a, b))
     }};
 }

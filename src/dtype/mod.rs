@@ -5,6 +5,7 @@ mod arithmetic;
 mod classes;
 mod complex;
 mod element;
+mod queries;
 mod results;
 mod scalar;
 mod tag;
@@ -15,6 +16,7 @@ pub(crate) use arithmetic::{Arithmetic, BinaryOp, Comparison, SIMPLE_EXPONENTS, 
 pub use classes::{Bits, Float, Inexact, Integer, Logical, Number, NumberOrBool, Ordered, Real};
 pub(crate) use complex::ordinary_quotient;
 pub use element::Element;
+pub use queries::{FloatInfo, IntegerInfo};
 pub use results::{CastTo, RealToFloat, ToComplex, ToFloat, ToReal, ToTotal};
 pub(crate) use scalar::narrow_to_odd;
 pub(crate) use scalar::{Convert, Scalar, convert};

@@ -50,16 +50,34 @@ pub enum DType {
 }
 
 impl DType {
+    /// Returns whether this is an integer dtype, signed or not.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert!(DType::U8.is_integer() && !DType::Bool.is_integer());
+    /// ```
+    #[must_use]
     #[inline]
-    pub(crate) const fn is_integer(self) -> bool {
+    pub const fn is_integer(self) -> bool {
         matches!(
             self,
             Self::I8 | Self::I16 | Self::I32 | Self::I64 | Self::U8 | Self::U16 | Self::U32 | Self::U64
         )
     }
 
+    /// Returns whether this is a real float dtype, of any precision.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert!(DType::BF16.is_float() && !DType::C64.is_float());
+    /// ```
+    #[must_use]
     #[inline]
-    pub(crate) const fn is_float(self) -> bool {
+    pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::BF16 | Self::F32 | Self::F64)
     }
 
@@ -68,8 +86,17 @@ impl DType {
         matches!(self, Self::F16 | Self::BF16)
     }
 
+    /// Returns whether this is a complex dtype.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert!(DType::C64.is_complex() && !DType::F64.is_complex());
+    /// ```
+    #[must_use]
     #[inline]
-    pub(crate) const fn is_complex(self) -> bool {
+    pub const fn is_complex(self) -> bool {
         matches!(self, Self::C64 | Self::C128)
     }
 

@@ -99,7 +99,9 @@ impl Shader<'_> {
                 let (int, bits) = (working_type(dtype), 8 * dtype.element_size());
                 let (symbol, last) = (if op == Shl { "<<" } else { ">>" }, bits - 1);
                 let fits = format!("{b} >= {int}(0) && {b} < {int}({bits})");
-                format!("select(({a} {symbol} {last}u) {symbol} 1u, {a} {symbol} (u32({b}) & {last}u), {fits})")
+                format!(
+                    "select(({a} {symbol} {last}u) {symbol} 1u, {a} {symbol} (u32({b}) & {last}u), {fits})"
+                )
             }
             (Pow, false) => self.checked("power", dtype, a, b),
             (Maximum, false) => format!("max({a}, {b})"),

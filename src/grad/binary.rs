@@ -84,7 +84,12 @@ fn of_binary<B: Backend>(op: BinaryOp) -> [Partial<B>; 2] {
         FloorDiv => [Zero, Zero],
         FloorRem => [One, both!(|g, a, b| -g.times(a().binary(FloorDiv, b())))],
         LogAddExp => [both!(|g, a, b| g.times(weight(a, b))), both!(|g, a, b| g.times(weight(b, a)))],
-        CopySign => [both!(|g, a, b| g.times(a().unary(UnaryOp::Sign) * a().binary(CopySign, b()).unary(UnaryOp::Sign))), Zero],
+        CopySign => [
+            both!(
+                |g, a, b| g.times(a().unary(UnaryOp::Sign) * a().binary(CopySign, b()).unary(UnaryOp::Sign))
+            ),
+            Zero,
+        ],
         NextAfter => [One, Zero],
         Pow => [
             both!(|g, a, b| g.times(b()).times(a().binary(Pow, b() - 1.0))),

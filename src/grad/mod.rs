@@ -27,5 +27,10 @@ mod backend;
 
 mod api;
 
+mod jacobian;
+
 pub use api::{LossShape, try_value_and_grad, try_value_and_grad_with, value_and_grad, value_and_grad_with};
+pub use jacobian::{
+    hessian, jacobian, try_hessian, try_jacobian, try_value_and_jacobian, value_and_jacobian,
+};
 pub use traced::Grad;

@@ -21,11 +21,17 @@ mod order;
 mod random;
 mod reduce;
 
+mod statistics;
+
+mod numerical;
+
+pub use arrange::grid::{GridVectors, meshgrid, meshgrid_ij, try_meshgrid, try_meshgrid_ij};
 pub use arrange::pad::Pad;
 pub use elementwise::close::assert_close;
 pub use elementwise::lazy::{Binary, Expression, Lazy, Term, Unary};
 pub use elementwise::map::UnaryKernel;
 pub use elementwise::operand::{Branches, Operand};
+pub use indexing::pairs::IndexedByPairs;
 pub use indexing::slice::PartLengths;
 #[cfg(feature = "linalg")]
 pub use linalg::MatrixNorm;
@@ -33,3 +39,5 @@ pub use linalg::{Decompose, Lu};
 #[cfg(feature = "rand")]
 pub use random::Generator;
 pub use reduce::ddof::{Ddof, IntoDdof};
+pub use reduce::quantiles::Fractions;
+pub use statistics::average::WeightsFor;

@@ -69,7 +69,7 @@ pub trait AxisList<S, At>: Copy + Sealed {
 pub struct Several<At>(At);
 
 #[inline]
-fn distinct(axes: &[usize], dims: &[usize]) -> Result<AxisSet> {
+pub(super) fn distinct(axes: &[usize], dims: &[usize]) -> Result<AxisSet> {
     #[cold]
     fn repeated(axes: Dims, axis: usize, dims: &[usize]) -> Error {
         error!(Shape, "axes {axes:?} repeat axis {axis} of shape {dims:?}")

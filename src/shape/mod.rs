@@ -13,6 +13,7 @@ mod matmul;
 mod message;
 #[allow(missing_docs, reason = "public only for the macros")]
 pub(crate) mod notation;
+mod products;
 mod rank;
 #[allow(missing_docs, reason = "public only for the macros")]
 mod reshape;
@@ -22,8 +23,8 @@ mod slice;
 
 pub use argument::{IntoLength, IntoShape, Length, ShapeOf};
 pub use axes::{AxesOf, OrderOf};
-pub(crate) use axis::LastAxis;
 pub use axis::{Axis, AxisOf, Keep, MayBeOne, NewAxisOf, Position};
+pub(crate) use axis::{LastAxis, resolve_axis};
 pub use broadcast::{Broadcast, BroadcastTo};
 pub(crate) use broadcast::{broadcast_dims, check_broadcast_to};
 pub use concat::Concat;
@@ -34,6 +35,7 @@ pub use dim::{Dim, Dyn, Len, Named, One};
 pub use lengths::{AddLen, Flatten, MinLen};
 pub use matmul::{MatMul, Matrix, RightHandSide, Vector};
 pub(crate) use matmul::{as_matrix, check_matrix, check_vector};
+pub use products::{Kron, ListedAxes};
 pub use rank::{DynShape, Ranked, Shape};
 pub(crate) use rank::{Pattern, PerAxis, Push, Structure, Then, for_each_rank};
 pub use reshape::{CountLater, Inferred, ReshapeProbe, ReshapeTarget, SameCount};

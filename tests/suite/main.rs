@@ -40,6 +40,7 @@ mod pitfalls;
 #[cfg(feature = "rand")]
 mod random;
 mod scaling;
+mod scientific;
 mod statistics;
 #[cfg(all(feature = "parallel", panic = "unwind", not(target_family = "wasm")))]
 mod threads;

@@ -2,4 +2,5 @@
 
 pub(crate) mod copy;
 pub(crate) mod join;
+pub(crate) mod roll;
 pub(crate) mod triangle;

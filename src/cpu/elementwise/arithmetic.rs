@@ -239,7 +239,9 @@ fn division(op: BinaryOp, right: Right) -> KernelFn {
 /// Every instruction set can shift all the lanes of a register by one count, but not each by its own.
 fn shift_by_number(op: BinaryOp, dtype: DType) -> KernelFn {
     match op {
-        BinaryOp::Shl => kernel!(zip_number binary, op: BinaryOp[Shl], dtype.carrier() => [U8 U16 U32 U64], 256),
+        BinaryOp::Shl => {
+            kernel!(zip_number binary, op: BinaryOp[Shl], dtype.carrier() => [U8 U16 U32 U64], 256)
+        }
         _ => kernel!(zip_number binary, op: BinaryOp[Shr], dtype => integer, 256),
     }
 }

@@ -52,7 +52,11 @@ impl Size {
 
     pub(crate) const fn binary(op: BinaryOp, a: Self, b: Self) -> Self {
         let both = Self::both(a, b);
-        let cost = if matches!(op, BinaryOp::Pow | BinaryOp::Atan2 | BinaryOp::LogAddExp) { Cost::MEDIUM.0 } else { 0 };
+        let cost = if matches!(op, BinaryOp::Pow | BinaryOp::Atan2 | BinaryOp::LogAddExp) {
+            Cost::MEDIUM.0
+        } else {
+            0
+        };
         Self { steps: both.steps + 1, cost: both.cost + cost, ..both }
     }
 

@@ -74,7 +74,8 @@ fn is_floored(op: BinaryOp) -> bool {
 fn floored<T: Int>(op: BinaryOp, a: T, b: T, quotient: T) -> T {
     let remainder = a.wrapping_sub(&quotient.wrapping_mul(&b));
     let is_over = (remainder != T::zero()) & (remainder ^ b < T::zero());
-    let (result, step) = if op == BinaryOp::FloorDiv { (quotient, T::one()) } else { (remainder, b.wrapping_neg()) };
+    let (result, step) =
+        if op == BinaryOp::FloorDiv { (quotient, T::one()) } else { (remainder, b.wrapping_neg()) };
     result.wrapping_sub(&select_unpredictable(is_over, step, T::zero()))
 }
 
@@ -104,11 +105,22 @@ fn divide_as_floats<T: Int>(op: BinaryOp, inputs: &[Slice<'_>], output: &mut Out
     vectorized::<256, _>(
         #[inline(always)]
         move || {
-            let (dividends, divisors, mut writer) = (inputs[0].get::<T>(), inputs[1].get::<T>(), output.writer());
+            let (dividends, divisors, mut writer) =
+                (inputs[0].get::<T>(), inputs[1].get::<T>(), output.writer());
             if is_floored(op) {
-                writer.zip(dividends, divisors, #[inline(always)] |&a, &b| floored(op, a, b, of(BinaryOp::Div, a, b)));
+                writer.zip(
+                    dividends,
+                    divisors,
+                    #[inline(always)]
+                    |&a, &b| floored(op, a, b, of(BinaryOp::Div, a, b)),
+                );
             } else {
-                writer.zip(dividends, divisors, #[inline(always)] |&a, &b| of(op, a, b));
+                writer.zip(
+                    dividends,
+                    divisors,
+                    #[inline(always)]
+                    |&a, &b| of(op, a, b),
+                );
             }
         },
     );
@@ -139,7 +151,11 @@ pub(super) fn divide_by_number(op: BinaryOp, inputs: &[Slice<'_>], output: &mut 
                         |a| of(BinaryOp::Div, a),
                     );
                 } else if is_floored(op) {
-                    writer.map(inputs[0].get(), #[inline(always)] |a| floored(op, *a, b, of(BinaryOp::Div, a)));
+                    writer.map(
+                        inputs[0].get(),
+                        #[inline(always)]
+                        |a| floored(op, *a, b, of(BinaryOp::Div, a)),
+                    );
                 } else {
                     writer.map(
                         inputs[0].get(),
@@ -175,7 +191,11 @@ fn divide_by_reciprocal(op: BinaryOp, inputs: &[Slice<'_>], output: &mut Output<
                 return writer.map(dividends, |&a| reciprocal.times(a));
             }
             if is_floored(op) {
-                return writer.map(dividends, #[inline(always)] |&a| floored(op, a, b, reciprocal.times(a)));
+                return writer.map(
+                    dividends,
+                    #[inline(always)]
+                    |&a| floored(op, a, b, reciprocal.times(a)),
+                );
             }
             writer.map(
                 dividends,

@@ -12,6 +12,8 @@ pub(crate) mod unary;
 pub(crate) mod binary;
 pub(crate) mod cast;
 pub(crate) mod fused;
+pub(crate) mod limits;
+pub(crate) mod sign_bit;
 pub(crate) mod small;
 
 pub(crate) mod fixed;

@@ -4,3 +4,4 @@ pub(crate) mod filter;
 pub(crate) mod fixed;
 pub(crate) mod gather;
 mod positions;
+pub(crate) mod ravel;

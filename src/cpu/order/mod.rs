@@ -1,8 +1,11 @@
 //! Sorting and selecting.
 
 pub(super) mod argsort;
+pub(crate) mod bins;
 pub(crate) mod fixed;
+pub(crate) mod interpolate;
 mod keys;
+pub(crate) mod membership;
 mod network;
 pub(super) mod quantile;
 mod quicksort;

@@ -31,6 +31,21 @@ pub(crate) fn firsts(sorted: Array<Cpu>) -> Result<Array<Cpu>> {
     Array::build(sorted.dtype, &[count(values)], fill)
 }
 
+/// The number of the run that each element went to, given the `order` that sorted them and the runs' [`bounds`].
+pub(crate) fn numbers(order: Array<Cpu>, bounds: Array<Cpu>) -> Result<Array<Cpu>> {
+    let (order, bounds) = (order.contiguous()?, bounds.contiguous()?);
+    let [order, bounds] = [&order, &bounds].map(|x| x.as_slice::<i64>().unwrap_or_default());
+    let fill = infallible(|output| {
+        let (mut writer, mut run) = (output.writer::<i64>(), 0);
+        let numbers = writer.slots(order.len());
+        for (rank, &place) in (0..).zip(order) {
+            run += usize::from(rank == bounds[run + 1]);
+            numbers[place as usize] = run as i64;
+        }
+    });
+    Array::build(DType::I64, &[order.len()], fill)
+}
+
 fn count(values: Slice<'_>) -> usize {
     let mut runs = usize::from(values.len() != 0);
     for_each_block(values, &mut |_, steps| {

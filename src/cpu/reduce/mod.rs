@@ -9,6 +9,7 @@ pub(super) mod horizontal;
 mod kernels;
 mod layout;
 mod leaders;
+pub(crate) mod nan_extremes;
 mod position;
 pub(super) mod product;
 mod rows;

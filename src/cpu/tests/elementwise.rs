@@ -10,8 +10,14 @@ fn ops_of(dtype: DType) -> &'static [BinaryOp] {
         DType::String => &[Maximum, Minimum],
         DType::Bool => &[Add, Mul, Maximum, Minimum, And, Or, Xor],
         _ if dtype.is_complex() => &[Add, Sub, Mul, Div, Pow],
-        _ if dtype.is_float() => &[Add, Sub, Mul, Div, Rem, RemEuclid, Pow, Maximum, Minimum, Atan2, Hypot, FloorDiv, FloorRem, LogAddExp, CopySign, NextAfter],
-        _ => &[Add, Sub, Mul, Div, Rem, RemEuclid, Pow, Maximum, Minimum, And, Or, Xor, FloorDiv, FloorRem, Shl, Shr],
+        _ if dtype.is_float() => &[
+            Add, Sub, Mul, Div, Rem, RemEuclid, Pow, Maximum, Minimum, Atan2, Hypot, FloorDiv, FloorRem,
+            LogAddExp, CopySign, NextAfter,
+        ],
+        _ => &[
+            Add, Sub, Mul, Div, Rem, RemEuclid, Pow, Maximum, Minimum, And, Or, Xor, FloorDiv, FloorRem, Shl,
+            Shr,
+        ],
     }
 }
 

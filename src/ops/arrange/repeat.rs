@@ -3,11 +3,14 @@
 use std::iter::repeat_n;
 
 use super::join::concat;
-use crate::backend::{Array, Backend};
-use crate::dtype::Element;
-use crate::error::{Result, ensure, fallible};
-use crate::shape::{AxisOf, Dyn, Position, Shape};
-use crate::storage::{AxisSet, Dims, Layout, Slabs, Stack, count};
+use crate::backend::{Array, Backend, Cpu};
+use crate::cpu::arrange::roll as kernels;
+use crate::cpu::indexing::ravel::extremes;
+use crate::dtype::{DType, Element, Integer};
+use crate::error::{Report, Result, ensure, fallible};
+use crate::ops::indexing::gather::take;
+use crate::shape::{AxisOf, Dyn, ListedAxes, Position, SameShape, Shape};
+use crate::storage::{AxisSet, Dims, Layout, Output, Slabs, Slice, Stack, count, infallible};
 use crate::tensor::Tensor;
 
 /// Repeats along each axis as often as `times` says: each element in a row, or else the whole axis.
@@ -60,6 +63,44 @@ fn roll<B: Backend>(x: Array<B>, axis: usize, shift: i128) -> Result<Array<B>> {
     }
 }
 
+/// `moved` has an entry for each axis.
+fn roll_axes<B: Backend>(x: Array<B>, moved: &[usize]) -> Result<Array<B>> {
+    // The kernel takes two calls for each row of the last axis that moves.
+    let row = moved.iter().rposition(|&moved| moved != 0).map_or(0, |axis| x.dims()[axis..].iter().product());
+    match x.clone().downcast::<Cpu>() {
+        Some(host) if row >= 32 && x.len() != 0 && x.dtype != DType::String => {
+            x.constant(kernels::roll(host, moved)?)
+        }
+        _ => moved.iter().enumerate().try_fold(x, |x, (axis, &moved)| roll(x, axis, moved as i128)),
+    }
+}
+
+/// Each position of a vector of integers, as many times as its element says.
+fn repeated_positions(counts: Array<Cpu>) -> Result<Array<Cpu>> {
+    let [least, greatest] = extremes(&counts)?.unwrap_or_default();
+    ensure!(least >= 0, Value, "`counts` must not be negative, but one is {least}");
+    ensure!(greatest <= isize::MAX as i128, Memory, "not enough memory for a count of {greatest}");
+    let counts = counts.cast(DType::I64)?.contiguous()?;
+    let counts = counts.as_slice::<i64>().unwrap_or_default();
+    let total = counts.iter().fold(0usize, |total, &count| total.saturating_add(count as usize));
+    let fill = infallible(|output| {
+        // Each run starts with a step up from the position before. Summing the steps takes no branch.
+        let mut writer = output.writer::<i64>();
+        let (positions, mut start) = (writer.slots(total), 0);
+        for &count in counts {
+            start += count as usize;
+            if let Some(step) = positions.get_mut(start) {
+                *step += 1;
+            }
+        }
+        positions.iter_mut().fold(0, |before, position| {
+            *position += before;
+            *position
+        });
+    });
+    Array::build(DType::I64, &[total], fill)
+}
+
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Repeats the whole tensor `reps[k]` times along each axis. As in NumPy, `reps` is aligned with the last
     /// axes, and a `DynShape` gains leading axes if it has too few.
@@ -103,6 +144,33 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         Tensor::typed(stretch(self.array(), &all, true)?)
     }
 
+    /// As [`Self::repeat`], with a count for each position along the axis.
+    ///
+    /// # Panics
+    ///
+    /// If a count is negative, `counts` turns out to have another shape, or an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert_eq!(tensor![7, 8, 9].repeat_each(Axis::<0>, &tensor![2, 0, 1]), tensor![7, 7, 9]);
+    /// ```
+    #[fallible]
+    pub fn repeat_each<At, N, I: Integer, Z: Shape, D: Backend, O: Shape>(
+        &self,
+        axis: impl AxisOf<S, At, Dim = N, Splice<(Dyn,)> = O>,
+        counts: &Tensor<I, Z, D>,
+    ) -> Result<Tensor<T, O, B>>
+    where
+        (N,): SameShape<Z>,
+    {
+        let (axis, dims, x) = (axis.resolve(self.dims())?, self.dims(), self.array());
+        let fits = counts.dims() == [dims[axis]];
+        ensure!(fits, Shape, "`counts` has shape {:?}, not that of axis {axis} of {dims:?}", counts.dims());
+        Tensor::typed(take(&x, axis, x.constant(repeated_positions(counts.array().to_cpu()?)?)?)?)
+    }
+
     /// Moves the elements `shift` places towards the end of an axis; those that fall off come back at the
     /// start. The shift may be negative, and of any size.
     ///
@@ -129,5 +197,65 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
             );
         }
         Self::typed(roll(self.array(), axis, shift.widen())?)
+    }
+
+    /// As [`Self::roll`], along each of a tuple or a list of axes, by the shift at the same place in `shifts`.
+    ///
+    /// # Panics
+    ///
+    /// If there is not one shift for each axis, or an axis given at run time is not there or is repeated.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let x = tensor![[1, 2, 3], [4, 5, 6]];
+    /// assert_eq!(x.roll_axes((Axis::<0>, Axis::<1>), &[1, -1]), tensor![[5, 6, 4], [2, 3, 1]]);
+    /// ```
+    #[fallible]
+    pub fn roll_axes<At>(&self, axes: impl ListedAxes<S, At>, shifts: &[impl Position]) -> Result<Self> {
+        let (axes, mut moved) = (axes.resolve_list(self.dims())?, Dims::from_elem(0, self.rank()));
+        ensure!(
+            axes.len() == shifts.len(),
+            Shape,
+            "`shifts` has length {}, but the axes are {axes:?}",
+            shifts.len()
+        );
+        axes.iter()
+            .zip(shifts)
+            .for_each(|(&axis, shift)| moved[axis] = rolled(shift.widen(), self.dims()[axis]));
+        if const { Self::FIXED && Self::FIXED_COUNT != 0 } {
+            let stack = &mut Stack::new();
+            let elements = Slice::new(self.row_major(stack));
+            return Self::fixed_with(|results| {
+                Output::overwrite(results, |output| kernels::append(elements, S::DIMS, &moved, output))
+            });
+        }
+        Self::typed(roll_axes(self.array(), &moved)?)
+    }
+
+    /// As [`Self::roll`], of all the elements in row-major order: NumPy's `roll` with no axis.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert_eq!(tensor![[1, 2], [3, 4]].roll_flat(1), tensor![[4, 1], [2, 3]]);
+    /// ```
+    #[must_use]
+    #[inline]
+    #[track_caller]
+    pub fn roll_flat(&self, shift: impl Position) -> Self {
+        let len = self.len();
+        if const { Self::FIXED } {
+            let (stack, slabs) = (&mut Stack::new(), Slabs { outer: 1, len, inner: 1 });
+            let (elements, moved) = (self.row_major(stack), rolled(shift.widen(), len));
+            return Self::fixed_with(|results| fixed_roll(elements, slabs, moved, results))
+                .in_op("roll_flat")
+                .or_panic();
+        }
+        let rolled =
+            self.array().reshape(&[len]).and_then(|x| roll(x, 0, shift.widen())?.reshape(self.dims()));
+        Self::finish("roll_flat", rolled).or_panic()
     }
 }

@@ -287,27 +287,4 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         }
         Tensor::typed(self.array())
     }
-
-    /// Reverses an axis.
-    ///
-    /// # Panics
-    ///
-    /// If an axis given at run time is not there.
-    ///
-    /// # Examples
-    ///
-    /// ```
-    /// # use tenshape::prelude::*;
-    /// assert_eq!(tensor![[1, 2], [3, 4]].flip(Axis::<1>), tensor![[2, 1], [4, 3]]);
-    /// ```
-    #[fallible]
-    #[doc(alias("reverse"))]
-    #[inline]
-    pub fn flip<At>(&self, axis: impl AxisOf<S, At>) -> Result<Self> {
-        let axis = axis.resolve(self.dims())?;
-        if const { Self::FIXED } {
-            return Ok(self.fixed_view(|layout| layout.slice_axis(axis, S::DIMS[axis].saturating_sub(1), -1)));
-        }
-        Self::typed(self.array().flip(axis))
-    }
 }

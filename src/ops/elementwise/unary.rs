@@ -5,8 +5,11 @@ use std::ops::{Neg, Not};
 use tenshape_macros::bounds_at;
 
 use crate::backend::builtin::{self, Attributes, Builtin};
-use crate::backend::{Backend, UnaryKind, UnaryOp, unary_kernels};
+use crate::backend::{Array, Backend, Cpu, UnaryKind, UnaryOp, unary_kernels};
 use crate::cpu::elementwise::{complex_functions, small, unary};
+use crate::cpu::machine::threads::Cost;
+use crate::cpu::traversal::driver;
+use crate::cpu::traversal::kernel::Kernel;
 use crate::dtype::{Bits, Element, Number, Plain, Real, RealToFloat, ToFloat, ToReal};
 use crate::error::{Report, Result};
 use crate::shape::Shape;
@@ -51,6 +54,24 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
                 .in_op(op.name());
         }
         Tensor::fixed_with(|results| by_kernel(op, input, results)).in_op(op.name())
+    }
+
+    /// Runs an op that is not in the table: by `kernel` on the CPU, and by `formula` on any other backend.
+    pub(super) fn by_kernel<U: Element>(
+        &self,
+        kernel: &Kernel<'_>,
+        formula: impl FnOnce(Array<B>) -> Result<Array<B>>,
+    ) -> Result<Tensor<U, S, B>> {
+        if const { Self::FIXED && Self::FIXED_COUNT != 0 } {
+            let stack = &mut Stack::new();
+            let input = [Slice::new(self.row_major(stack))];
+            return Tensor::fixed_with(|results| Output::overwrite(results, |output| kernel(&input, output)));
+        }
+        let x = self.array();
+        Tensor::typed(match x.clone().downcast::<Cpu>() {
+            Some(host) => x.constant(driver::map(&[&host], U::DTYPE, Cost::LIGHT, kernel)?)?,
+            None => formula(x)?,
+        })
     }
 }
 

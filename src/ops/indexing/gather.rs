@@ -53,7 +53,7 @@ fn with_indices<B: Backend + JoinBackend<D>, D: Backend>(
 
 /// Lays `i64` indices of any shape along `axis` of `dims`, and repeats them over the other axes. Also returns
 /// `dims` with the indices' own shape in the place of `axis`.
-fn spread<B: Backend>(indices: Array<B>, axis: usize, dims: &[usize]) -> Result<(Array<B>, Dims)> {
+pub(super) fn spread<B: Backend>(indices: Array<B>, axis: usize, dims: &[usize]) -> Result<(Array<B>, Dims)> {
     let spliced = dims[..axis].iter().chain(indices.dims()).chain(&dims[axis + 1..]).copied().collect();
     let (mut along, mut all) = (Dims::from_elem(1, dims.len()), Dims::from_slice(dims));
     (along[axis], all[axis]) = (indices.len(), indices.len());
@@ -96,7 +96,7 @@ fn paired<B: Backend>(
 }
 
 /// Finds which value each place of `x` gets, and gathers those. That takes any dtype, and has a gradient.
-fn put_along<B: Backend>([x, indices, values]: [Array<B>; 3], axis: usize) -> Result<Array<B>> {
+pub(super) fn put_along<B: Backend>([x, indices, values]: [Array<B>; 3], axis: usize) -> Result<Array<B>> {
     let (len, count) = (x.dims()[axis], indices.dims()[axis]);
     if indices.len() == 0 {
         return Ok(x);
@@ -342,7 +342,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(counts, tensor![1, 0, 2]);
     /// ```
     #[fallible]
-    #[doc(alias("scatter_add", "bincount"))]
+    #[doc(alias("scatter_add"))]
     pub fn index_add<
         At,
         Taken,

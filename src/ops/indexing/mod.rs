@@ -2,4 +2,5 @@
 
 pub(super) mod gather;
 pub(super) mod mask;
+pub(super) mod pairs;
 pub(super) mod slice;

@@ -4,6 +4,8 @@
 // Each module imports only from those above it.
 pub(super) mod product;
 
+mod contraction;
+
 mod arrays;
 
 mod typed;

@@ -1,4 +1,5 @@
 //! Ops that sort, or work on sorted values.
 
 mod search;
+mod sets;
 mod sort;

@@ -1,15 +1,21 @@
 //! What each reduction computes on arrays.
 
+use super::nan_formulas::SkippingNan;
+use super::norms::{count_nonzero, vector_norm};
+use super::quantiles::{check_fraction, merged};
 use crate::backend::{Array, Backend, FusedOp, ReduceOp, Statistic, UnaryOp};
 use crate::dtype::{DType, Scalar};
 use crate::error::{Result, ensure};
-use crate::storage::{AxisSet, Dims};
+use crate::storage::AxisSet;
 
 #[derive(Clone, Copy)]
 pub enum Reduction {
     Primitive(ReduceOp),
     Fused(Statistic),
     Quantile(f64),
+    VectorNorm(f64),
+    CountNonzero,
+    SkipNan(SkippingNan),
 }
 
 impl From<Statistic> for Reduction {
@@ -20,16 +26,19 @@ impl From<Statistic> for Reduction {
 }
 
 impl Reduction {
-    /// Refuses to pick an element from none, and a quantile that is not one.
+    /// Refuses to pick an element from none, and an argument that is out of range.
     #[inline]
     pub(super) fn check(self, dims: &[usize], axes: AxisSet) -> Result<()> {
-        if let Self::Primitive(ReduceOp::Max | ReduceOp::Min | ReduceOp::ArgMax | ReduceOp::ArgMin) = self {
+        if let Self::Primitive(op) | Self::SkipNan(SkippingNan::Primitive(op)) = self
+            && matches!(op, ReduceOp::Max | ReduceOp::Min | ReduceOp::ArgMax | ReduceOp::ArgMin)
+        {
             let empty = axes.iter().find(|&axis| dims[axis] == 0);
             ensure!(empty.is_none(), Shape, "axis {} of shape {dims:?} is empty", empty.unwrap_or(0));
         }
-        if let Self::Quantile(q) = self {
-            ensure!((0.0..=1.0).contains(&q), Value, "`q` must be from 0 to 1, but is {q}");
+        if let Self::Quantile(q) | Self::SkipNan(SkippingNan::Quantile(q)) = self {
+            check_fraction(q)?;
         }
+        ensure!(!matches!(self, Self::VectorNorm(ord) if ord.is_nan()), Value, "`ord` is NaN");
         Ok(())
     }
 
@@ -39,7 +48,10 @@ impl Reduction {
         let kept = match self {
             Self::Primitive(op @ (ReduceOp::ArgMax | ReduceOp::ArgMin)) => position_of(op, x, axes),
             Self::Primitive(op) => x.reduce(op, axes),
-            Self::Fused(_) | Self::Quantile(_) if x.len() == 0 => self.of_nothing(&x, axes, dtype),
+            Self::CountNonzero => count_nonzero(x, axes),
+            _ if x.len() == 0 => self.of_nothing(&x, axes, dtype),
+            Self::VectorNorm(ord) => vector_norm(x, axes, ord),
+            Self::SkipNan(of) => of.run(x, axes),
             Self::Fused(of @ Statistic::Norm) if x.dtype.is_complex() => {
                 Array::fused(FusedOp::Statistic(of, axes), &[&x.unary(UnaryOp::Abs)?])
             }
@@ -56,7 +68,9 @@ impl Reduction {
     /// The statistic of no elements, for each of the results, if there are any.
     fn of_nothing<B: Backend>(self, x: &Array<B>, axes: AxisSet, dtype: DType) -> Result<Array<B>> {
         let value = match self {
-            Self::Fused(Statistic::Norm) => Scalar::Float(0.0),
+            Self::VectorNorm(..0.0) => Scalar::Float(f64::INFINITY),
+            Self::Fused(Statistic::Norm) | Self::VectorNorm(_) => Scalar::Float(0.0),
+            Self::SkipNan(SkippingNan::Primitive(op)) => Scalar::Signed((op == ReduceOp::Prod).into()),
             Self::Fused(Statistic::LogSumExp) => Scalar::Float(f64::NEG_INFINITY),
             _ => Scalar::Complex(f64::NAN, f64::NAN),
         };
@@ -71,12 +85,4 @@ fn position_of<B: Backend>(op: ReduceOp, x: Array<B>, axes: AxisSet) -> Result<A
     }
     let (kept, lanes) = (axes.collapse(x.dims()), merged(x, axes)?);
     lanes.reduce(op, AxisSet::one(lanes.rank() - 1))?.reshape(&kept)
-}
-
-/// `x` with all of `axes` merged into a last one.
-fn merged<B: Backend>(x: Array<B>, axes: AxisSet) -> Result<Array<B>> {
-    let mut dims = axes.remove(x.dims());
-    dims.push(axes.len_in(x.dims()));
-    let order: Dims = (0..x.rank()).filter(|&axis| !axes.contains(axis)).chain(axes.iter()).collect();
-    x.permute(&order).reshape(&dims)
 }

@@ -1,0 +1,6 @@
+//! Numerical methods on samples of a function.
+
+mod calculus;
+mod interpolate;
+mod polynomial;
+mod spacing;

@@ -1,0 +1,51 @@
+//! The variants of `linspace`.
+
+use crate::dtype::{Float, convert};
+use crate::error::{Result, fallible};
+use crate::shape::{Dim, IntoLength};
+use crate::tensor::{Tensor, checked_dims};
+
+impl<T: Float, N: Dim> Tensor<T, (N,)> {
+    /// As [`Self::linspace`], but stops one step short of `end`: NumPy's `endpoint=False`.
+    ///
+    /// # Panics
+    ///
+    /// If memory cannot hold the elements.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert_eq!(Tensor::linspace_exclusive(0.0, 1.0, 4), tensor![0.0, 0.25, 0.5, 0.75]);
+    /// ```
+    #[fallible]
+    #[inline]
+    pub fn linspace_exclusive(start: T, end: T, len: impl IntoLength<Output = N>) -> Result<Self> {
+        let dims = checked_dims(&(len,))?;
+        let [from, to] = [start, end].map(|value| convert::<T, f64>(&value));
+        // Halving is exact, and keeps the distance between the ends of the range of `f64` finite.
+        let scale = if (to - from).is_finite() { 1.0 } else { 2.0 };
+        let (from, step) = (from / scale, (to / scale - from / scale) / dims[0] as f64);
+        Self::from_positions(&dims, |k| convert(&((from + k as i64 as f64 * step) * scale)))
+    }
+
+    /// Returns `len` powers of 10, whose exponents are evenly spaced from `start` to `end`. For another base, write
+    /// `Tensor::scalar(base).pow(Tensor::linspace(start, end, len))`.
+    ///
+    /// # Panics
+    ///
+    /// If memory cannot hold the elements.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// assert_eq!(Tensor::logspace(0.0, 3.0, 4), tensor![1.0, 10.0, 100.0, 1000.0]);
+    /// ```
+    #[fallible]
+    #[doc(alias("geomspace"))]
+    pub fn logspace(start: T, end: T, len: impl IntoLength<Output = N>) -> Result<Self> {
+        let exponents = Tensor::<f64, (N,)>::try_linspace(convert(&start), convert(&end), len)?;
+        Tensor::scalar(10.0f64).try_pow(exponents)?.converted("logspace")
+    }
+}
