@@ -19,7 +19,7 @@ fn results_that_are_constant_repeated_or_absent_have_a_jacobian() {
     assert_eq!(jacobian(&x, |x| x.slice(s![1]).broadcast_to(vec![2])), tensor![f64: [0, 1], [0, 1]]);
     assert_eq!(jacobian(&x, |x| x.slice(s![..0])).dims(), [0, 2]);
     // One result's infinite slope stays out of the other's row.
-    assert_eq!(jacobian(&(x - 1), |x| x.sqrt()), tensor![f64: [inf, 0], [0, 0.5]]);
+    assert_eq!(jacobian(&(x - 1), |x| x.sqrt()), tensor![f64: [f64::INFINITY, 0], [0, 0.5]]);
 }
 
 #[test]
@@ -35,6 +35,7 @@ fn the_hessian_of_rosenbrocks_function_is_the_known_one() {
 
 #[test]
 fn a_missing_value_gets_no_gradient_and_spoils_no_other() {
+    let nan = f64::NAN;
     let x = tensor![f64: [1, nan, 3], [nan, nan, nan]].into_dyn();
     let of_first = |f: fn(&super::ops::X<f64, Grad>) -> super::ops::X<f64, Grad>| {
         value_and_grad(&x, |x| f(x).slice(s![0])).1
