@@ -17,7 +17,7 @@ pub struct Options {
     chart: Option<PathBuf>,
 }
 
-const RUNS: [&str; 14] = [
+const RUNS: [&str; 15] = [
     "kernels",
     "kernels large --threads 2 --peers torch",
     "kernels large --dtype f64",
@@ -29,6 +29,7 @@ const RUNS: [&str; 14] = [
     "small",
     "linalg",
     "linalg --threads 2",
+    "scientific",
     "sweep",
     "model",
     "training",

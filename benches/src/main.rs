@@ -44,6 +44,8 @@ enum Suite {
     Everyday(expressions::Options),
     /// Factorisations, large and in batches, beside LAPACK as NumPy, SciPy and PyTorch ship it
     Linalg(expressions::Options),
+    /// The Array API's functions and everyday NumPy, beside NumPy
+    Scientific(expressions::Options),
     /// Small static shapes and Kalman filters, beside nalgebra
     Small(small::Options),
     /// Every op in every dtype, layout and shape, beside its own best case and a copy
@@ -81,6 +83,7 @@ fn main() -> Result<()> {
         Suite::Kernels(options) => kernels::run(&options, &settings),
         Suite::Everyday(options) => expressions::run(&expressions::everyday::LIST, &options, &settings),
         Suite::Linalg(options) => expressions::run(&expressions::linalg::LIST, &options, &settings),
+        Suite::Scientific(options) => expressions::run(&expressions::scientific::LIST, &options, &settings),
         Suite::Small(options) => small::run(&options, &settings),
         Suite::Sweep(options) => sweep::run(&options, &settings),
         #[cfg(feature = "gpu")]

@@ -2,6 +2,7 @@
 
 pub mod everyday;
 pub mod linalg;
+pub mod scientific;
 
 use std::num::NonZero;
 use std::path::Path;
