@@ -37,6 +37,16 @@ fn ops_on_up_to_256_elements_allocate_only_their_results() {
 }
 
 #[test]
+fn the_scientific_ops_that_serve_inner_loops_never_allocate() {
+    let (x, v) = (Tensor::from_fn(shape![3, 4], |[i, j]| (1 + i * j) as f64), tensor![f64: 1, 2, 3, 4]);
+    at_most_the_result!((): x.clip(&v, 5), x.remainder(&v), x.logaddexp(&v), x.signbit(), x.nan_to_num(), x.to_degrees());
+    at_most_the_result!((): x.flip_all(), x.move_axis(Axis::<1>, Axis::<0>), x.roll_axes((Axis::<0>, Axis::<1>), &[1, 1]));
+    at_most_the_result!((): x.trace_at(1), x.nanmean_axis(Axis::<0>), x.nanargmax(), x.vector_norm(3.0), x.count_nonzero());
+    at_most_the_result!((): x.vecdot(&v), x.tensordot(Axis::<1>, &v, Axis::<0>), v.kron(&v), v.polyval(&x));
+    at_most_the_result!((): x.argmax().unravel_index(x.shape()), Tensor::<f64, _>::eye_at(shape![2, 3], 1));
+}
+
+#[test]
 fn views_of_more_than_16_elements_share_their_buffer() {
     let x = Tensor::<f64, _>::ones(shape![6, 6]);
     let views = || {

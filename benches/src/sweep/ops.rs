@@ -1,5 +1,6 @@
 //! The ops of the sweep, each with the dtypes that it takes. A new op of the library gets a line here.
 
+use tenshape::Ddof;
 use tenshape::prelude::*;
 
 use super::operands::Operands;
@@ -16,7 +17,9 @@ pub const NOT_TIMED: &str = "as_mut_slice as_slice backend broadcast_to contiguo
     cholesky cond det eig eigh eigvals eigvalsh inv lstsq lstsq_with lu matrix_exp matrix_norm matrix_power \
     matrix_rank matrix_rank_with pinv pinv_with qr qr_full slogdet solve solve_cholesky solve_lower solve_upper svd \
     svd_full svdvals \
-    apply arange concat_all cross diagonal_matrix eye from_slice linspace stack_all";
+    apply arange concat_all cross diagonal_matrix eye from_slice linspace stack_all \
+    broadcast_with flip_all flip_axes move_axis trace_at shl shl_assign shr shr_assign \
+    cov cov_with corrcoef eye_at fill_diagonal linspace_exclusive logspace polyfit";
 
 /// Runs an op, and returns the bytes of its result.
 pub type Op<T> = fn(&Operands<T>) -> usize;
@@ -107,7 +110,17 @@ classes! {
         x.pad_axis(1, (1, 1), Pad::Reflect);
         x.roll(0, 1);
         x.roll(1, 1);
+        x.roll_axes([0, 1], &[1, 1]);
+        x.roll_flat(1);
         x.tile(&[1, 2]);
+        x.repeat_each(0, &(rows & 1));
+        x.kron(&weights.slice(s![..1, ..2]));
+        x.take_pairs(&rows.unsqueeze(1), order);
+        x.put_pairs(&rows.unsqueeze(1), order, y);
+        x.count_nonzero();
+        x.count_nonzero_axis(1);
+        x.cumsum_with_initial(1);
+        y.cumprod_with_initial(0);
         x.repeat(0, 2);
         x.repeat(1, 2);
         x.tril(0);
@@ -163,6 +176,9 @@ classes! {
         x.top_k(1, 2);
         x.unique();
         x.unique_counts();
+        x.unique_inverse();
+        x.unique_all().2;
+        x.isin(row);
         row.sort(0).searchsorted(x);
         row.sort(0).searchsorted_right(x);
     }
@@ -183,6 +199,11 @@ classes! {
 
     integers [u8, i16, i32, i64] {
         (y % 2).one_hot(2);
+        x << y;
+        x >> 3;
+        y.bincount(0);
+        y.bincount_weighted(floats, 0);
+        y.unravel_index([10, 20]);
     }
 
     numbers [u8, i16, i32, i64, f16, bf16, f32, f64, Complex<f32>, Complex<f64>] {
@@ -229,6 +250,17 @@ classes! {
         x.all_close(y, 1e-3, 1e-5);
         x.diff(0);
         x.diff(1);
+        x.diff_n(0, 2);
+        x.angle();
+        x.vector_norm(1.0);
+        x.vector_norm_axis(1, f64::INFINITY);
+        x.average(y);
+        x.average_axis(0, column);
+        x.gradient(0, 1.0);
+        x.trapezoid(1, 1.0);
+        x.vecdot(y);
+        x.tensordot(0, column, 0);
+        row.slice(s![..3]).polyval(x);
         x.index_add(0, rows, y);
         x.index_add(1, columns, y);
         x.mean();
@@ -249,6 +281,22 @@ classes! {
     real [u8, i16, i32, i64, f16, bf16, f32, f64] {
         x % y;
         x.rem_euclid(*number);
+        x.floor_divide(y);
+        x.remainder(*number);
+        x.copysign(y);
+        y.logaddexp(row);
+        x.signbit();
+        x.clip(row, y);
+        x.to_degrees();
+        x.to_radians();
+        x.quantiles([0.1, 0.9]);
+        x.quantiles_axis(0, [0.1, 0.9]);
+        x.histogram(10);
+        x.histogram_in(10, 0.0..=100.0);
+        x.histogram_between(&row.sort(0));
+        x.histogram_weighted(&row.sort(0), floats);
+        x.interp(&row.sort(0), row);
+        x.interp_with(&row.sort(0), row, 0.0, 0.0);
         x.atan2(y);
         x.hypot(y);
         x.floor();
@@ -286,6 +334,31 @@ classes! {
 
     floats [f16, bf16, f32, f64] {
         x.pow(2.5);
+        x.nextafter(y);
+        x.nan_to_num();
+        x.nan_to_num_with(0.0, 1.0, -1.0);
+        x.nansum();
+        x.nansum_axis(0);
+        y.nanprod();
+        y.nanprod_axis(1);
+        x.nanmean();
+        x.nanmean_axis(1);
+        x.nanvar(Ddof(0));
+        x.nanvar_axis(0, Ddof(0));
+        x.nanstd(Ddof(0));
+        x.nanstd_axis(1, Ddof(0));
+        x.nanmax();
+        x.nanmax_axis(0);
+        x.nanmin();
+        x.nanmin_axis(1);
+        x.nanargmax();
+        x.nanargmax_axis(0);
+        x.nanargmin();
+        x.nanargmin_axis(1);
+        x.nanmedian();
+        x.nanmedian_axis(0);
+        x.nanquantile(0.9);
+        x.nanquantile_axis(1, 0.9);
         x.layer_norm(row, row, 1e-5);
         x.categorical(&mut Generator::new(0));
         Tensor::<T, _>::normal([x.len()], 0, 1, &mut Generator::new(0));

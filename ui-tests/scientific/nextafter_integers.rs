@@ -1,0 +1,6 @@
+use tenshape::prelude::*;
+
+fn main() {
+    let v = tensor![1, 2];
+    let _ = v.nextafter(3);
+}

@@ -1,0 +1,7 @@
+use tenshape::prelude::*;
+
+fn main() {
+    let a = Tensor::<f32, _>::ones(shape![2, 3]);
+    let v = tensor![1.0, 2.0];
+    let _ = a.trapezoid(Axis::<1>, &v);
+}
