@@ -138,7 +138,8 @@ pub mod __private {
     // rustdoc would spell out the aliases `Binary` and `Unary` in every signature if they were not exported.
     pub use crate::ops::{Binary, Unary, assert_close, notation};
     pub use crate::shape::{
-        AnyCut, CountLater, Cursor, Cut, CutRange, Inferred, MeasureLater, Position, ReshapeProbe,
+        CountLater, Cursor, Cut, CutRange, Inferred, MeasureLater, Placement, Position, ReshapeProbe,
+        index_or_range,
     };
     pub use crate::tensor::literal;
 }

@@ -7,21 +7,62 @@ use syn::{Expr, ExprLit, ExprRange, ExprUnary, Lit, RangeLimits, Token, UnOp};
 
 use crate::syntax::{argument, local, refuse_cfg, static_axis, unwrapped};
 
-struct Entry {
-    cut: Expr,
+enum Entry {
+    Cut(Box<Cut>),
+    /// `None`
+    NewAxis,
+    /// `...`
+    Ellipsis(Token![...]),
+}
+
+/// An index or a range, which takes up one axis of the source.
+struct Cut {
+    positions: Expr,
     step: Option<Expr>,
 }
 
 impl Parse for Entry {
     fn parse(input: ParseStream<'_>) -> syn::Result<Self> {
         refuse_cfg(input)?;
-        let cut = input.parse()?;
+        if let Some(dots) = input.parse()? {
+            return Ok(Self::Ellipsis(dots));
+        }
+        let positions = input.parse()?;
         let step = input.parse::<Option<Token![;]>>()?.map(|_| input.parse()).transpose()?;
-        Ok(Self { cut, step })
+        match (unwrapped(&positions), &step) {
+            (Expr::Path(name), None) if name.path.is_ident("None") => Ok(Self::NewAxis),
+            (Expr::Path(name), Some(step)) if name.path.is_ident("None") => {
+                Err(syn::Error::new_spanned(step, "a new axis takes no step"))
+            }
+            (Expr::Array(list), _) => Err(syn::Error::new_spanned(
+                list,
+                "`s![..]` takes no list of indices; pick those positions with `take(axis, indices)`",
+            )),
+            _ => Ok(Self::Cut(Box::new(Cut { positions, step }))),
+        }
     }
 }
 
-/// What the macro can tell of the axis that an entry leaves.
+/// The number of cuts that count from the first axis: those before the `...`, if there is one.
+fn count_leading(entries: &[Entry]) -> syn::Result<usize> {
+    let mut ellipses = entries.iter().enumerate().filter_map(|(place, entry)| match entry {
+        Entry::Ellipsis(dots) => Some((place, dots)),
+        _ => None,
+    });
+    let end = ellipses.next().map_or(entries.len(), |(place, _)| place);
+    match ellipses.next() {
+        Some((_, dots)) => {
+            Err(syn::Error::new_spanned(dots, "`...` may appear only once; `..` is one whole axis"))
+        }
+        None => Ok(count_cuts(&entries[..end])),
+    }
+}
+
+fn count_cuts(entries: &[Entry]) -> usize {
+    entries.iter().filter(|entry| matches!(entry, Entry::Cut(_))).count()
+}
+
+/// What the macro can tell of the axis that a cut leaves.
 enum Outcome<'a> {
     Whole,
     Dropped,
@@ -88,7 +129,7 @@ fn check_range(range: &ExprRange, step: Option<u128>) -> syn::Result<(Outcome<'_
         | (Some(Edge::Back(high)), Some(Edge::Back(low)), _) => {
             let len = high.checked_sub(low);
             let len = len.ok_or_else(|| {
-                syn::Error::new_spanned(range, "this range starts after its end; `flip` reverses an axis")
+                syn::Error::new_spanned(range, "this range starts after its end; to go backwards, write it forwards with a step of `;-1`")
             })?;
             step.map_or(Outcome::RunTime, |step| Outcome::Static(len.div_ceil(step)))
         }
@@ -109,16 +150,13 @@ fn check_range(range: &ExprRange, step: Option<u128>) -> syn::Result<(Outcome<'_
     Ok((outcome, need.filter(|need| need.len > 0)))
 }
 
-impl Entry {
+impl Cut {
     fn check(&self) -> syn::Result<(Outcome<'_>, Option<Need>)> {
         let step = self.step.as_ref().map_or(Some(1), literal);
-        if step.is_some_and(|step| step <= 0) {
-            return Err(syn::Error::new_spanned(
-                &self.step,
-                "a step must be positive; `flip` reverses an axis",
-            ));
+        if step == Some(0) {
+            return Err(syn::Error::new_spanned(&self.step, "a step cannot be zero"));
         }
-        match (unwrapped(&self.cut), literal(&self.cut), &self.step) {
+        match (unwrapped(&self.positions), literal(&self.positions), &self.step) {
             (Expr::Range(range), ..) => check_range(range, step.map(i128::unsigned_abs)),
             (_, Some(_), Some(step)) => Err(syn::Error::new_spanned(step, "an index takes no step")),
             (_, Some(index), None) => Ok((Outcome::Dropped, Some(index_need(index)))),
@@ -128,14 +166,14 @@ impl Entry {
     }
 
     fn is_literal(&self) -> bool {
-        let bounds = match unwrapped(&self.cut) {
+        let bounds = match unwrapped(&self.positions) {
             Expr::Range(range) => [range.start.as_deref(), range.end.as_deref()],
             index => [Some(index), None],
         };
         bounds.into_iter().flatten().chain(&self.step).all(|expr| literal(expr).is_some())
     }
 
-    /// The entry as a `Cut`. Each bound is widened alone, so that `i..-1` may mix integer types.
+    /// The library's `Cut`. Each bound is widened alone, so that `i..-1` may mix integer types.
     fn value(&self, private: &TokenStream) -> TokenStream {
         let widen = |expr: &Expr| match literal(expr) {
             Some(value) => quote!(#value),
@@ -145,7 +183,7 @@ impl Entry {
             }
         };
         let step = self.step.as_ref().map_or(quote!(1), widen);
-        let cut = &self.cut;
+        let cut = &self.positions;
         let Expr::Range(range) = unwrapped(cut) else {
             return match literal(cut) {
                 Some(index) => quote!(#private::Cut::Index(#index)),
@@ -173,61 +211,108 @@ fn type_number(krate: &TokenTree, number: u128) -> TokenStream {
     quote!(#krate::__private::UInt<#high, #krate::__private::#bit>)
 }
 
-pub fn expand(krate: &TokenTree, input: ParseStream<'_>) -> syn::Result<TokenStream> {
-    let entries = input.parse_terminated(Entry::parse, Token![,])?;
-    let private = quote!(#krate::__private);
-    let (cursor, axis) = (local("cursor"), local("axis"));
-    let number = |number| type_number(krate, number);
-    let push = |dim: TokenStream| quote!(let #cursor = #cursor.push(#dim););
-    let push_type = |dim: TokenStream| push(quote!(::core::marker::PhantomData::<#dim>));
-    let (mut values, mut walk, mut cuts) = (TokenStream::new(), TokenStream::new(), Vec::new());
-    for (position, entry) in entries.iter().enumerate() {
-        let (outcome, need) = entry.check()?;
-        let (cut, kept) = (local(&format!("cut{position}")), local(&format!("kept{position}")));
+/// The parts of the closure, as the entries add to them.
+struct Expansion<'a> {
+    krate: &'a TokenTree,
+    private: TokenStream,
+    /// The statements before the closure.
+    values: TokenStream,
+    /// The statements that move the cursor.
+    walk: TokenStream,
+    cuts: Vec<TokenStream>,
+}
+
+impl Expansion<'_> {
+    fn advance(&mut self, call: TokenStream) {
+        let cursor = local("cursor");
+        self.walk.extend(quote!(let #cursor = #cursor.#call;));
+    }
+
+    fn push_axis(&mut self, dim: TokenStream) {
+        self.advance(quote!(push(::core::marker::PhantomData::<#dim>)));
+    }
+
+    /// Adds the cut of the axis at `position`, which is negative after a `...`.
+    fn add_cut(&mut self, cut: &Cut, position: isize) -> syn::Result<()> {
+        let (outcome, need) = cut.check()?;
+        let (krate, private, count) = (self.krate, &self.private, self.cuts.len());
+        let (value, kept) = (local(&format!("cut{count}")), local(&format!("kept{count}")));
         // The cuts are evaluated outside the closure, where `?` and `return` mean what the user expects.
         // Literals stay inside, where the optimiser sees them at once.
-        if entry.is_literal() {
-            cuts.push(entry.value(&private));
+        if cut.is_literal() {
+            self.cuts.push(cut.value(private));
         } else {
-            values.extend(if let (Outcome::Either, either) = (&outcome, &entry.cut) {
-                quote!(let (#cut, #kept) = #private::AnyCut::cut(&(#either));)
+            self.values.extend(if let (Outcome::Either, either) = (&outcome, &cut.positions) {
+                quote!(let (#value, #kept) = #private::index_or_range(&(#either));)
             } else {
-                let value = entry.value(&private);
-                quote!(let #cut = #value;)
+                let expr = cut.value(private);
+                quote!(let #value = #expr;)
             });
-            cuts.push(quote!(#cut));
+            self.cuts.push(quote!(#value));
         }
-        walk.extend(quote!(let (#axis, #cursor) = #cursor.enter::<#position, _, _>();));
+
+        let (cursor, axis, position) = (local("cursor"), local("axis"), Literal::isize_unsuffixed(position));
+        let number = |number| type_number(krate, number);
+        self.walk.extend(quote!(let (#axis, #cursor) = #cursor.enter::<#position, _, _>();));
         if let Some(Need { len, at }) = need {
             let (needed, at) = (number(len), Literal::i128_unsuffixed(at));
-            walk.extend(quote!((&#cursor).check::<#position, #at>(#axis.__reaches::<#needed, #len, #at>());));
+            self.walk
+                .extend(quote!((&#cursor).check::<#position, #at>(#axis.__reaches::<#needed, #len, #at>());));
         }
-        walk.extend(match outcome {
-            Outcome::Whole => push(quote!(#axis.0)),
-            Outcome::Dropped => TokenStream::new(),
-            Outcome::Static(len) => push_type(static_axis(krate, len)),
+        match outcome {
+            Outcome::Whole => self.advance(quote!(push(#axis.0))),
+            Outcome::Dropped => {}
+            Outcome::Static(len) => self.push_axis(static_axis(krate, len)),
             Outcome::Constant(block) => {
                 let block = argument(block);
-                push_type(quote!(#krate::Len<#block>))
+                self.push_axis(quote!(#krate::Len<#block>));
             }
             Outcome::Less { cut, step } => {
                 let (cut, step) = (number(cut), number(step));
-                push(quote!(#axis.__less::<#cut, #step>()))
+                self.advance(quote!(push(#axis.__less::<#cut, #step>())));
             }
             Outcome::TakenFrom { total, step } => {
                 let (total, step) = (number(total), number(step));
-                push(quote!(#axis.__taken_from::<#total, #step>()))
+                self.advance(quote!(push(#axis.__taken_from::<#total, #step>())));
             }
-            Outcome::RunTime => push_type(quote!(#krate::Dyn)),
-            Outcome::Either => quote!(let #cursor = #cursor.push_all(#kept);),
-        });
+            Outcome::RunTime => self.push_axis(quote!(#krate::Dyn)),
+            Outcome::Either => self.advance(quote!(push_all(#kept))),
+        }
+        Ok(())
     }
+}
+
+pub fn expand(krate: &TokenTree, input: ParseStream<'_>) -> syn::Result<TokenStream> {
+    let entries: Vec<Entry> = input.parse_terminated(Entry::parse, Token![,])?.into_iter().collect();
+    let (leading, total) = (count_leading(&entries)?, count_cuts(&entries));
+    let (values, walk) = (TokenStream::new(), TokenStream::new());
+    let mut expansion =
+        Expansion { krate, private: quote!(#krate::__private), values, walk, cuts: Vec::new() };
+    let (mut new_axes, mut is_trailing) = (Vec::new(), false);
+    for entry in &entries {
+        let position = expansion.cuts.len() as isize - if is_trailing { total as isize } else { 0 };
+        match entry {
+            Entry::Cut(cut) => expansion.add_cut(cut, position)?,
+            Entry::NewAxis => {
+                new_axes.push(position - isize::from(is_trailing));
+                expansion.push_axis(static_axis(krate, 1));
+            }
+            Entry::Ellipsis(_) => {
+                is_trailing = true;
+                expansion.advance(match total - leading {
+                    0 => quote!(keep_rest()),
+                    trailing => quote!(keep_all_but::<#trailing, #total, _, _>()),
+                });
+            }
+        }
+    }
+    let (Expansion { private, values, walk, cuts, .. }, cursor) = (expansion, local("cursor"));
     Ok(quote!({
         #values
         move |#cursor: #private::Cursor<_, (), _>| {
             use #private::MeasureLater as _;
             #walk
-            #cursor.finish(&[#(#cuts),*])
+            #cursor.finish(&[#(#cuts),*], #private::Placement { leading: #leading, new_axes: &[#(#new_axes),*] })
         }
     }))
 }

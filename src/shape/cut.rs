@@ -18,13 +18,15 @@ pub enum Cut {
 
 impl Cut {
     /// The positions that this cut takes from an axis of length `len`. A bound past the end is a fault, never clamped.
+    ///
+    /// A negative step starts from the last position of the range, as in ndarray.
     #[cfg_attr(not(debug_assertions), inline(always))]
     pub(super) fn span(self, len: usize) -> Result<Span, Fault> {
         let (start, end, step) = match self {
             Self::Index(index) => return within(index, len).map(|at| Span::new(at, 1)).ok_or(Fault::Outside),
             Self::Range { start, end, step } => (start.unwrap_or(0), end, step),
         };
-        if step <= 0 {
+        if step == 0 {
             return Err(Fault::Step);
         }
         let edge = |bound: i128| if bound == len as i128 { Some(len) } else { within(bound, len) };
@@ -34,8 +36,9 @@ impl Cut {
             Bound::Included(last) => within(last, len).map(|last| last + 1),
         };
         let (start, end) = edge(start).zip(end).ok_or(Fault::Outside)?;
-        let step = isize::try_from(step).unwrap_or(isize::MAX);
+        let step = step.clamp(-(isize::MAX as i128), isize::MAX as i128) as isize;
         let distance = end.checked_sub(start).ok_or(Fault::Reversed)?;
+        let start = if step < 0 && distance > 0 { end - 1 } else { start };
         Ok(Span { start, len: distance.div_ceil(step.unsigned_abs()), step })
     }
 
@@ -43,7 +46,12 @@ impl Cut {
     pub(crate) fn resolve(self, axis: usize, dims: &[usize]) -> Result<Span> {
         self.span(dims[axis]).map_err(|fault| match fault {
             Fault::Outside => error!(Index, "{self} is out of range for axis {axis} of shape {dims:?}"),
-            Fault::Step => error!(Value, "the step of {self} must be positive; `flip` reverses an axis"),
+            Fault::Step => error!(Value, "the step of {self} cannot be zero"),
+            Fault::Reversed if matches!(self, Self::Range { step: ..0, .. }) => error!(
+                Index,
+                "{self} starts after its end on axis {axis} of shape {dims:?}; write the range forwards, and the \
+                 negative step reverses it"
+            ),
             Fault::Reversed => error!(Index, "{self} starts after its end on axis {axis} of shape {dims:?}"),
         })
     }
@@ -80,13 +88,23 @@ pub trait CutRange {
 }
 
 /// An entry of `s![..]` that is not written as a range, so that its type says whether the axis stays.
-#[diagnostic::on_unimplemented(message = "`{Self}` is neither an index nor a range")]
+#[diagnostic::on_unimplemented(
+    message = "`{Self}` is neither an index nor a range",
+    label = "for a list of indices use `take`, and for a mask `filter`"
+)]
 pub trait AnyCut {
     type Output: Shape;
 
     fn cut(&self) -> (Cut, PhantomData<Self::Output>);
 }
 
+/// [`AnyCut::cut`], with the result named so that a wrong type is one error.
+#[inline]
+pub fn index_or_range<Kept>(entry: &impl AnyCut<Output = Kept>) -> (Cut, PhantomData<Kept>) {
+    entry.cut()
+}
+
+#[diagnostic::do_not_recommend]
 impl<P: Position> AnyCut for P {
     type Output = ();
 
@@ -110,6 +128,7 @@ macro_rules! ranges {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<$($generics)*> AnyCut for $range {
             type Output = (Dyn,);
 

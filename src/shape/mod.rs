@@ -16,6 +16,8 @@ pub(crate) mod notation;
 mod products;
 mod rank;
 #[allow(missing_docs, reason = "public only for the macros")]
+mod region;
+#[allow(missing_docs, reason = "public only for the macros")]
 mod reshape;
 mod same;
 #[allow(missing_docs, reason = "public only for the macros")]
@@ -29,7 +31,7 @@ pub use broadcast::{Broadcast, BroadcastTo};
 pub(crate) use broadcast::{broadcast_dims, check_broadcast_to};
 pub use concat::Concat;
 pub(crate) use concat::check_concat;
-pub use cut::{AnyCut, Cut, CutRange};
+pub use cut::{Cut, CutRange, index_or_range};
 pub(crate) use dim::AxisKind;
 pub use dim::{Dim, Dyn, Len, Named, One};
 pub use lengths::{AddLen, Flatten, MinLen};
@@ -38,7 +40,8 @@ pub(crate) use matmul::{as_matrix, check_matrix, check_vector};
 pub use products::{Kron, ListedAxes};
 pub use rank::{DynShape, Ranked, Shape};
 pub(crate) use rank::{Pattern, PerAxis, Push, Structure, Then, for_each_rank};
+pub use region::Placement;
+pub(crate) use region::Plan;
 pub use reshape::{CountLater, Inferred, ReshapeProbe, ReshapeTarget, SameCount};
 pub use same::{SameDim, SameShape};
 pub use slice::{Cursor, MeasureLater, SlicePlan};
-pub(crate) use slice::{FixedRegion, Plan, Region};

@@ -7,31 +7,35 @@
 use std::marker::PhantomData;
 use std::ops::{Add, Div, Sub};
 
-use smallvec::SmallVec;
 use typenum::{B1, GrEq, IsGreaterOrEqual, Max, Quot, Sub1, Sum, True};
 
 use super::lengths::{Tabled, ToDim};
 use super::message::Message;
 use super::rank::{HasFirst, Then};
-use super::{Cut, Dim, Dyn, Shape};
-use crate::error::{Error, Result, ensure};
-use crate::storage::{AxisSet, FIXED_LEN, FIXED_RANK, Span};
+use super::region::{Placement, Plan};
+use super::{Cut, Dim, Dyn, DynShape, Shape};
+use crate::storage::FIXED_LEN;
 
 /// Writes the region of [`Tensor::slice`](crate::Tensor::slice) and [`Tensor::assign`](crate::Tensor::assign):
-/// one entry for each leading axis. The axes left out stay whole.
+/// one entry for each leading axis. The axes left out stay whole. After a `...`, the entries are for the last axes.
 ///
 /// | entry | the axis becomes |
 /// |---|---|
-/// | `..` | Itself, name included |
+/// | `..`, `..;-1` | Itself, name included |
 /// | `2`, `-1`, `i` | Dropped |
 /// | `1..4`, `..=2`, `-3..`, `1..7;2`, `..{N}` | A static length |
 /// | `1..`, `..-1`, `..;2` | A static length if the axis has one on the [table](crate::manual::shapes#computed-lengths), else `Dyn` |
 /// | `i..j`, `range`, `..;step` | `Dyn` |
+/// | `None` | A new axis of length 1. It uses up no axis of the tensor |
+/// | `...` | As many `..` as it takes for the entries to cover every axis. It may appear once |
 ///
 /// Negative positions count from the end. A bound past the end is an error, never clamped, and so is a
-/// range that starts after its end. A step is positive; `flip` reverses. Literal bounds are checked by
-/// `cargo check` against a length on the table, by `cargo build` against another static length, and
-/// otherwise at run time. Write the macro in the call: it reads the tensor's type.
+/// range that starts after its end. Literal bounds are checked by `cargo check` against a length on the table,
+/// by `cargo build` against another static length, and otherwise at run time. Write the macro in the call: it
+/// reads the tensor's type.
+///
+/// A negative step goes backwards from the last position of the range, as in ndarray. The range itself is still written
+/// forwards, so NumPy's `x[3:0:-1]` is `s![1..4;-1]`. The result has the length that the positive step gives.
 ///
 /// # Examples
 ///
@@ -44,6 +48,10 @@ use crate::storage::{AxisSet, FIXED_LEN, FIXED_RANK, Span};
 /// let n = 3;
 /// let start_of_last_row: Tensor<i32, shape![Dyn]> = x.slice(s![-1, ..n]);
 /// assert_eq!(start_of_last_row, tensor![8, 9, 10]);
+///
+/// assert_eq!(x.slice(s![0, 1..4;-1]), tensor![3, 2, 1]);
+/// let last_column: Tensor<i32, shape![3, 1]> = x.slice(s![..., -1, None]);
+/// assert_eq!(last_column, tensor![[3], [7], [11]]);
 /// ```
 #[macro_export]
 macro_rules! s {
@@ -57,20 +65,54 @@ impl<S> Cursor<S, (), S> {
     pub(crate) const START: Self = Self(PhantomData);
 }
 
-/// What is left of shape `S` holds the axis at `POSITION`.
+/// What is left of shape `S` holds the axis at `POSITION`, which counts from the end if it is negative.
 #[diagnostic::on_unimplemented(
     message = "shape `{S}` has no axis {POSITION} to slice",
     label = "more entries than the shape is known to have axes"
 )]
-pub trait HasNext<S, const POSITION: usize> {
+pub trait HasNext<S, const POSITION: isize> {
     type Dim;
     type Rest;
 }
 
 #[diagnostic::do_not_recommend]
-impl<S, const POSITION: usize, Rest: HasFirst> HasNext<S, POSITION> for Rest {
+impl<S, const POSITION: isize, Rest: HasFirst> HasNext<S, POSITION> for Rest {
     type Dim = Rest::First;
     type Rest = Rest::Rest;
+}
+
+/// What is left of shape `S` ends with `COUNT` axes. The entries need `S` to have `RANK` in all.
+#[diagnostic::on_unimplemented(
+    message = "these entries need a rank of at least {RANK}, but the shape is `{S}`",
+    label = "more entries than the shape is known to have axes"
+)]
+pub trait HasLast<S, const COUNT: usize, const RANK: usize> {
+    type Front: Shape;
+    type Back;
+}
+
+/// Implements [`HasLast`] for every way to split some axes that leaves one or more at the back.
+macro_rules! splits {
+    ($([$($axis:ident)+])+) => { $(splits!(@ [] [$($axis)+]);)+ };
+    (@ $front:tt []) => {};
+    (@ [$($front:ident)*] [$next:ident $($back:ident)*]) => {
+        #[diagnostic::do_not_recommend]
+        impl<S, const RANK: usize, $($front: Dim,)* $next, $($back),*>
+            HasLast<S, { [stringify!($next), $(stringify!($back)),*].len() }, RANK> for ($($front,)* $next, $($back,)*)
+        {
+            type Front = ($($front,)*);
+            type Back = ($next, $($back,)*);
+        }
+        splits!(@ [$($front)* $next] [$($back)*]);
+    };
+}
+
+splits!([A] [A B] [A B C] [A B C D] [A B C D E] [A B C D E F]);
+
+#[diagnostic::do_not_recommend]
+impl<S, const COUNT: usize, const RANK: usize> HasLast<S, COUNT, RANK> for DynShape {
+    type Front = Self;
+    type Back = Self;
 }
 
 /// The verdict of [`AxisProbe::__reaches`] that lets a slice compile.
@@ -78,20 +120,20 @@ impl<S, const POSITION: usize, Rest: HasFirst> HasNext<S, POSITION> for Rest {
     message = "position {AT} is out of range for axis {POSITION} of shape `{S}`",
     label = "slices are never clamped"
 )]
-pub trait InRange<S, const POSITION: usize, const AT: i128> {}
+pub trait InRange<S, const POSITION: isize, const AT: i128> {}
 
 #[diagnostic::do_not_recommend]
-impl<S, const POSITION: usize, const AT: i128> InRange<S, POSITION, AT> for True {}
+impl<S, const POSITION: isize, const AT: i128> InRange<S, POSITION, AT> for True {}
 
 impl<S, Done: Shape, Rest> Cursor<S, Done, Rest> {
-    pub fn enter<const POSITION: usize, D, After>(self) -> (AxisProbe<D>, Cursor<S, Done, After>)
+    pub fn enter<const POSITION: isize, D, After>(self) -> (AxisProbe<D>, Cursor<S, Done, After>)
     where
         Rest: HasNext<S, POSITION, Dim = D, Rest = After>,
     {
         (AxisProbe(PhantomData), Cursor(PhantomData))
     }
 
-    pub fn check<const POSITION: usize, const AT: i128>(&self, _: impl InRange<S, POSITION, AT>) {}
+    pub fn check<const POSITION: isize, const AT: i128>(&self, _: impl InRange<S, POSITION, AT>) {}
 
     pub fn push<D: Dim>(self, _: PhantomData<D>) -> Cursor<S, Done::Push<D>, Rest> {
         Cursor(PhantomData)
@@ -101,16 +143,34 @@ impl<S, Done: Shape, Rest> Cursor<S, Done, Rest> {
         Cursor(PhantomData)
     }
 
+    /// Passes over the axes of a `...` that `COUNT` cuts follow.
+    pub fn keep_all_but<const COUNT: usize, const RANK: usize, Front: Shape, Back>(
+        self,
+    ) -> Cursor<S, Then<Done, Front>, Back>
+    where
+        Rest: HasLast<S, COUNT, RANK, Front = Front, Back = Back>,
+    {
+        Cursor(PhantomData)
+    }
+
+    /// Passes over the axes of a `...` that no cut follows.
+    pub fn keep_rest(self) -> Cursor<S, Then<Done, Rest>, ()>
+    where
+        Rest: Shape,
+    {
+        Cursor(PhantomData)
+    }
+
     #[cfg_attr(not(debug_assertions), inline(always))]
-    pub fn finish(self, cuts: &[Cut]) -> SlicePlan<Then<Done, Rest>>
+    pub fn finish(self, cuts: &[Cut], placement: Placement) -> SlicePlan<Then<Done, Rest>>
     where
         S: Shape,
         Rest: Shape,
     {
         let plan = if const { matches!(S::COUNT, Some(..=FIXED_LEN)) } {
-            Plan::checked(cuts, S::DIMS)
+            Plan::checked(cuts, placement, S::DIMS)
         } else {
-            Plan::unchecked(cuts)
+            Plan::unchecked(cuts, placement)
         };
         SlicePlan(plan, PhantomData)
     }
@@ -188,79 +248,3 @@ impl<D: Dim> MeasureLater for AxisProbe<D> {
 
 /// The closure's result: the cuts, and the shape that they give.
 pub struct SlicePlan<Output>(pub(crate) Plan, PhantomData<Output>);
-
-pub enum Plan {
-    Unchecked(SmallVec<[Cut; 4]>),
-    /// The cuts fit a small static shape. If they are literals, nothing is left of the check at run time.
-    Checked(FixedRegion),
-}
-
-/// A [`Region`] of a small static shape. The spans past its rank mean nothing.
-#[derive(Clone, Copy)]
-pub struct FixedRegion {
-    pub spans: [Span; FIXED_RANK],
-    pub dropped: AxisSet,
-}
-
-impl Plan {
-    fn unchecked(cuts: &[Cut]) -> Self {
-        Self::Unchecked(SmallVec::from_slice(cuts))
-    }
-
-    /// Cuts that do not fit stay unchecked, and so give the same error as for any shape. There is at most one for each axis.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    fn checked(cuts: &[Cut], dims: &[usize]) -> Self {
-        let mut region = FixedRegion { spans: [Span::new(0, 0); FIXED_RANK], dropped: AxisSet::EMPTY };
-        for (axis, &len) in dims.iter().enumerate() {
-            region.spans[axis] = Span::new(0, len);
-        }
-        for (axis, cut) in cuts.iter().enumerate() {
-            let Ok(span) = cut.span(dims[axis]) else { return Self::unchecked(cuts) };
-            region.spans[axis] = span;
-            if let Cut::Index(_) = cut {
-                region.dropped = region.dropped.with(axis);
-            }
-        }
-        Self::Checked(region)
-    }
-
-    /// The region of the shape that the plan was made for, whose lengths are `dims`.
-    pub(crate) fn region(&self, dims: &[usize]) -> Result<Region> {
-        match *self {
-            Self::Unchecked(ref cuts) => Region::new(cuts, dims),
-            Self::Checked(FixedRegion { ref spans, dropped }) => {
-                Ok(Region { spans: SmallVec::from_slice(&spans[..dims.len()]), dropped })
-            }
-        }
-    }
-
-    /// As [`Self::region`], for a small static shape.
-    #[cfg_attr(not(debug_assertions), inline(always))]
-    pub(crate) fn fixed_region(self, dims: &[usize]) -> Result<FixedRegion> {
-        #[cold]
-        fn fault(cuts: SmallVec<[Cut; 4]>, dims: &[usize]) -> Error {
-            Region::new(&cuts, dims).err().expect("cuts that fit have been checked")
-        }
-        match self {
-            Self::Checked(region) => Ok(region),
-            Self::Unchecked(cuts) => Err(fault(cuts, dims)),
-        }
-    }
-}
-
-/// A checked region of a tensor.
-pub struct Region {
-    pub spans: SmallVec<[Span; 6]>,
-    /// The axes that an index drops.
-    pub dropped: AxisSet,
-}
-
-impl Region {
-    fn new(cuts: &[Cut], dims: &[usize]) -> Result<Self> {
-        ensure!(cuts.len() <= dims.len(), Shape, "shape {dims:?} has no axis {} to slice", dims.len());
-        let span =
-            |axis| cuts.get(axis).map_or(Ok(Span::new(0, dims[axis])), |cut: &Cut| cut.resolve(axis, dims));
-        let dropped = (0..cuts.len()).filter(|&axis| matches!(cuts[axis], Cut::Index(_))).collect();
-        Ok(Self { spans: (0..dims.len()).map(span).collect::<Result<_>>()?, dropped })
-    }
-}

@@ -41,6 +41,7 @@ mod pitfalls;
 mod random;
 mod scaling;
 mod scientific;
+mod slicing;
 mod statistics;
 #[cfg(all(feature = "parallel", panic = "unwind", not(target_family = "wasm")))]
 mod threads;

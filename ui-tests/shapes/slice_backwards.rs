@@ -1,5 +1,5 @@
 use tenshape::prelude::*;
 
 fn main() {
-    let _ = tensor![1, 2].slice(s![..;-1]);
+    let _ = tensor![1, 2, 3, 4].slice(s![3..0;-1]);
 }

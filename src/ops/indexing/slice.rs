@@ -6,16 +6,16 @@ use crate::error::{Result, ensure, fallible};
 use crate::ops::elementwise::broadcast::fitted;
 use crate::ops::elementwise::operand::{Operand, Side};
 use crate::shape::{
-    AxisOf, BroadcastTo, Cursor, CutRange, Dim, Dyn, FixedRegion, IntoLength, Pattern, Plan, Position,
-    Region, Shape, SlicePlan, check_broadcast_to,
+    AxisOf, BroadcastTo, Cursor, CutRange, Dim, Dyn, IntoLength, Pattern, Plan, Position, Shape, SlicePlan,
+    check_broadcast_to,
 };
 use crate::storage::{AxisSet, Dims, FIXED_RANK, Stack, View, count, fixed};
 use crate::tensor::{Tensor, checked_dims};
 
 fn slice<B: Backend>(x: Array<B>, plan: &Plan) -> Result<Array<B>> {
-    let Region { spans, dropped } = plan.region(x.dims())?;
-    let part = x.slice(&spans).spend_copy_credit()?;
-    Ok(if dropped == AxisSet::EMPTY { part } else { part.squeeze(dropped) })
+    let region = plan.region(x.dims())?;
+    let part = x.slice(&region.spans).spend_copy_credit()?;
+    Ok(if region.keeps_axes() { part } else { B::view(part, View::Reshape(&region.dims())) })
 }
 
 fn assign<B: Backend, R: Backend>(
@@ -23,31 +23,20 @@ fn assign<B: Backend, R: Backend>(
     plan: &Plan,
     (mut value, pattern): (Array<R>, Pattern),
 ) -> Result<()> {
-    let Region { spans, dropped } = plan.region(target.dims())?;
-    let dims: Dims = spans.iter().map(|span| span.len).collect();
+    let region = plan.region(target.dims())?;
+    let dims: Dims = region.spans.iter().map(|span| span.len).collect();
     let before = target.buffer_id();
     if value.buffer_id() == before && value.is_small_part() {
         // While the value shares the target's buffer, the write would copy the whole target.
         value = R::copy(&value)?;
     }
-    let fitted = fitted(target, &dropped.remove(&dims), (value, pattern))?.reshape(&dims)?;
+    let fitted = fitted(target, &region.dims(), (value, pattern))?.reshape(&dims)?;
     let was_contiguous = target.layout.is_contiguous();
-    B::assign(target, &spans, &fitted)?;
+    B::assign(target, &region.spans, &fitted)?;
     if was_contiguous && target.buffer_id() != before {
         target.grant_copy_credit();
     }
     Ok(())
-}
-
-/// The lengths of the axes that a region of a shape of `rank` keeps, and their number.
-#[cfg_attr(not(debug_assertions), inline(always))]
-fn lengths_of(region: &FixedRegion, rank: usize) -> ([usize; FIXED_RANK], usize) {
-    let (mut dims, mut kept) = ([1; FIXED_RANK], 0);
-    for axis in 0..rank {
-        dims[kept] = region.spans[axis].len;
-        kept += usize::from(!region.dropped.contains(axis));
-    }
-    (dims, kept)
 }
 
 /// As `check_broadcast_to` the first `rank` of `dims`, with no call for a value that has the last of those lengths.
@@ -175,23 +164,25 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     ) -> Result<Tensor<T, O, B>> {
         let plan = region(Cursor::START).0;
         if const { Self::has_fixed_view::<O>() } {
-            let FixedRegion { spans, dropped } = plan.fixed_region(S::DIMS)?;
-            return Ok(self.fixed_view(|layout| layout.slice(&spans[..S::DIMS.len()], dropped)));
+            let region = plan.fixed_region(S::DIMS)?;
+            return Ok(self.fixed_view(|layout| region.layout_in(layout, S::DIMS.len())));
         }
         Tensor::typed(slice(self.array(), &plan)?)
     }
 
-    /// Returns every `step`th position of a range along one axis. Negative bounds count from the end.
+    /// Returns every `step`th position of a range along one axis. Negative bounds count from the end, and a
+    /// negative step goes backwards from the last position of the range.
     ///
     /// # Panics
     ///
-    /// If the range is out of bounds, the step is not positive, or an axis given at run time is not there.
+    /// If the range is out of bounds, the step is zero, or an axis given at run time is not there.
     ///
     /// # Examples
     ///
     /// ```
     /// # use tenshape::prelude::*;
     /// assert_eq!(tensor![[0, 1, 2, 3, 4]].slice_axis(Axis::<1>, 1.., 2), tensor![[1, 3]]);
+    /// assert_eq!(tensor![0, 1, 2, 3, 4].slice_axis(0, 1.., -2), tensor![4, 2]);
     /// ```
     #[fallible]
     #[doc(alias("narrow"))]
@@ -229,7 +220,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[fallible]
     #[inline]
-    pub fn assign<O, R, U, Z, D>(
+    pub fn assign<O: Shape, R, U, Z, D>(
         &mut self,
         region: impl FnOnce(Cursor<S, (), S>) -> SlicePlan<O>,
         value: R,
@@ -241,13 +232,13 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         D: WritesInto<B>,
     {
         let (plan, value) = (region(Cursor::START).0, value.into_side());
-        if const { Self::FIXED && <R::Side>::FIXED } {
+        if const { Self::FIXED && <R::Side>::FIXED && O::PATTERN.0.is_some() } {
             let stack = &mut Stack::new();
             let (value, region) = (value.stretched::<T, Z>(stack)?, plan.fixed_region(S::DIMS)?);
-            let (dims, rank) = lengths_of(&region, S::DIMS.len());
+            let (dims, rank) = region.dims(S::DIMS.len());
             check_fit((Z::DIMS, Z::PATTERN), dims, rank)?;
             let from = Z::ROW_MAJOR.broadcast(Z::DIMS, rank);
-            let to = S::ROW_MAJOR.slice(&region.spans[..S::DIMS.len()], region.dropped);
+            let to = region.layout_in(&S::ROW_MAJOR, S::DIMS.len());
             fixed::copy(&dims[..rank], value, &from, self.row_major_mut()?, &to);
             return Ok(());
         }
