@@ -78,6 +78,7 @@ pub use shape::{
 /// |---|---|---|
 /// | `#[tensors(skip)]` | a field | Leaves it out. Rebuilding clones it, and its type may not mention the backend |
 /// | `#[tensors(rename = "a.b")]` | a field | Gives its part of the path |
+/// | `#[tensors(derive(Clone, Debug))]` | the struct | Implements either trait, or both, as Rust's own derive does. That one refuses a generic struct with `shape![..]` in a field |
 /// | `#[tensors(crate = name)]` | the struct | Gives this crate's name, if you have changed it |
 ///
 /// A type parameter bounded by `Backend` is what [`MapTensors::On`] replaces. A struct that lists a field
@@ -89,6 +90,7 @@ pub use shape::{
 /// use tenshape::prelude::*;
 ///
 /// #[derive(Tensors)]
+/// #[tensors(derive(Clone, Debug))]
 /// struct Linear<B: Backend = Cpu> {
 ///     #[tensors(rename = "kernel")]
 ///     weight: Tensor<f32, shape![2, 2], B>,
@@ -100,6 +102,7 @@ pub use shape::{
 /// let layers = vec![Linear { weight: tensor![[1.0, 2.0], [3.0, 4.0]], bias: None, dropout: 0.1 }];
 /// assert!(layers.tensors().iter().map(TensorRef::path).eq(["0.kernel"]));
 /// assert_eq!(layers.map_tensors::<f32>(|t| t * 2.0)[0].weight[[1, 1]], 8.0);
+/// assert!(format!("{:?}", layers[0].clone()).ends_with("bias: None, dropout: 0.1 }"));
 /// ```
 pub use tenshape_macros::Tensors;
 pub use tensor::{Iter, Tensor};
@@ -126,10 +129,31 @@ pub mod prelude {
     pub use crate::{einsum, rearrange, try_einsum, try_rearrange};
 }
 
+/// The [`prelude`] for code in double precision: its [`tensor!`](prelude64::tensor) gives `f64` for floats, and `Complex<f64>`
+/// for complex numbers.
+///
+/// Import it in place of `prelude::*`. In a file that already has `prelude::*`, write `use tenshape::prelude64::tensor;`.
+/// Nothing else differs, so `mean` and `sqrt` of an integer tensor still give `f32`.
+///
+/// # Examples
+///
+/// ```
+/// use tenshape::prelude64::*;
+///
+/// let x: Tensor<f64, shape![2]> = tensor![0.1, 0.2];
+/// assert_eq!(x.sum().item(), 0.1 + 0.2);
+/// ```
+pub mod prelude64 {
+    #[doc(inline)]
+    pub use crate::__tensor64 as tensor;
+    #[doc(no_inline)]
+    pub use crate::prelude::*;
+}
+
 /// What the macros expand to. None of it is public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use tenshape_macros::{axes, einsum, rearrange, s, shape, tensor, to};
+    pub use tenshape_macros::{axes, einsum, rearrange, s, shape, tensor, tensor64, to};
 
     // Not all of typenum: with its `Len` in sight, rustc would print ours with its path.
     pub use typenum::{B0, B1, UInt, UTerm};

@@ -26,6 +26,12 @@ pub fn tensor(input: TokenStream) -> TokenStream {
 
 #[doc(hidden)]
 #[proc_macro]
+pub fn tensor64(input: TokenStream) -> TokenStream {
+    syntax::run(input, literal::expand_f64)
+}
+
+#[doc(hidden)]
+#[proc_macro]
 pub fn axes(input: TokenStream) -> TokenStream {
     syntax::run(input, axes::expand)
 }

@@ -18,6 +18,33 @@ pub(crate) enum Style {
     Fixed(usize),
     /// As a Rust literal that reads back to the same value.
     Faithful,
+    /// Numbers as Rust's `{:e}` and `{:E}` write them.
+    Scientific(Scientific),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Scientific {
+    pub case: Case,
+    /// `None` is as many as tell the number from its neighbours.
+    pub decimals: Option<usize>,
+}
+
+/// Of the letter before an exponent.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Case {
+    Lower,
+    Upper,
+}
+
+impl Scientific {
+    fn write(self, x: impl fmt::LowerExp + fmt::UpperExp, out: &mut dyn Write) -> fmt::Result {
+        match (self.case, self.decimals) {
+            (Case::Lower, None) => write!(out, "{x:e}"),
+            (Case::Lower, Some(decimals)) => write!(out, "{x:.decimals$e}"),
+            (Case::Upper, None) => write!(out, "{x:E}"),
+            (Case::Upper, Some(decimals)) => write!(out, "{x:.decimals$E}"),
+        }
+    }
 }
 
 pub(crate) trait Cell: Element {
@@ -65,7 +92,7 @@ impl Cell for String {
         match style {
             Style::Bare => out.write_str(self),
             Style::Faithful => write!(out, "{self:?}"),
-            Style::Rounded | Style::Fixed(_) => write!(out, "'{self}'"),
+            Style::Rounded | Style::Fixed(_) | Style::Scientific(_) => write!(out, "'{self}'"),
         }
     }
 }
@@ -73,12 +100,18 @@ impl Cell for String {
 macro_rules! integers {
     ($($type:ty),+) => {$(
         impl Cell for $type {
-            fn write(&self, _: Style, out: &mut dyn Write) -> fmt::Result {
-                write!(out, "{self}")
+            fn write(&self, style: Style, out: &mut dyn Write) -> fmt::Result {
+                match style {
+                    Style::Scientific(notation) => notation.write(i128::from(*self), out),
+                    _ => write!(out, "{self}"),
+                }
             }
 
-            fn width(&self, _: Style) -> usize {
-                digit_count(self.abs_diff(0).into()) + usize::from(i128::from(*self) < 0)
+            fn width(&self, style: Style) -> usize {
+                match style {
+                    Style::Scientific(_) => measure(self, style),
+                    _ => digit_count(self.abs_diff(0).into()) + usize::from(i128::from(*self) < 0),
+                }
             }
         }
     )+};
@@ -91,6 +124,7 @@ fn write_float(x: f64, style: Style, out: &mut dyn Write) -> fmt::Result {
         (Some(name), _) => out.write_str(name),
         (None, Style::Rounded) => write!(out, "{}", Decimal::rounded(x)),
         (None, Style::Fixed(decimals)) => write!(out, "{x:.decimals$}"),
+        (None, Style::Scientific(notation)) => notation.write(x, out),
         (None, Style::Bare | Style::Faithful) => write!(out, "{}", Decimal::shortest(x)),
     }
 }
@@ -99,7 +133,7 @@ fn write_float(x: f64, style: Style, out: &mut dyn Write) -> fmt::Result {
 #[inline]
 fn float_width(x: f64, style: Style) -> Option<usize> {
     match (non_finite(x), style) {
-        (_, Style::Bare | Style::Faithful) => None,
+        (_, Style::Bare | Style::Faithful | Style::Scientific(_)) => None,
         (Some(name), _) => Some(name.len()),
         (None, Style::Rounded) => Some(Decimal::rounded(x).width()),
         (None, Style::Fixed(decimals)) => {
@@ -113,11 +147,13 @@ fn float_width(x: f64, style: Style) -> Option<usize> {
 }
 
 macro_rules! floats {
-    ($($type:ty),+) => {$(
+    ($($type:ty as $printed:ty),+) => {$(
         impl Cell for $type {
             fn write(&self, style: Style, out: &mut dyn Write) -> fmt::Result {
                 match style {
                     Style::Faithful => write!(out, "{self:?}"),
+                    // Widening would show digits that the dtype does not have.
+                    Style::Scientific(notation) if self.is_finite() => notation.write(<$printed>::from(*self), out),
                     _ => write_float(f64::from(*self), style, out),
                 }
             }
@@ -135,7 +171,7 @@ macro_rules! floats {
     )+};
 }
 
-floats!(f16, bf16, f32, f64);
+floats!(f16 as f32, bf16 as f32, f32 as f32, f64 as f64);
 
 impl<F: Cell + num_traits::Float> Cell for Complex<F>
 where

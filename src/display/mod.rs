@@ -11,24 +11,32 @@ mod tensor;
 
 use std::fmt::{self, Formatter};
 
-use self::cell::Style;
+use self::cell::{Case, Scientific, Style};
 use self::elision::Elision;
 use self::grid::Grid;
 use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
 
 pub(crate) fn display(x: &Array<Cpu>, f: &mut Formatter<'_>) -> fmt::Result {
+    let style = match f.precision() {
+        Some(decimals) if x.dtype.is_float() || x.dtype.is_complex() => Style::Fixed(decimals),
+        _ if x.rank() == 0 && !x.dtype.is_complex() => Style::Bare,
+        _ => Style::Rounded,
+    };
+    display_in(style, x, f)
+}
+
+fn scientific(case: Case, x: &Array<Cpu>, f: &mut Formatter<'_>) -> fmt::Result {
+    display_in(Style::Scientific(Scientific { case, decimals: f.precision() }), x, f)
+}
+
+fn display_in(style: Style, x: &Array<Cpu>, f: &mut Formatter<'_>) -> fmt::Result {
     f.write_str("Tensor\n")?;
     if f.alternate() {
         let dims: Vec<String> = x.dims().iter().map(usize::to_string).collect();
         writeln!(f, "  dtype: {}\n  rank: {}", numpy_name(x.dtype), x.rank())?;
         writeln!(f, "  shape: [{}]\n  values:", dims.join(","))?;
     }
-    let style = match f.precision() {
-        Some(decimals) if x.dtype.is_float() || x.dtype.is_complex() => Style::Fixed(decimals),
-        _ if x.rank() == 0 && !x.dtype.is_complex() => Style::Bare,
-        _ => Style::Rounded,
-    };
     Grid::new(x, style, Elision::long_axes(x.dims())).aligned().write_as_tensorflow(f)
 }
 

@@ -2,8 +2,9 @@
 
 use std::fmt::{self, Formatter};
 
+use super::cell::Case;
 use crate::backend::{Array, Backend, Cpu};
-use crate::dtype::Element;
+use crate::dtype::{Element, Number};
 use crate::error::Result;
 use crate::shape::Shape;
 use crate::tensor::Tensor;
@@ -32,6 +33,39 @@ use crate::tensor::Tensor;
 impl<T: Element, S: Shape, B: Backend> fmt::Display for Tensor<T, S, B> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         show(self.array().to_cpu(), super::display, f)
+    }
+}
+
+/// Prints as `Display` does, with each number in scientific notation. `{:e}` gives the fewest digits that identify the
+/// number, and `{:.3e}` that many decimals.
+///
+/// # Examples
+///
+/// ```
+/// use tenshape::prelude::*;
+///
+/// let x = tensor![1234.0, -1e-12];
+/// assert_eq!(format!("{x:e}"), "Tensor\n    [1.234e3, -1e-12]");
+/// assert_eq!(format!("{x:.1e}"), "Tensor\n    [1.2e3, -1.0e-12]");
+/// ```
+impl<T: Number, S: Shape, B: Backend> fmt::LowerExp for Tensor<T, S, B> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        show(self.array().to_cpu(), |x, f| super::scientific(Case::Lower, x, f), f)
+    }
+}
+
+/// As `{:e}`, with a capital `E`.
+///
+/// # Examples
+///
+/// ```
+/// use tenshape::prelude::*;
+///
+/// assert_eq!(format!("{:E}", tensor![1500, 2]), "Tensor\n    [1.5E3, 2E0]");
+/// ```
+impl<T: Number, S: Shape, B: Backend> fmt::UpperExp for Tensor<T, S, B> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        show(self.array().to_cpu(), |x, f| super::scientific(Case::Upper, x, f), f)
     }
 }
 

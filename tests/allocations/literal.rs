@@ -19,6 +19,16 @@ fn small_literals_never_allocate() {
 }
 
 #[test]
+fn tensors_as_elements_never_allocate() {
+    fn rotation<B: Backend>(c: Tensor<f32, (), B>, s: Tensor<f32, (), B>) -> Tensor<f32, shape![2, 2], B> {
+        tensor![[&c, -&s], [s, c]]
+    }
+    let (c, s) = (Tensor::scalar(0.5f32), Tensor::scalar(2.0f32));
+    let (sum, tally) = tally(|| tensor![&c, 1.0, -&s][2] + rotation(c, s)[[1, 1]]);
+    assert_eq!((sum, tally.allocations), (-1.5, 0));
+}
+
+#[test]
 fn string_expressions_are_moved() {
     let long = "x".repeat(10_000);
     let (x, tally) = tally(|| tensor![long]);

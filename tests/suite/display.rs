@@ -127,3 +127,16 @@ fn the_plus_flag_shows_every_element() {
     assert!(format!("{x:+?}").ends_with(&format!("values: {rows:?} }}")));
     assert!(!format!("{:+#?}", Some(&x)).contains("..."));
 }
+
+#[test]
+fn scientific_notation_keeps_the_layout_and_the_dtypes_digits() {
+    let x = tensor![[0.1, -2500.0], [f32::NEG_INFINITY, 0.0]];
+    assert_eq!(values(format!("{x:e}")), "[[1e-1     , -2.5e3],\n     [-Infinity, 0e0   ]]");
+    assert_eq!(values(format!("{x:.2E}")), "[[1.00E-1  , -2.50E3],\n     [-Infinity, 0.00E0 ]]");
+    assert_eq!(
+        values(format!("{:e}", tensor![[-120, 7], [5, 1000]])),
+        "[[-1.2e2, 7e0],\n     [5e0   , 1e3]]"
+    );
+    assert_eq!(values(format!("{:.1e}", tensor![1e3 + 0.25j])), "[1.0e3 + 2.5e-1j]");
+    assert!(format!("{:#e}", Tensor::scalar(1e-300)).ends_with("shape: []\n  values:\n    1e-300"));
+}

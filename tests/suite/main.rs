@@ -5,6 +5,7 @@ mod common;
 mod any;
 mod build;
 mod containers;
+mod containers_derive;
 mod containers_load;
 mod display;
 mod dtypes;
@@ -22,6 +23,7 @@ mod lazy;
 mod linalg;
 mod literal;
 mod literal_conformance;
+mod literal_tensors;
 mod logs;
 mod macros;
 #[cfg(panic = "unwind")]

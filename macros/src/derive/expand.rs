@@ -24,7 +24,7 @@ pub fn impls(container: &Container, parameters: &Parameters) -> TokenStream {
 }
 
 /// The struct's generics, with more predicates.
-fn bounded(container: &Container, predicates: impl IntoIterator<Item = TokenStream>) -> Generics {
+pub fn bounded(container: &Container, predicates: impl IntoIterator<Item = TokenStream>) -> Generics {
     let mut generics = container.generics.clone();
     let parsed = predicates.into_iter().map(|predicate| -> syn::WherePredicate { parse_quote!(#predicate) });
     generics.make_where_clause().predicates.extend(parsed);

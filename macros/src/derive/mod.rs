@@ -3,6 +3,7 @@
 mod expand;
 mod parameters;
 mod parse;
+mod standard;
 
 use proc_macro2::{TokenStream, TokenTree};
 use quote::ToTokens;
@@ -13,7 +14,9 @@ use crate::syntax::any_token;
 pub fn expand(input: DeriveInput) -> syn::Result<TokenStream> {
     let container = parse::Container::new(input)?;
     let parameters = parameters::Parameters::new(&container)?;
-    Ok(expand::impls(&container, &parameters))
+    let mut impls = expand::impls(&container, &parameters);
+    impls.extend(standard::impls(&container));
+    Ok(impls)
 }
 
 /// Types are searched as tokens, because `shape![..]` hides its parts from syn.

@@ -6,7 +6,8 @@ use proc_macro2::TokenTree;
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::{
-    Attribute, Data, DeriveInput, Error, Generics, Ident, LitStr, Member, Path, Result, Type, parse_quote,
+    Attribute, Data, DeriveInput, Error, Fields, Generics, Ident, LitStr, Member, Path, Result, Type,
+    parse_quote,
 };
 
 use crate::syntax::any_token;
@@ -15,8 +16,18 @@ pub struct Container {
     pub krate: Path,
     pub name: Ident,
     pub generics: Generics,
+    /// The standard traits that were asked for.
+    pub derives: Vec<Standard>,
+    /// Every field, in the order written.
+    pub fields: Fields,
     pub listed: Vec<Field>,
     pub skipped: Vec<Field>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Standard {
+    Clone,
+    Debug,
 }
 
 pub struct Field {
@@ -32,8 +43,8 @@ impl Container {
             let message = "`Tensors` can be derived only for a struct; hold each alternative in an `Option`";
             return Err(Error::new(name.span(), message));
         };
-        let mut container =
-            Self { krate: crate_path(&attrs)?, name, generics, listed: vec![], skipped: vec![] };
+        let ((krate, derives), fields) = (struct_options(&attrs)?, data.fields.clone());
+        let mut container = Self { krate, name, generics, derives, fields, listed: vec![], skipped: vec![] };
         let mut segments = HashSet::new();
         for (member, field) in data.fields.members().zip(&data.fields) {
             container.add(member, field, &mut segments)?;
@@ -83,16 +94,35 @@ fn each_option(attrs: &[Attribute], mut read: impl FnMut(ParseNestedMeta<'_>) ->
     ours.try_for_each(|attribute| attribute.parse_nested_meta(&mut read))
 }
 
-/// A derive is not given `$crate`, so a user who has renamed the crate must say so.
-fn crate_path(attrs: &[Attribute]) -> Result<Path> {
-    let mut path = parse_quote!(::tenshape);
+/// The crate's path, and the standard traits to derive. A derive is not given `$crate`, so a user who has renamed the
+/// crate must say so.
+fn struct_options(attrs: &[Attribute]) -> Result<(Path, Vec<Standard>)> {
+    let (mut path, mut derives) = (parse_quote!(::tenshape), Vec::new());
     each_option(attrs, |option| {
+        if option.path.is_ident("derive") {
+            return option.parse_nested_meta(|name| add_derive(&name, &mut derives));
+        }
         if !option.path.is_ident("crate") {
-            return Err(option.error("expected `crate = ..`; `skip` and `rename` go on a field"));
+            return Err(
+                option.error("expected `derive(..)` or `crate = ..`; `skip` and `rename` go on a field")
+            );
         }
         let value = option.value()?;
         path = if value.peek(LitStr) { value.parse::<LitStr>()?.parse()? } else { value.parse()? };
         Ok(())
     })?;
-    Ok(path)
+    Ok((path, derives))
+}
+
+fn add_derive(name: &ParseNestedMeta<'_>, derives: &mut Vec<Standard>) -> Result<()> {
+    let standard = match name.path.get_ident() {
+        Some(ident) if ident == "Clone" => Standard::Clone,
+        Some(ident) if ident == "Debug" => Standard::Debug,
+        _ => return Err(name.error("expected `Clone` or `Debug`; implement any other trait by hand")),
+    };
+    if derives.contains(&standard) {
+        return Err(name.error("this trait is listed twice"));
+    }
+    derives.push(standard);
+    Ok(())
 }

@@ -43,16 +43,6 @@ impl Kind {
         self == other || (other.is_number() && self > other)
     }
 
-    pub fn default_dtype(self) -> DType {
-        match self {
-            Self::Bool => DType::Bool,
-            Self::String => DType::String,
-            Self::Integer => DType::I32,
-            Self::Float => DType::F32,
-            Self::Complex => DType::C64,
-        }
-    }
-
     pub fn noun(self) -> &'static str {
         match self {
             Self::Bool => "a `bool`",

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use proc_macro2::{Delimiter, Group, Ident, Literal, Span, TokenStream, TokenTree};
-use quote::{ToTokens, format_ident, quote, quote_spanned};
+use quote::{ToTokens, quote, quote_spanned};
 
 use super::constant::{Constant, Float, Value};
 use super::dtype::{DType, Kind};
@@ -12,7 +12,10 @@ use super::shape::{Comparison, Flat, Length};
 use super::split::in_table;
 use super::tokens::{double, listed, packed};
 use super::typing::{Typing, constants, misfit};
-use crate::syntax::argument;
+use crate::syntax::{argument, local};
+
+/// With more expressions than this, none may be a tensor. Telling tensors from plain values takes the compiler quadratic time.
+const MAX_SORTED: usize = 256;
 
 /// `statements` go before the rest.
 pub fn expand(
@@ -65,21 +68,15 @@ impl Expansion<'_> {
         }
     }
 
-    /// `inferred` stands for the constructor's parameters after the dtype and the shape.
-    fn call(
-        &self,
-        constructor: &str,
-        ty: &TokenStream,
-        inferred: &TokenStream,
-        elements: &TokenStream,
-    ) -> TokenStream {
-        let (krate, constructor) = (self.krate, format_ident!("{constructor}"));
+    /// The shape type, and the list of repeats.
+    fn layout(&self) -> (TokenStream, TokenStream) {
+        let krate = self.krate;
         let dims = self.flat.dims.iter().map(|&length| match length {
             Length::Known(1) => quote!(#krate::One),
             _ => quote!(#krate::Len<#length>),
         });
         let repeats = self.flat.repeats.iter().map(|(written, axis)| quote!((#written, #axis)));
-        quote!(#krate::__private::literal::#constructor::<#ty, (#(#dims,)*), #inferred>(#elements, &[#(#repeats),*]))
+        (quote!((#(#dims,)*)), quote!(&[#(#repeats),*]))
     }
 
     /// Elements of the type `ty`, which is `dtype` if the macro can tell. Those outside the table are evaluated in
@@ -87,6 +84,7 @@ impl Expansion<'_> {
     fn build(&self, ty: &TokenStream, dtype: Option<DType>, typing: &Typing<'_>) -> TokenStream {
         let (mut tabled, mut values, mut positions) = (Vec::new(), Vec::new(), Vec::new());
         let marks = in_table(&self.flat.elements, typing);
+        let expressions = self.flat.elements.iter().filter(|element| element.constant.is_none()).count();
         for (position, (&element, is_tabled)) in self.flat.elements.iter().zip(marks).enumerate() {
             if is_tabled {
                 tabled.push(element);
@@ -94,7 +92,8 @@ impl Expansion<'_> {
             }
             positions.extend((position as u64).to_le_bytes());
             values.push(match (&element.constant, typing) {
-                (None, _) => element.stream(),
+                (None, _) if expressions > MAX_SORTED => element.stream(),
+                (None, _) => self.expression(element, position),
                 (Some(constant), Typing::Inferred) => self.inferred(element, constant),
                 (Some(_), _) => {
                     let (support, span) = self.support_at(element.span());
@@ -103,14 +102,32 @@ impl Expansion<'_> {
                 }
             });
         }
-        if tabled.is_empty() {
-            return self.call("from_values", ty, &quote!(_, _), &quote!([#(#values),*]));
+        let (krate, (shape, repeats)) = (self.krate, self.layout());
+        let support = quote!(#krate::__private::literal);
+        let table = (!tabled.is_empty()).then(|| self.table(dtype, &tabled));
+        if let (Some(table), []) = (&table, &values[..]) {
+            return quote!(#support::from_table::<#ty, #shape>(#table, #repeats));
         }
-        let (table, positions) = (self.table(dtype, &tabled), Literal::byte_string(&positions));
-        if values.is_empty() {
-            return self.call("from_table", ty, &quote!(), &table);
+        let mut elements = quote!(#support::values::<#ty, _, _>([#(#values),*]));
+        if let Some(table) = table {
+            let positions = Literal::byte_string(&positions);
+            elements = quote!(#support::Values::among(#elements, #table, #positions));
         }
-        self.call("from_both", ty, &quote!(_, _), &quote!([#(#values),*], #positions, #table))
+        let (parts, all) = (local("parts"), local("all"));
+        quote!({
+            let mut #parts = #support::Parts::NEW;
+            let #all = #elements;
+            #parts.__build::<_, #shape>(#all, #repeats)
+        })
+    }
+
+    /// An element that is not a constant, as a value of the dtype. It may be a tensor.
+    fn expression(&self, element: &Element, position: usize) -> TokenStream {
+        let (support, start) = self.support_at(element.tokens[0].span());
+        let (expression, parts, end) =
+            (argument(&element.stream()), local("parts"), self.support_at(element.span()).1);
+        let item = quote_spanned!(start=> #support::Item::new(#expression));
+        quote_spanned!(end=> #item.__value(&mut #parts, #position))
     }
 
     /// A constant among expressions: as it was written, if Rust has such a literal.

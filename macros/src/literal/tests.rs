@@ -146,3 +146,12 @@ fn one_expression_leaves_the_constants_in_a_table() {
         }
     }
 }
+
+#[test]
+fn a_long_list_of_expressions_is_a_plain_array() {
+    let sorted = |len: usize| {
+        let expansion = try_tensor(format!("tenshape {}", "x, 0.5, ".repeat(len)).parse().unwrap()).unwrap();
+        expansion.to_string().matches("__value (").count()
+    };
+    assert_eq!([256, 257].map(sorted), [256, 0]);
+}

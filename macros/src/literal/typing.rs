@@ -25,7 +25,12 @@ pub fn constants<'a>(elements: &[&'a Element]) -> impl Iterator<Item = (&'a Elem
     elements.iter().filter_map(|&element| Some((element, element.constant.as_ref()?)))
 }
 
-pub fn infer<'a>(prefix: Option<&'a Type>, elements: &[&'a Element]) -> Result<Typing<'a>> {
+/// `default_float` is the dtype of floats, and of complex numbers' parts, that have no prefix or suffix.
+pub fn infer<'a>(
+    prefix: Option<&'a Type>,
+    elements: &[&'a Element],
+    default_float: DType,
+) -> Result<Typing<'a>> {
     let named = prefix.map(dtype_of).transpose()?.flatten();
     if let Some(dtype) = named {
         check_all(dtype, elements, "")?;
@@ -51,8 +56,12 @@ pub fn infer<'a>(prefix: Option<&'a Type>, elements: &[&'a Element]) -> Result<T
         (Some((DType::F64, _)), Kind::Complex) => (DType::C128, ""),
         (Some((dtype, _)), _) => (dtype, ""),
         (None, Kind::Integer) => (DType::I32, "; a prefix picks another dtype, as in `tensor![i64: ..]`"),
+        (None, Kind::Float) if default_float == DType::F64 => (DType::F64, ""),
         (None, Kind::Float) => (DType::F32, "; a prefix picks another dtype, as in `tensor![f64: ..]`"),
-        (None, _) => (kind.default_dtype(), ""),
+        (None, Kind::Complex) if default_float == DType::F64 => (DType::C128, ""),
+        (None, Kind::Complex) => (DType::C64, ""),
+        (None, Kind::Bool) => (DType::Bool, ""),
+        (None, Kind::String) => (DType::String, ""),
     };
     check_all(dtype, elements, advice)?;
     Ok(Typing::Known { dtype, prefix: None })

@@ -15,22 +15,22 @@ use crate::dtype::Element;
     note = "elements are never converted: write `n as i64` for a `usize`, or `text.to_owned()` for a `&str`"
 )]
 pub trait Holds<X, T> {
-    fn element(value: X) -> T;
+    fn elements<const N: usize>(all: [X; N]) -> [T; N];
 }
 
 #[diagnostic::do_not_recommend]
 impl<T: Element> Holds<T, T> for () {
     #[inline(always)]
-    fn element(value: T) -> T {
-        value
+    fn elements<const N: usize>(all: [T; N]) -> [T; N] {
+        all
     }
 }
 
 /// With a single impl, the compiler would commit to it before looking at its bound.
 #[diagnostic::do_not_recommend]
 impl<X: Fits> Holds<X, Different> for () {
-    fn element(_: X) -> Different {
-        Different
+    fn elements<const N: usize>(all: [X; N]) -> [Different; N] {
+        all.map(|_| Different)
     }
 }
 

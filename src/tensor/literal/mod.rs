@@ -1,6 +1,7 @@
 //! `tensor!`, and what it expands to. Users reach this module only as `__private::literal`.
 
 mod checks;
+mod elements;
 mod table;
 
 pub use std::string::String;
@@ -9,7 +10,8 @@ use num_complex::Complex;
 
 use self::checks::Holds;
 pub use self::checks::{Differ, INF, NAN, Row, Suffix, assert_differ, check_row, check_suffix};
-pub use self::table::{Bools, ByPrecision, Complexes, Floats, Integers, Packed, Strings, Table};
+pub use self::elements::{Item, Parts};
+pub use self::table::{Bools, ByPrecision, Complexes, Floats, Integers, Packed, Strings, Table, Values};
 use super::Tensor;
 use crate::dtype::Element;
 use crate::error::Report;
@@ -41,7 +43,7 @@ use crate::storage::count;
 /// | any, after a prefix | `tensor![f16: 1, 2]`, `tensor![Complex<f64>: 1]` | the prefix |
 ///
 /// **An annotation does not set the dtype**: `let x: Tensor<f64, _> = tensor![1.0]` is a type error. Write
-/// `tensor![f64: 1.0]`. Arithmetic on literals is Rust's, so `7 / 2` is 3; among floats it is refused.
+/// `tensor![f64: 1.0]`, or import [`prelude64`](crate::prelude64). Arithmetic on literals is Rust's, so `7 / 2` is 3; among floats it is refused.
 ///
 /// A prefix may be an alias or a type parameter. Integers need `T: Number`, and floats `T: Float`.
 ///
@@ -72,6 +74,25 @@ use crate::storage::count;
 /// const ROWS: usize = 2;
 /// assert_eq!(tensor![[7; 3]; ROWS], tensor![[7, 7, 7], [7, 7, 7]]);
 /// ```
+///
+/// # Tensors as elements
+///
+/// An element may also be a tensor of rank 0, or a reference to one. It counts as an expression of its dtype. The result is on
+/// the backend of those tensors, so gradients flow through the literal. Numbers and tensors on the CPU go with any backend.
+///
+/// ```
+/// use tenshape::prelude::*;
+///
+/// let (_, slope) = value_and_grad(&Tensor::scalar(0.0f64), |angle| {
+///     let (c, s) = (angle.cos(), angle.sin());
+///     let rotation = tensor![[&c, -&s, 0.0], [&s, &c, 0.0], [0.0, 0.0, 1.0]];
+///     rotation.matmul(&tensor![f64: 2, 0, 0]).sum()
+/// });
+/// assert_eq!(slope.item(), 2.0);
+/// ```
+///
+/// To join tensors that have axes, use [`Tensor::stack`]. A literal with more than 256 expressions takes only plain values; for
+/// that many tensors, use [`Tensor::stack_all`].
 ///
 /// # Pasting from NumPy
 ///
@@ -112,10 +133,28 @@ use crate::storage::count;
 ///
 /// # Panics
 ///
-/// If a repeat asks for more elements than memory can hold.
+/// If a repeat asks for more elements than memory can hold, or the tensors among the elements are on two devices.
 #[macro_export]
 macro_rules! tensor {
     ($($rows:tt)*) => { $crate::__private::tensor!($crate $($rows)*) };
+}
+
+/// As [`tensor!`](crate::tensor!), but floats are `f64` and complex numbers `Complex<f64>`, unless a prefix or a suffix
+/// says otherwise. An empty literal is `f64` too.
+///
+/// # Examples
+///
+/// ```
+/// use tenshape::{prelude::*, prelude64::tensor};
+///
+/// assert_eq!(tensor![1, 0.1].to_vec(), [1.0f64, 0.1]);
+/// assert_eq!(tensor![0.1j].item(), Complex::<f64>::new(0.0, 0.1));
+/// assert_eq!(tensor![f32: 0.1].item(), 0.1f32);
+/// ```
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __tensor64 {
+    ($($rows:tt)*) => { $crate::__private::tensor64!($crate $($rows)*) };
 }
 
 /// `(written, axis)`: once `written` elements have been given, the last block along `axis` is the only one
@@ -130,34 +169,13 @@ pub fn from_table<T: Element, S: Shape>(table: impl Table<T>, repeats: &[Repeat]
     build(table.elements(), repeats)
 }
 
-/// Builds a literal that has an expression among its elements.
-#[must_use]
+/// The elements of a literal that has an expression among them.
 #[inline]
-#[track_caller]
-pub fn from_values<X, S: Shape, T: Element, const N: usize>(all: [X; N], repeats: &[Repeat]) -> Tensor<T, S>
+pub fn values<X, T: Element, const N: usize>(all: [X; N]) -> Values<T, N>
 where
     (): Holds<X, T>,
 {
-    build(all.into_iter().map(<()>::element), repeats)
-}
-
-/// Builds a literal that has many constants, and `values` among them at `positions`, which are little-endian `u64`s.
-#[must_use]
-#[inline]
-#[track_caller]
-pub fn from_both<X, S: Shape, T: Element, const N: usize>(
-    values: [X; N],
-    positions: &[u8],
-    table: impl Table<T>,
-    repeats: &[Repeat],
-) -> Tensor<T, S>
-where
-    (): Holds<X, T>,
-{
-    let mut positions = positions.as_chunks().0.iter().copied().map(u64::from_le_bytes).peekable();
-    let (mut values, mut constants) = (values.into_iter().map(<()>::element), table.elements());
-    let next = |at| if positions.next_if_eq(&at).is_some() { values.next() } else { constants.next() };
-    build((0..).map_while(next), repeats)
+    Values(<()>::elements(all))
 }
 
 #[inline]

@@ -1,11 +1,11 @@
-//! A literal's constants, and how they become elements. The macro has checked that each is in range.
+//! The forms in which a literal's elements arrive, and how constants become elements. The macro has checked that each is in range.
 
 use num_complex::Complex;
 use num_traits::FromBytes;
 
 use crate::dtype::{DType, Element, Inexact, Number, Scalar};
 
-/// Constants that can be elements of type `T`.
+/// Constants, or values, that can be elements of type `T`.
 #[diagnostic::on_unimplemented(
     message = "the dtype `{T}` cannot hold this kind of literal",
     label = "not a value of `{T}`",
@@ -76,6 +76,43 @@ impl<T: Element, X: Table<T>> Table<T> for ByPrecision<X> {
     #[inline]
     fn elements(self) -> impl Iterator<Item = T> {
         if is_single::<T>() { self.singles } else { self.doubles }.elements()
+    }
+}
+
+/// Elements that were evaluated one by one.
+pub struct Values<T, const N: usize>(pub(super) [T; N]);
+
+#[diagnostic::do_not_recommend]
+impl<T, const N: usize> Table<T> for Values<T, N> {
+    #[inline]
+    fn elements(self) -> impl Iterator<Item = T> {
+        self.0.into_iter()
+    }
+}
+
+impl<T, const N: usize> Values<T, N> {
+    /// Puts these at `positions`, which are little-endian `u64`s, among many constants.
+    #[inline]
+    pub fn among<X>(self, constants: X, positions: &'static [u8]) -> Interleaved<T, N, X> {
+        Interleaved { values: self, constants, positions }
+    }
+}
+
+pub struct Interleaved<T, const N: usize, X> {
+    values: Values<T, N>,
+    constants: X,
+    positions: &'static [u8],
+}
+
+#[diagnostic::do_not_recommend]
+impl<T, const N: usize, X: Table<T>> Table<T> for Interleaved<T, N, X> {
+    #[inline]
+    fn elements(self) -> impl Iterator<Item = T> {
+        let mut positions = self.positions.as_chunks().0.iter().copied().map(u64::from_le_bytes).peekable();
+        let (mut values, mut constants) = (self.values.elements(), self.constants.elements());
+        (0..).map_while(
+            move |at| if positions.next_if_eq(&at).is_some() { values.next() } else { constants.next() },
+        )
     }
 }
 

@@ -1,0 +1,5 @@
+use tenshape::prelude::*;
+
+fn main() {
+    println!("{:e}", tensor![true, false]);
+}
