@@ -1,6 +1,6 @@
 """Checks that NumPy and safetensors read what tenshape writes.
 
-`cargo test --all-features --test suite files::written` writes the files. Give their folder, `target/tmp/written`.
+`cargo test --all-features --test suite opens` writes the files. Give their folder, `target/tmp/written`.
 """
 
 import argparse
@@ -74,6 +74,14 @@ def main() -> None:
         with np.load(folder / file) as archive:
             compare(file, dict(archive), samples("bf16"))
     compare("safetensors", read_safetensors(folder / "samples.safetensors"), samples("c128", "string"))
+
+    # As `tests/suite/tables.rs` saves them.
+    tables: Arrays = {
+        "floats": np.loadtxt(folder / "table.csv", delimiter=",", skiprows=1),
+        "complex": np.loadtxt(folder / "complex.txt", dtype=complex),
+    }
+    floats = np.array([[0.1, -2.5e-300, np.inf], [1 / 3, np.nan, -0.0]])
+    compare("text", tables, {"floats": floats, "complex": np.array([0.1 - 2e30j, -1.5])})
 
 
 if __name__ == "__main__":

@@ -12,6 +12,8 @@ pub use crate::dtype::{
 };
 #[cfg(feature = "nalgebra")]
 pub use crate::io::MatrixShape;
+#[cfg(feature = "csv")]
+pub use crate::io::TableShape;
 
 pub use crate::grad::LossShape;
 pub use crate::ops::{Branches, Expression, IntoDdof, Operand, PartLengths, Term};

@@ -72,14 +72,14 @@ impl Error {
     }
 
     /// Says where the fault lies, ahead of what is known so far.
-    #[cfg(any(feature = "_files", feature = "gpu"))]
+    #[cfg(any(feature = "_files", feature = "csv", feature = "gpu"))]
     #[cold]
     pub(crate) fn within(mut self, place: impl fmt::Display) -> Self {
         self.0.message = format!("{place}: {}", self.0.message);
         self
     }
 
-    #[cfg(feature = "_files")]
+    #[cfg(any(feature = "_files", feature = "csv"))]
     #[cold]
     pub(crate) fn caused_by(mut self, source: std::io::Error) -> Self {
         self.0.source = Some(AssertUnwindSafe(source));

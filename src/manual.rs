@@ -23,7 +23,14 @@ pub mod data {}
 #[cfg_attr(
     any(
         not(doctest),
-        all(feature = "npy", feature = "safetensors", feature = "serde", feature = "ndarray", feature = "nalgebra")
+        all(
+            feature = "npy",
+            feature = "safetensors",
+            feature = "csv",
+            feature = "serde",
+            feature = "ndarray",
+            feature = "nalgebra"
+        )
     ),
     doc = include_str!("../docs/files.md")
 )]

@@ -19,9 +19,10 @@ fn files(extension: &str) -> Vec<PathBuf> {
 #[test]
 fn each_mistake_is_one_short_error_on_the_users_line() {
     let cases = trybuild::TestCases::new();
-    // The ops in `spectral` need the feature `linalg`.
+    // The ops in `spectral` need the feature `linalg`, and those in `tables` need `csv`.
     let mut paths = files("rs");
     paths.retain(|path| cfg!(feature = "linalg") || !path.starts_with("ui-tests/spectral"));
+    paths.retain(|path| cfg!(feature = "csv") || !path.starts_with("ui-tests/tables"));
     paths.iter().for_each(|path| cases.compile_fail(path));
     drop(cases); // This runs them.
 

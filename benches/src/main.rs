@@ -61,7 +61,7 @@ enum Suite {
     Compile(compile::Options),
     /// A first build with default features, beside candle-core's
     Install,
-    /// Loading a large `.npy` file beside NumPy, and mapping safetensors
+    /// Loading a large `.npy` file and a table of text beside NumPy, and mapping safetensors
     Files(files::Options),
     /// Reading a tensor from JSON, beside Python's `json` and NumPy
     Json(json::Options),

@@ -24,6 +24,8 @@ pub use erased::{Erased, SingleTensor};
 pub use field::field;
 #[cfg(feature = "serde")]
 pub(crate) use json::NUMBER_KEY;
+#[cfg(feature = "csv")]
+pub(crate) use json::decimal::Decimal;
 use load::claims_under;
 pub use load::{FromTensors, Source};
 pub use logs::{Loggable, Logs, LogsIter, RankZero, ResolvedLogs};

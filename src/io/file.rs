@@ -1,13 +1,17 @@
 //! Opening files, and putting what goes wrong into words.
 
 use std::fs::File;
-use std::io::{self, Read, Seek, SeekFrom};
+use std::io;
+#[cfg(feature = "_files")]
+use std::io::{Read, Seek, SeekFrom};
 use std::path::Path;
 
 use super::opened::Opened;
 use crate::error::{Error, Report, Result, error};
 
+#[cfg(feature = "_files")]
 pub(super) trait Input: Read + Seek {}
+#[cfg(feature = "_files")]
 impl<R: Read + Seek> Input for R {}
 
 /// Converts the failure of a read.
@@ -40,6 +44,7 @@ pub(super) fn unusable(cause: io::Error) -> Error {
 }
 
 /// The number of bytes from the reader's position to its end.
+#[cfg(feature = "_files")]
 pub(super) fn remaining(input: &mut dyn Input) -> Result<u64> {
     let mut measure = || {
         let (start, end) = (input.stream_position()?, input.seek(SeekFrom::End(0))?);
@@ -50,6 +55,7 @@ pub(super) fn remaining(input: &mut dyn Input) -> Result<u64> {
 }
 
 /// Reads `len` bytes, or as many as there are. Only those that arrive take memory.
+#[cfg(feature = "_files")]
 pub(super) fn read_up_to(input: &mut dyn Read, len: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     input.take(len).read_to_end(&mut bytes).map_err(failed)?;
@@ -57,6 +63,7 @@ pub(super) fn read_up_to(input: &mut dyn Read, len: u64) -> Result<Vec<u8>> {
 }
 
 /// The error for input that is not in `format`. It begins with `start`, and goes on in `rest`.
+#[cfg(feature = "_files")]
 pub(super) fn not_a(format: &str, start: &[u8], rest: &mut dyn Read) -> Error {
     let start = [start, &read_up_to(rest, 64).unwrap_or_default()].concat();
     let found = match &start[..] {

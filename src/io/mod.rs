@@ -8,7 +8,7 @@ mod bytes;
 mod containers;
 #[cfg(feature = "_files")]
 mod contents;
-#[cfg(feature = "_files")]
+#[cfg(any(feature = "_files", feature = "csv"))]
 mod file;
 #[cfg(feature = "nalgebra")]
 mod nalgebra;
@@ -16,18 +16,22 @@ mod nalgebra;
 mod ndarray;
 #[cfg(feature = "npy")]
 mod npy;
-#[cfg(feature = "_files")]
+#[cfg(any(feature = "_files", feature = "csv"))]
 mod opened;
 #[cfg(feature = "safetensors")]
 mod safetensors;
-#[cfg(feature = "_files")]
+#[cfg(any(feature = "_files", feature = "csv"))]
 mod save;
 #[cfg(feature = "serde")]
 mod serde;
 #[cfg(feature = "_files")]
 mod spool;
+#[cfg(feature = "csv")]
+mod table;
 
 #[cfg(feature = "nalgebra")]
 pub use self::nalgebra::MatrixShape;
+#[cfg(feature = "csv")]
+pub use self::table::{TableShape, TextFormat};
 #[cfg(feature = "_files")]
 pub use self::{archive::Archive, containers::TensorFiles};

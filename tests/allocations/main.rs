@@ -13,5 +13,7 @@ mod linalg;
 mod literal;
 mod refusals;
 mod sharing;
+#[cfg(feature = "csv")]
+mod tables;
 mod temporaries;
 mod unary;

@@ -45,6 +45,8 @@ mod scaling;
 mod scientific;
 mod slicing;
 mod statistics;
+#[cfg(feature = "csv")]
+mod tables;
 #[cfg(all(feature = "parallel", panic = "unwind", not(target_family = "wasm")))]
 mod threads;
 mod typing;

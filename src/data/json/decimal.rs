@@ -1,9 +1,9 @@
-//! The exact value of a JSON number, for the questions that a float cannot answer.
+//! The exact value of a decimal number, for the questions that a float cannot answer.
 
 use std::cmp::Ordering;
 
 /// `0.digits × 10^exponent`, where the digits have no zero at either end. Zero has none.
-pub(super) struct Decimal<'a> {
+pub(crate) struct Decimal<'a> {
     is_negative: bool,
     /// May hold the decimal point, which means nothing here.
     digits: &'a str,
@@ -11,7 +11,7 @@ pub(super) struct Decimal<'a> {
 }
 
 impl<'a> Decimal<'a> {
-    pub(super) fn new(number: &'a str) -> Self {
+    pub(crate) fn new(number: &'a str) -> Self {
         let unsigned = number.trim_start_matches('-');
         let (mantissa, power) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
         let power = power.parse().unwrap_or(if power.starts_with('-') { i64::MIN } else { i64::MAX });
@@ -31,7 +31,7 @@ impl<'a> Decimal<'a> {
     }
 
     /// The value, unless it has a fraction or overflows.
-    pub(super) fn to_integer(&self) -> Option<i128> {
+    pub(crate) fn to_integer(&self) -> Option<i128> {
         if self.digits.is_empty() {
             return Some(0);
         }

@@ -1,6 +1,6 @@
 //! Tensors from JSON text, in one pass and with no tree of values.
 
-mod decimal;
+pub(super) mod decimal;
 mod element;
 mod rows;
 mod syntax;
