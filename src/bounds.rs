@@ -16,11 +16,12 @@ pub use crate::io::MatrixShape;
 pub use crate::io::TableShape;
 
 pub use crate::grad::LossShape;
-pub use crate::ops::{Branches, Expression, IntoDdof, Operand, PartLengths, Term};
+pub use crate::ops::{Branches, Expression, IndexList, IntoDdof, Operand, PartLengths, Term, Update};
 pub use crate::ops::{Fractions, GridVectors, IndexedByPairs, WeightsFor};
 pub use crate::shape::{
-    AddLen, AxesOf, BroadcastTo, Concat, CutRange, Flatten, IntoLength, IntoShape, MatMul, Matrix, MayBeOne,
-    MinLen, Named, NewAxisOf, OrderOf, Position, RightHandSide, SameDim, SameShape, Vector,
+    AddLen, AxesOf, BroadcastTo, Concat, CutRange, Flatten, HasRank, IntoLength, IntoShape, MatMul, Matrix,
+    MayBeOne, MinLen, Named, NewAxisOf, OrderOf, Position, RightHandSide, SameDim, SameShape, StaticLen,
+    Vector,
 };
 pub use crate::shape::{Kron, ListedAxes};
-pub use crate::tensor::{IndexOf, Nested};
+pub use crate::tensor::{IndexOf, Nested, SignedIndexOf};

@@ -162,7 +162,7 @@ pub mod __private {
 
     pub use crate::data::{Path, Rebuild, Source, Visit, Visitor, Walk, field, groups};
     // rustdoc would spell out the aliases `Binary` and `Unary` in every signature if they were not exported.
-    pub use crate::ops::{Binary, Unary, assert_close, notation};
+    pub use crate::ops::{Binary, Unary, assert_close, notation, parts};
     pub use crate::shape::{
         CountLater, Cursor, Cut, CutRange, Inferred, MeasureLater, Placement, Position, ReshapeProbe,
         index_or_range,

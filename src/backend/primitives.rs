@@ -115,6 +115,18 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
         Ok(())
     }
 
+    /// `binary` into a region of `target`, as `assign` writes. On the CPU, `value` may have another dtype.
+    #[doc(hidden)]
+    fn binary_assign_at(
+        op: BinaryOp,
+        target: &mut Array<Self>,
+        region: &[Span],
+        value: Array<Self>,
+    ) -> Result<()> {
+        let results = Self::binary(op, target.clone().slice(region), value)?;
+        Self::assign(target, region, &results)
+    }
+
     /// Scales half precision in `f32`, and rounds once. A failure leaves `x` as it was.
     #[doc(hidden)]
     fn scale(scaling: Scaling, x: &mut Array<Self>) -> Result<()> {

@@ -42,6 +42,22 @@ impl<B: Primitives> Array<B> {
         self.footprint().copy_credit.store(self.len(), Relaxed);
     }
 
+    /// Runs a write to a region of this array, and grants credit if that had to replace a shared buffer.
+    pub(crate) fn write_region(&mut self, write: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let (before, was_contiguous) = (self.buffer_id(), self.layout.is_contiguous());
+        write(self)?;
+        if was_contiguous && self.buffer_id() != before {
+            self.grant_copy_credit();
+        }
+        Ok(())
+    }
+
+    /// This array as a value to write into `target`. A small part of the target's own buffer is copied, since the write
+    /// would otherwise copy the whole target.
+    pub(crate) fn apart_from<C: Primitives>(self, target: &Array<C>) -> Result<Self> {
+        if self.buffer_id() == target.buffer_id() { self.compact() } else { Ok(self) }
+    }
+
     /// This slice, copied if its buffer has credit for that.
     #[inline]
     pub(crate) fn spend_copy_credit(self) -> Result<Self> {

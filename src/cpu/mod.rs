@@ -93,6 +93,15 @@ impl Primitives for Cpu {
         elementwise::binary::binary_assign(op, a, &b)
     }
 
+    fn binary_assign_at(
+        op: BinaryOp,
+        target: &mut Array<Self>,
+        region: &[Span],
+        value: Array<Self>,
+    ) -> Result<()> {
+        elementwise::update::by_array(op, target, region, &value)
+    }
+
     fn scale(scaling: Scaling, x: &mut Array<Self>) -> Result<()> {
         elementwise::binary::scale(scaling, x)
     }

@@ -129,7 +129,7 @@ pub trait Inexact: Number + ToFloat<Output = Self> + ToTotal<Output = Self> {}
 #[diagnostic::on_unimplemented(
     message = "this op needs real floats, but the dtype is `{Self}`",
     label = "not defined for `{Self}`",
-    note = "`cast::<f32>()` the tensor first"
+    note = "write a plain number as a float, `0.0` and not `0`; a tensor needs `cast::<f32>()` first"
 )]
 pub trait Float:
     Real

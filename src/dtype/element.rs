@@ -25,7 +25,8 @@ use super::{Absorb, Arithmetic, Convert, DType};
 #[diagnostic::on_unimplemented(
     message = "a tensor cannot hold `{Self}`",
     label = "not a dtype",
-    note = "the dtypes are `bool`, `i8` to `i64`, `u8` to `u64`, `f16`, `bf16`, `f32`, `f64`, `Complex<f32>`, `Complex<f64>` and `String`"
+    note = "the dtypes are `bool`, `i8` to `i64`, `u8` to `u64`, `f16`, `bf16`, `f32`, `f64`, `Complex<f32>`, `Complex<f64>` and `String`",
+    note = "convert a `usize` with `as i64`"
 )]
 pub trait Element:
     Clone

@@ -13,6 +13,7 @@ mod indexing;
 mod arrange;
 
 mod linalg;
+mod misnamed;
 mod nn;
 #[allow(missing_docs, reason = "public only for the macros")]
 pub mod notation;
@@ -27,12 +28,15 @@ mod numerical;
 
 pub use arrange::grid::{GridVectors, meshgrid, meshgrid_ij, try_meshgrid, try_meshgrid_ij};
 pub use arrange::pad::Pad;
+pub use arrange::parts;
 pub use elementwise::close::assert_close;
 pub use elementwise::lazy::{Binary, Expression, Lazy, Term, Unary};
 pub use elementwise::map::UnaryKernel;
 pub use elementwise::operand::{Branches, Operand};
+pub use indexing::list::IndexList;
 pub use indexing::pairs::IndexedByPairs;
 pub use indexing::slice::PartLengths;
+pub use indexing::update::Update;
 #[cfg(feature = "linalg")]
 pub use linalg::MatrixNorm;
 pub use linalg::{Decompose, Lu};

@@ -59,6 +59,7 @@ impl<S, At, A: AxisOf<S, At>> AxesOf<S, Single<At>> for A {
 pub trait AxisList<S, At>: Copy + Sealed {
     type Removed: Shape;
     type Kept: Shape;
+    type Resized: Shape;
     /// The listed axes themselves.
     type Listed;
 
@@ -152,23 +153,28 @@ where
 pub trait Mask<S, Loose> {
     type Removed: Shape;
     type Kept: Shape;
+    type Resized: Shape;
 }
 
 impl<S: Shape, Loose: Shape> Mask<S, Loose> for Dyn {
     type Removed = Loose;
     type Kept = S::Loose;
+    type Resized = S::Loose;
 }
 impl<S: Shape, Loose> Mask<S, Loose> for UTerm {
     type Removed = S;
     type Kept = S;
+    type Resized = S;
 }
 impl<S: HasFirst, Loose, U: Mask<S::Rest, Loose>> Mask<S, Loose> for UInt<U, B0> {
     type Removed = Then<(S::First,), U::Removed>;
     type Kept = Then<(S::First,), U::Kept>;
+    type Resized = Then<(S::First,), U::Resized>;
 }
 impl<S: HasFirst, Loose, U: Mask<S::Rest, Loose>> Mask<S, Loose> for UInt<U, B1> {
     type Removed = U::Removed;
     type Kept = Then<(One,), U::Kept>;
+    type Resized = Then<(Dyn,), U::Resized>;
 }
 
 macro_rules! tuples {
@@ -186,6 +192,7 @@ macro_rules! tuples {
         {
             type Removed = Set::Removed;
             type Kept = Set::Kept;
+            type Resized = Set::Resized;
             type Listed = ($($axis::Dim,)+);
 
             #[inline]
@@ -233,6 +240,7 @@ macro_rules! run_time_lists {
         impl<S: Shape, $($generics)*> AxisList<S, ()> for $list {
             type Removed = DynShape;
             type Kept = S::Loose;
+            type Resized = S::Loose;
             type Listed = DynShape;
 
             fn list(self, dims: &[usize]) -> Result<Dims> {

@@ -151,7 +151,7 @@ pub trait NewAxisOf<S>: Copy + Sealed {
 
 /// The position that `index`, negative from the end, means among `len`.
 #[inline]
-pub(super) fn within(index: i128, len: usize) -> Option<usize> {
+pub(crate) fn within(index: i128, len: usize) -> Option<usize> {
     usize::try_from(if index < 0 { index + len as i128 } else { index }).ok().filter(|&index| index < len)
 }
 

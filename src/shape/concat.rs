@@ -32,8 +32,8 @@ where
     type Right = <Along as AxisOf<Rhs>>::Dim;
 }
 
-/// The run-time part of [`Concat`], for one or more shapes of which the first has the axis.
-pub fn check_concat<'a>(mut shapes: impl Iterator<Item = &'a [usize]>, axis: usize) -> Result<()> {
+/// The run-time part of [`Concat`], for one or more shapes of which the first has the axis. Returns the joined shape.
+pub fn check_concat<'a>(mut shapes: impl Iterator<Item = &'a [usize]>, axis: usize) -> Result<Dims> {
     let first = shapes.next().unwrap_or_default();
     let mut joined = Dims::from_slice(first);
     for other in shapes {
@@ -41,5 +41,5 @@ pub fn check_concat<'a>(mut shapes: impl Iterator<Item = &'a [usize]>, axis: usi
         ensure!(agree, Shape, "shapes {first:?} and {other:?} differ other than along axis {axis}");
         joined[axis] = joined[axis].saturating_add(other[axis]);
     }
-    count(&joined).map(drop)
+    count(&joined).map(|_| joined)
 }

@@ -114,6 +114,19 @@ dims! {
     [A: Named] A => AxisKind::Named(A::NAME), Self;
 }
 
+/// An axis whose length the compiler knows: [`Len`] or [`One`].
+#[diagnostic::on_unimplemented(
+    message = "the length of the axis `{Self}` is not known at compile time",
+    label = "this needs a static length",
+    note = "`eye(n)` takes the length as an argument"
+)]
+pub trait StaticLen: Dim {}
+
+#[diagnostic::do_not_recommend]
+impl<const N: usize> StaticLen for Len<N> {}
+#[diagnostic::do_not_recommend]
+impl StaticLen for One {}
+
 /// Declares axis names: run-time lengths that cannot be mixed up.
 ///
 /// A name matches only itself, `1` and `Dyn`, and never stretches; lengths are still compared at run time.

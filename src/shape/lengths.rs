@@ -118,7 +118,7 @@ computes!(run_time: [] Dyn, [A: Named] A; static: [const N: usize] Len<N>, [] On
 #[diagnostic::on_unimplemented(
     message = "the compiler cannot add the lengths `{Self}` and `{Rhs}`",
     label = "a length here is generic, or off the table of computed lengths",
-    note = "give the axis as a `usize`, such as `0`; the result's lengths are then `Dyn`"
+    note = "`tenshape::concatenate![axis, a, b]` takes any lengths; the joined axis is then `Dyn`"
 )]
 pub trait AddLen<Rhs> {
     /// The sum.

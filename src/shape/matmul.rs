@@ -9,7 +9,7 @@ use crate::seal::Seal;
 #[diagnostic::on_unimplemented(
     message = "this op needs exactly one axis, but the shape is `{Self}`",
     label = "not a vector",
-    note = "`flatten()` makes any tensor a vector"
+    note = "to multiply by a matrix, use `matmul`; `flatten()` makes any tensor a vector"
 )]
 pub trait Vector: Shape {
     /// The one axis.

@@ -3,7 +3,7 @@
 use super::axes::{AxisList, Several, Single};
 use super::axis::Sealed;
 use super::lengths::{Compute, Times};
-use super::{AxisOf, DynShape, Shape, for_each_rank};
+use super::{AxisOf, Dyn, DynShape, Shape, for_each_rank};
 use crate::error::Result;
 use crate::seal::Seal;
 use crate::storage::Dims;
@@ -63,6 +63,8 @@ pub trait ListedAxes<S, At>: Copy + Sealed {
     type Listed;
     /// The other axes.
     type Others: Shape;
+    /// The shape with `Dyn` in the place of each listed axis.
+    type Resized: Shape;
 
     #[doc(hidden)]
     fn resolve_list(self, dims: &[usize]) -> Result<Dims>;
@@ -72,6 +74,7 @@ pub trait ListedAxes<S, At>: Copy + Sealed {
 impl<S, At, A: AxisOf<S, At>> ListedAxes<S, Single<At>> for A {
     type Listed = (A::Dim,);
     type Others = A::Splice<()>;
+    type Resized = A::Splice<(Dyn,)>;
 
     #[inline]
     fn resolve_list(self, dims: &[usize]) -> Result<Dims> {
@@ -83,6 +86,7 @@ impl<S, At, A: AxisOf<S, At>> ListedAxes<S, Single<At>> for A {
 impl<S, At, L: AxisList<S, At>> ListedAxes<S, Several<At>> for L {
     type Listed = L::Listed;
     type Others = L::Removed;
+    type Resized = L::Resized;
 
     #[inline]
     fn resolve_list(self, dims: &[usize]) -> Result<Dims> {

@@ -57,6 +57,13 @@ pub trait Ranked: Shape {
     type Rank: ArrayLength;
 }
 
+/// A shape that can have `R` axes: one of that rank, or [`DynShape`], which is checked at run time.
+#[diagnostic::on_unimplemented(message = "shape `{Self}` does not have {R} axes", label = "wrong rank")]
+pub trait HasRank<const R: usize>: Shape {}
+
+#[diagnostic::do_not_recommend]
+impl<const R: usize> HasRank<R> for DynShape {}
+
 /// A shape whose rank, up to 32, is known at run time. It takes every op, and each is checked then.
 ///
 /// # Examples
@@ -197,6 +204,9 @@ macro_rules! shapes {
     ($($rank:tt $number:ident [$($axis:ident)*] => $pushed:ty;)+) => {$(
         #[diagnostic::do_not_recommend]
         impl<$($axis: Dim),*> Shape for ($($axis,)*) {}
+
+        #[diagnostic::do_not_recommend]
+        impl<$($axis: Dim),*> HasRank<$rank> for ($($axis,)*) {}
 
         impl<$($axis: Dim),*> Ranked for ($($axis,)*) {
             type Rank = $number;

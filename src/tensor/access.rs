@@ -9,7 +9,7 @@ use crate::cpu::arrange::copy;
 use crate::cpu::strings;
 use crate::dtype::{DType, Element};
 use crate::error::{Report, Result, error, fallible};
-use crate::shape::{AxisOf, Dim, Length, SameShape, Shape, ShapeOf};
+use crate::shape::{AxisOf, Dim, HasRank, Len, Length, SameShape, Shape, ShapeOf, Structure};
 use crate::storage::{Layout, Offsets, Output, Stack, out_of_memory};
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
@@ -28,6 +28,29 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
             Held::Shared(shared) if S::COUNT.is_none() => &shared.dims,
             _ => S::DIMS,
         }
+    }
+
+    /// Returns the length of each axis in an array, which a pattern can take apart.
+    ///
+    /// # Panics
+    ///
+    /// If a `DynShape` turns out to have another rank.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let [rows, columns] = tensor![[1, 2, 3], [4, 5, 6]].dims_array();
+    /// assert_eq!((rows, columns), (2, 3));
+    /// ```
+    #[fallible]
+    #[inline]
+    pub fn dims_array<const R: usize>(&self) -> Result<[usize; R]>
+    where
+        S: HasRank<R>,
+    {
+        let dims = self.dims();
+        dims.try_into().map_err(|_| error!(Shape, "expected rank {R}, but the shape is {dims:?}"))
     }
 
     /// Returns the lengths together with the shape's type, to build another tensor like this one.
@@ -296,6 +319,31 @@ impl<T: Element, S: Shape> Tensor<T, S> {
         }
     }
 
+    /// Copies the elements of a vector into an array, which a pattern can take apart.
+    ///
+    /// # Panics
+    ///
+    /// If a length or a rank known only at run time turns out to differ.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let [x, y, z] = tensor![1.0, 2.0, 3.0].to_array();
+    /// assert_eq!(x + y, z);
+    /// ```
+    #[fallible]
+    #[inline]
+    pub fn to_array<const N: usize>(&self) -> Result<[T; N]>
+    where
+        S: SameShape<(Len<N>,)>,
+    {
+        if const { S::COUNT.is_none() } {
+            <(Len<N>,)>::PATTERN.check(self.dims())?;
+        }
+        Ok(std::array::from_fn(|position| self.element_at(&[position]).clone()))
+    }
+
     /// Returns the elements in row-major order, in the tensor's own allocation if nothing shares it.
     ///
     /// # Examples
@@ -387,18 +435,3 @@ impl<'a, T: Element, S: Shape> IntoIterator for &'a Tensor<T, S> {
         self.iter()
     }
 }
-
-/// Whole tensors are equal if their lengths and all their elements are. `equal` compares element by element.
-impl<T: Element, S: Shape + SameShape<R>, R: Shape, B: Backend> PartialEq<Tensor<T, R, B>>
-    for Tensor<T, S, B>
-{
-    #[track_caller]
-    fn eq(&self, other: &Tensor<T, R, B>) -> bool {
-        self.dims() == other.dims() && {
-            let (a, b) = (self.to_cpu(), other.to_cpu());
-            a.as_slice().zip(b.as_slice()).map_or_else(|| a.iter().eq(&b), |(a, b)| a == b)
-        }
-    }
-}
-
-impl<T: Element + Eq, S: Shape, B: Backend> Eq for Tensor<T, S, B> {}

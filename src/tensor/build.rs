@@ -6,7 +6,7 @@ use super::Tensor;
 use crate::backend::{Array, Backend, Cpu, Primitives};
 use crate::dtype::{Element, NumberOrBool, Plain, convert};
 use crate::error::{Report, Result, fallible};
-use crate::shape::{Dim, Dyn, IntoLength, IntoShape, Shape};
+use crate::shape::{Dim, Dyn, IntoLength, IntoShape, Length, Shape, ShapeOf, StaticLen, Structure};
 use crate::storage::{Buffer, Dims, Layout, count};
 
 /// The lengths of a shape argument, checked against its type and the limits.
@@ -277,7 +277,9 @@ impl<T: Element> Tensor<T, ()> {
 }
 
 impl<T: Element, N: Dim> Tensor<T, (N, N)> {
-    /// Returns the identity matrix. `len` is a `usize`, `Len::<3>`, `shape![3]` or `x.dim(axis)`.
+    /// Returns the identity matrix of `len` rows. If the type gives the size, call [`Self::identity`].
+    ///
+    /// `len` is a `usize`, which gives `Dyn` axes, or `Len::<3>`, `shape![3]` or `x.dim(axis)`.
     ///
     /// # Examples
     ///
@@ -301,6 +303,44 @@ impl<T: Element, N: Dim> Tensor<T, (N, N)> {
             );
         }
         Self::try_from_fn((len, len), |[i, j]| convert(&(i == j)))
+    }
+
+    /// Returns the identity matrix of the static size that its type gives. [`Self::eye`] takes the size as an argument.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let pose: Tensor<f64, shape![2, 2]> = Tensor::identity();
+    /// assert_eq!(pose, tensor![f64: [1, 0], [0, 1]]);
+    /// ```
+    #[must_use]
+    #[inline]
+    #[track_caller]
+    pub fn identity() -> Self
+    where
+        T: NumberOrBool,
+        N: StaticLen,
+    {
+        Self::try_eye(Length::<N>::of(<(N,)>::DIMS[0])).in_op("identity").or_panic()
+    }
+}
+
+/// Zeros. An axis whose length is known only at run time has length 0, and a `DynShape` has one such axis.
+///
+/// # Examples
+///
+/// ```
+/// # use tenshape::prelude::*;
+/// assert_eq!(Tensor::<i32, shape![2]>::default(), tensor![0, 0]);
+/// assert_eq!(Tensor::<f32, shape![Dyn, 3]>::default().dims(), [0, 3]);
+/// ```
+impl<T: Element, S: Shape> Default for Tensor<T, S> {
+    #[inline]
+    #[track_caller]
+    fn default() -> Self {
+        let dims = if S::PATTERN.0.is_some() { S::DIMS } else { &[0] };
+        Self::filled(&ShapeOf::new(dims), T::default()).in_op("default").or_panic()
     }
 }
 

@@ -13,7 +13,9 @@ use crate::shape::{DynShape, Shape, for_each_rank};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is not an index of shape `{S}`",
     label = "expected an array with one `usize` for each axis",
-    note = "to take rows or ranges, use `slice(s![..])`"
+    note = "to take rows or ranges, use `slice(s![..])`",
+    note = "for one element at a signed position or a tensor of rank 0, use `at(..)`",
+    note = "to pick by a `bool` mask, use `filter(&mask)`; by a tensor of positions, `take(axis, &positions)`"
 )]
 pub trait IndexOf<S>: Coordinates {}
 
@@ -84,9 +86,8 @@ fn check(index: impl Coordinates, dims: &[usize]) -> Result<()> {
 }
 
 #[inline(always)]
-fn row_major_position(index: impl Coordinates, dims: &[usize]) -> Result<usize> {
-    check(index, dims)?;
-    Ok(index.coordinates().iter().zip(dims).fold(0, |position, (at, len)| position * len + at))
+fn row_major_position(index: &[usize], dims: &[usize]) -> usize {
+    index.iter().zip(dims).fold(0, |position, (at, len)| position * len + at)
 }
 
 impl<T: Element, S: Shape> Tensor<T, S> {
@@ -103,15 +104,21 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// ```
     #[inline]
     pub fn try_index(&self, index: impl IndexOf<S>) -> Result<&T> {
-        Ok(match self.held() {
-            Held::Inline(elements) => &elements[row_major_position(index, S::DIMS)?],
+        check(index, self.dims())?;
+        Ok(self.element_at(index.coordinates()))
+    }
+
+    /// The element at an index that is in range.
+    #[inline(always)]
+    pub(super) fn element_at(&self, index: &[usize]) -> &T {
+        match self.held() {
+            Held::Inline(elements) => &elements[row_major_position(index, S::DIMS)],
             Held::Shared(shared) => {
-                check(index, self.dims())?;
-                let steps = index.coordinates().iter().zip(&*shared.strides);
+                let steps = index.iter().zip(&*shared.strides);
                 let distance: isize = steps.map(|(&at, stride)| at as isize * stride).sum();
                 &shared.buffer.as_slice()[shared.offset.wrapping_add_signed(distance)]
             }
-        })
+        }
     }
 
     /// As `&mut t[[i, j]]`, but returns an error for an index that is out of range, or if memory cannot hold
@@ -132,7 +139,8 @@ impl<T: Element, S: Shape> Tensor<T, S> {
     /// ```
     #[inline]
     pub fn try_index_mut(&mut self, index: impl IndexOf<S>) -> Result<&mut T> {
-        let position = row_major_position(index, self.dims())?;
+        check(index, self.dims())?;
+        let position = row_major_position(index.coordinates(), self.dims());
         let (elements, offset) = self.writable().in_op("index")?;
         Ok(&mut elements[offset + position])
     }

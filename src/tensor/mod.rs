@@ -1,7 +1,9 @@
 //! The tensor type: building it, reading it, writing it and changing its type.
 
 mod access;
+mod at;
 mod build;
+mod compare;
 mod fixed;
 mod index;
 pub(crate) mod inline;
@@ -16,6 +18,7 @@ mod small;
 pub(crate) mod statistics;
 
 pub use access::Iter;
+pub use at::SignedIndexOf;
 pub(crate) use build::checked_dims;
 pub use index::IndexOf;
 pub use nested::Nested;

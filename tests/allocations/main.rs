@@ -17,3 +17,4 @@ mod sharing;
 mod tables;
 mod temporaries;
 mod unary;
+mod updates;

@@ -17,6 +17,8 @@ mod fixed;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod gradients;
+mod idioms;
+mod joins;
 mod json;
 mod kernel;
 mod lazy;
@@ -52,4 +54,5 @@ mod threads;
 mod typing;
 mod unary;
 mod unary_layouts;
+mod updates;
 mod values;

@@ -3,11 +3,12 @@
 use crate::backend::{Array, Cpu};
 use crate::cpu::machine::threads::{Cost, Units};
 use crate::cpu::traversal::reader::Reader;
+use crate::cpu::traversal::region::Walk;
 use crate::cpu::traversal::strided;
 use crate::dtype::DType;
 use crate::error::Result;
-use crate::storage::nest::Nest;
-use crate::storage::{Output, Span, View, with_carrier};
+use crate::storage::nest::{MAX_OPERANDS, Nest};
+use crate::storage::{Layout, Output, Span, View, with_carrier};
 
 pub(crate) fn copy(x: &Array<Cpu>) -> Result<Array<Cpu>> {
     Array::build(x.dtype, x.dims(), |output| append(x, output))
@@ -36,6 +37,17 @@ pub(crate) fn make_writable(x: &mut Array<Cpu>) -> Result<()> {
 }
 
 pub(crate) fn assign(target: &mut Array<Cpu>, region: &[Span], value: &Array<Cpu>) -> Result<()> {
+    let has_plain_rows = matches!(value.layout.strides.last(), Some(0 | 1)) && value.len() != 0;
+    if !target.buffer.is_writable() && target.dtype != DType::String && has_plain_rows {
+        // The copy of a shared buffer leaves out the elements that the value replaces.
+        let places = Layout::row_major(target.dims(), 0).view(View::Slice(region));
+        let (buffers, layouts) = ([value.buffer.values()], std::slice::from_ref(&value.layout));
+        let walk = Walk::<MAX_OPERANDS>::new(&places, &buffers, layouts, Cost::LIGHT);
+        if walk.can_rewrite(target) {
+            *target = walk.rewritten(target, &|inputs, output| output.copy_from(inputs[0]))?;
+            return Ok(());
+        }
+    }
     make_writable(target)?;
     let region = target.layout.view(View::Slice(region));
     match region.contiguous_range() {

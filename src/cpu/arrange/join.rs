@@ -18,25 +18,34 @@ pub(crate) fn concat(parts: &[Array<Cpu>], axis: usize) -> Result<Array<Cpu>> {
     let (dtype, mut dims) = (parts[0].dtype, Dims::from_slice(parts[0].dims()));
     dims[axis] = (parts.iter().try_fold(0usize, |len, part| len.checked_add(part.dims()[axis])))
         .ok_or_else(|| error!(Memory, "the joined length of axis {axis} overflows"))?;
-    Array::build(dtype, &dims, |output| {
-        let mut parts = parts.iter().filter(|part| part.len() != 0);
-        // A row is all that follows one index of the axes before `axis`.
-        let (count, len) = (dims[..axis].iter().product(), dims[axis..].iter().product());
-        if count == 1 {
-            return parts.try_for_each(|part| append(part, output));
+    Array::build(dtype, &dims, |output| append_joined(parts, axis, &dims, output))
+}
+
+/// Appends the elements of `parts` joined along `axis`, whose shape is `dims`. There is at least one.
+pub(crate) fn append_joined(
+    parts: &[Array<Cpu>],
+    axis: usize,
+    dims: &[usize],
+    output: &mut Output<'_>,
+) -> Result<()> {
+    let dtype = output.dtype();
+    let mut parts = parts.iter().filter(|part| part.len() != 0);
+    // A row is all that follows one index of the axes before `axis`.
+    let (count, len) = (dims[..axis].iter().product(), dims[axis..].iter().product());
+    if count == 1 {
+        return parts.try_for_each(|part| append(part, output));
+    }
+    let (parts, units) =
+        (parts.collect::<Vec<_>>(), Units { count, len, work: Cost::LIGHT.of_bytes(count * len, dtype) });
+    match BAND_BYTES / dtype.element_size() / len {
+        height @ 16.. if parts.len() == len => interleave(&parts, units, height, output),
+        height @ 5.. => join_short_rows(&parts, dims, units, height, output),
+        // Each row of a transposed part would be read across its cache lines.
+        _ if count >= 16 && parts.iter().any(|part| axis > 0 && part.layout.strides[axis - 1] == 1) => {
+            join_short_rows(&parts, dims, units, 16, output)
         }
-        let (parts, units) =
-            (parts.collect::<Vec<_>>(), Units { count, len, work: Cost::LIGHT.of_bytes(count * len, dtype) });
-        match BAND_BYTES / dtype.element_size() / len {
-            height @ 16.. if parts.len() == len => interleave(&parts, units, height, output),
-            height @ 5.. => join_short_rows(&parts, &dims, units, height, output),
-            // Each row of a transposed part would be read across its cache lines.
-            _ if count >= 16 && parts.iter().any(|part| axis > 0 && part.layout.strides[axis - 1] == 1) => {
-                join_short_rows(&parts, &dims, units, 16, output)
-            }
-            _ => join_long_rows(&parts, units, output),
-        }
-    })
+        _ => join_long_rows(&parts, units, output),
+    }
 }
 
 fn readers<'a>(parts: &[&'a Array<Cpu>]) -> Vec<Reader<'a>> {

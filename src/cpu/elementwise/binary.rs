@@ -72,14 +72,14 @@ pub(crate) fn binary_assign(op: BinaryOp, a: &mut Array<Cpu>, b: &Array<Cpu>) ->
 }
 
 #[inline]
-fn check_right(op: BinaryOp, b: &Array<Cpu>, dtype: DType) -> Result<Right> {
+pub(super) fn check_right(op: BinaryOp, b: &Array<Cpu>, dtype: DType) -> Result<Right> {
     if integers::may_refuse(op, dtype) {
         integers::check_right(op, b, dtype)?;
     }
     Ok(if b.layout.strides.iter().all(|&stride| stride == 0) { Right::Number } else { Right::Any })
 }
 
-fn cost(op: BinaryOp, b: &Array<Cpu>, dtype: DType) -> Cost {
+pub(super) fn cost(op: BinaryOp, b: &Array<Cpu>, dtype: DType) -> Cost {
     use BinaryOp::{Atan2, Div, FloorDiv, FloorRem, Hypot, LogAddExp, Pow, Rem, RemEuclid};
     match op {
         _ if dtype == DType::String || op == Pow && dtype.is_complex() => Cost::HEAVY,

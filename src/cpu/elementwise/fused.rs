@@ -201,27 +201,44 @@ pub(crate) fn whole_vectors<F: Formula, T: Lane>(
     dispatch!(simd => on::<F, T, _>(simd, inputs, constants.get(), output))
 }
 
-/// Evaluates `program`, whose inputs are converted to `dtype` and broadcast to `dims`, with its loop if it has one.
+/// A program, what it holds, and its loop if it has one.
+pub(crate) type Compiled<'a> = (&'a Program, Size, Option<Loop>);
+
+/// Evaluates an expression, whose inputs are converted to `dtype` and broadcast to `dims`.
 pub(crate) fn run(
-    (program, size, compiled): (&Program, Size, Option<Loop>),
+    expression: Compiled<'_>,
     buffers: &[Slice<'_>],
     layouts: &mut [Layout],
     dtype: DType,
     dims: &[usize],
 ) -> Result<Array<Cpu>> {
-    for layout in layouts.iter_mut().filter(|layout| layout.dims[..] != *dims) {
-        *layout = layout.view(View::Broadcast(dims));
-    }
-    let cost = Cost(size.cost + size.inputs.div_ceil(2));
-    let map = |kernel: &Kernel<'_>| {
-        let converting: &Kernel<'_> =
-            &|inputs, output| convert::many_through::<MAX_INPUTS>(dtype, dtype, kernel, inputs, output);
-        let kernel = if buffers.iter().all(|buffer| buffer.dtype() == dtype) { kernel } else { converting };
+    with_kernel(expression, buffers, layouts, dtype, dims, |kernel, layouts, cost| {
         Array::build(dtype, dims, |output| match buffers.len() {
             len if len <= MAX_OPERANDS => fill::<MAX_OPERANDS>(buffers, layouts, cost, kernel, output),
             ..=8 => fill::<8>(buffers, layouts, cost, kernel, output),
             _ => fill::<MAX_INPUTS>(buffers, layouts, cost, kernel, output),
         })
+    })
+}
+
+/// Calls `task` with the kernel of what [`run`] evaluates, the layouts after broadcasting, and the kernel's cost.
+pub(super) fn with_kernel<R>(
+    (program, size, compiled): Compiled<'_>,
+    buffers: &[Slice<'_>],
+    layouts: &mut [Layout],
+    dtype: DType,
+    dims: &[usize],
+    mut task: impl FnMut(&Kernel<'_>, &[Layout], Cost) -> R,
+) -> R {
+    for layout in layouts.iter_mut().filter(|layout| layout.dims[..] != *dims) {
+        *layout = layout.view(View::Broadcast(dims));
+    }
+    let cost = Cost(size.cost + size.inputs.div_ceil(2));
+    let mut map = |kernel: &Kernel<'_>| {
+        let converting: &Kernel<'_> =
+            &|inputs, output| convert::many_through::<MAX_INPUTS>(dtype, dtype, kernel, inputs, output);
+        let kernel = if buffers.iter().all(|buffer| buffer.dtype() == dtype) { kernel } else { converting };
+        task(kernel, layouts, cost)
     };
     with_dtype!(dtype, T in [F32 F64] => {
         let Some(compiled) = compiled else {

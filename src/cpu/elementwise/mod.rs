@@ -17,3 +17,4 @@ pub(crate) mod sign_bit;
 pub(crate) mod small;
 
 pub(crate) mod fixed;
+pub(crate) mod update;

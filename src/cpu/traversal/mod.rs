@@ -7,6 +7,7 @@ pub(crate) mod halves;
 pub(crate) mod kernel;
 pub(crate) mod pairs;
 pub(crate) mod reader;
+pub(crate) mod region;
 pub(crate) mod short;
 pub(crate) mod strided;
 pub(crate) mod tiles;

@@ -2,11 +2,14 @@
 
 use std::borrow::Borrow;
 
-use crate::backend::{Array, Backend, JoinBackend};
-use crate::dtype::{Element, Upcast};
+use crate::backend::{Array, Backend, Cpu, JoinBackend};
+use crate::cpu::arrange::join::append_joined;
+use crate::dtype::{DType, Element, Upcast};
 use crate::error::{Result, ensure, error, fallible};
 use crate::ops::elementwise::broadcast::meet;
-use crate::shape::{AddLen, AxisOf, Concat, Dim, Dyn, Len, NewAxisOf, SameShape, Shape, check_concat};
+use crate::shape::{
+    AddLen, AxisOf, Concat, Dim, Dyn, Len, NewAxisOf, SameShape, Shape, check_concat, check_matrix,
+};
 use crate::storage::{Dims, FixedLayout, Stack, fixed};
 use crate::tensor::Tensor;
 
@@ -19,7 +22,7 @@ pub fn concat<B: Backend>(parts: &[Array<B>], axis: usize) -> Result<Array<B>> {
     B::concat(parts, axis)
 }
 
-fn stack<B: Backend>(parts: Vec<Array<B>>, axis: usize) -> Result<Array<B>> {
+pub(super) fn stack<B: Backend>(parts: Vec<Array<B>>, axis: usize) -> Result<Array<B>> {
     let dims = Dims::from_slice(first(&parts)?);
     for (position, part) in parts.iter().enumerate() {
         ensure!(
@@ -30,6 +33,35 @@ fn stack<B: Backend>(parts: Vec<Array<B>>, axis: usize) -> Result<Array<B>> {
         );
     }
     concat(&parts.into_iter().map(|part| part.unsqueeze(axis)).collect::<Vec<_>>(), axis)
+}
+
+/// Joins rows of matrices. Each of `row_ends` counts the blocks of a row and of those above it.
+pub(super) fn block<B: Backend>(blocks: &[Array<B>], row_ends: &[usize]) -> Result<Array<B>> {
+    check_matrix(blocks[0].dims())?;
+    let (down, across) = (blocks[0].rank() - 2, blocks[0].rank() - 1);
+    let starts = std::iter::once(&0).chain(row_ends);
+    let ranges: Vec<_> = starts.zip(row_ends).map(|(&start, &end)| start..end).collect();
+    let mut shapes = Vec::with_capacity(ranges.len());
+    for (position, row) in ranges.iter().map(|range| &blocks[range.clone()]).enumerate() {
+        let (own, first) = (row[0].dims(), blocks[0].dims());
+        ensure!(own.len() == first.len(), Shape, "blocks of shapes {first:?} and {own:?} differ in rank");
+        shapes.push(
+            check_concat(row.iter().map(Array::dims), across).map_err(|error| error.in_member(position))?,
+        );
+    }
+    let dims = check_concat(shapes.iter().map(|dims| &dims[..]), down)?;
+    // The rows of a single matrix follow one another in memory, so the CPU writes each straight into the result.
+    if dims[..down].iter().all(|&len| len == 1)
+        && blocks[0].dtype != DType::String
+        && let Some(on_host) = blocks.iter().map(|x| x.clone().downcast::<Cpu>()).collect::<Option<Vec<_>>>()
+    {
+        return blocks[0].constant(Array::build(blocks[0].dtype, &dims, |output| {
+            let mut rows = ranges.into_iter().zip(&shapes).filter(|(_, dims)| dims[down] != 0);
+            rows.try_for_each(|(range, dims)| append_joined(&on_host[range], across, dims, output))
+        })?);
+    }
+    let rows = ranges.into_iter().map(|range| B::concat(&blocks[range], across));
+    B::concat(&rows.collect::<Result<Vec<_>>>()?, down)
 }
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
@@ -54,6 +86,8 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
 
     /// Joins two tensors along an axis, in their common dtype. Static lengths add up; along a named or `Dyn`
     /// axis the other tensor may have any axis, and the result's is `Dyn` until [`Self::rename`] names it.
+    ///
+    /// [`concatenate!`](crate::concatenate) takes more parts, and also lengths that are generic or off the table.
     ///
     /// # Panics
     ///
@@ -101,6 +135,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     }
 
     /// Joins two tensors of one shape along a new axis of length 2, in their common dtype.
+    /// [`stack!`](crate::stack) takes more.
     ///
     /// # Panics
     ///

@@ -4,7 +4,7 @@ use crate::backend::{Array, Backend};
 use crate::dtype::Element;
 use crate::error::{Result, ensure, error, fallible};
 use crate::ops::indexing::gather::take;
-use crate::shape::{AxisOf, Dyn, Shape};
+use crate::shape::{AxisOf, Dyn, ListedAxes, Shape};
 use crate::storage::{Dims, Span};
 use crate::tensor::Tensor;
 
@@ -45,6 +45,18 @@ fn with_len(dims: &[usize], axis: usize, len: usize) -> Dims {
     let mut dims = Dims::from_slice(dims);
     dims[axis] = len;
     dims
+}
+
+/// One pair of widths for each axis of a tensor, given those of some of them.
+fn widths_along(axes: &[usize], widths: &[(usize, usize)], rank: usize) -> Result<Vec<(usize, usize)>> {
+    ensure!(
+        widths.len() == axes.len(),
+        Shape,
+        "widths {widths:?} are not one pair for each of the axes {axes:?}"
+    );
+    let mut all = vec![(0, 0); rank];
+    axes.iter().zip(widths).for_each(|(&axis, &pair)| all[axis] = pair);
+    Ok(all)
 }
 
 /// Allocates the result once, so that a size that cannot be had is refused before any work.
@@ -98,6 +110,8 @@ fn pad<B: Backend>(x: Array<B>, widths: &[(usize, usize)], fill: Pad<Array<B>>) 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Adds `(before, after)` positions around each axis, first axis first, filled as [`Pad`] says.
     ///
+    /// Every axis of the result is `Dyn`. [`Self::pad_axis`] and [`Self::pad_axes`] keep the axes that they do not pad.
+    ///
     /// # Panics
     ///
     /// If there is not one pair for each axis, or an empty axis is to be padded from its edge.
@@ -143,6 +157,36 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         let (x, mut all) = (self.array(), vec![(0, 0); self.rank()]);
         all[axis.resolve(self.dims())?] = widths;
         let fill = fill.on(&x)?;
+        Tensor::typed(pad(x, &all, fill)?)
+    }
+
+    /// As [`Self::pad`], around a tuple of axes, with one pair of widths for each. The other axes keep their types.
+    ///
+    /// # Panics
+    ///
+    /// If there is not one pair for each of the axes, an empty axis is to be padded from its edge, or an axis given at
+    /// run time is not there or is repeated.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// axes!(Batch);
+    /// let images = Tensor::<f32, _>::ones(shape![Batch = 2, 3, 8, 8]);
+    /// let framed: Tensor<f32, shape![Batch, 3, Dyn, Dyn]> =
+    ///     images.pad_axes((Axis::<2>, Axis::<3>), &[(1, 1), (0, 4)], Pad::Edge);
+    /// assert_eq!(framed.dims(), [2, 3, 10, 12]);
+    /// ```
+    #[fallible]
+    pub fn pad_axes<At, O: Shape>(
+        &self,
+        axes: impl ListedAxes<S, At, Resized = O>,
+        widths: &[(usize, usize)],
+        fill: Pad<T>,
+    ) -> Result<Tensor<T, O, B>> {
+        let (x, axes) = (self.array(), axes.resolve_list(self.dims())?);
+        let fill = fill.on(&x)?;
+        let all = widths_along(&axes, widths, x.rank())?;
         Tensor::typed(pad(x, &all, fill)?)
     }
 }

@@ -14,7 +14,17 @@ use crate::storage::Stack;
 use crate::tensor::{Small, Tensor};
 
 /// What a tensor of dtype `T` can meet in an elementwise op: a tensor, by value or by reference, with which
-/// it [upcasts](Upcast), or a plain value, which [takes its dtype](Absorb). The trait is sealed.
+/// it [upcasts](Upcast), or a plain value, which [takes its dtype](Absorb). So do the values in an array, `[1, 2]`, or in
+/// an array of rows, whose lengths are static. The trait is sealed.
+///
+/// # Examples
+///
+/// ```
+/// # use tenshape::prelude::*;
+/// let mut x = tensor![[1.0, 2.0], [3.0, 4.0]] * 2 + [10, 20];
+/// x.assign(s![.., 0], [0.5, 1.5]);
+/// assert_eq!(x, tensor![[0.5, 24.0], [1.5, 28.0]]);
+/// ```
 #[diagnostic::on_unimplemented(
     message = "a tensor of `{T}` has no common dtype with `{Self}`",
     label = "expected a tensor that upcasts with `{T}`, or a plain value that fits `{T}`",

@@ -10,7 +10,7 @@ use num_complex::Complex;
 use tenshape_macros::bounds_at;
 
 use super::broadcast::{binary, binary_assign};
-use super::lazy::{Binary, Lazy, Term, lazy_operator, ops};
+use super::lazy::{Binary, Expression, Lazy, Term, lazy_operator, ops};
 use super::operand::{Operand, Side, Value};
 use crate::backend::{Backend, JoinBackend, WritesInto};
 use crate::dtype::{Absorb, BinaryOp, Bits, Element, Float, Integer, Number, NumberOrBool, Real, Stays};
@@ -59,6 +59,21 @@ macro_rules! operators {
             #[track_caller]
             fn $assign(&mut self, other: R) {
                 binary_assign(BinaryOp::$op, self, other.into_side()).in_op(stringify!($assign)).or_panic();
+            }
+        }
+
+        #[diagnostic::do_not_recommend]
+        impl<T: $class, S: Shape, B: Backend, U: Element, Z, D, E> $Assign<Lazy<U, Z, D, E>> for Tensor<T, S, B>
+        where
+            Tensor<U, Z, D>: Operand<T, Output: Stays<T>>,
+            Z: Shape + BroadcastTo<S>,
+            D: WritesInto<B>,
+            E: Expression<U, Z, D>,
+        {
+            #[inline]
+            #[track_caller]
+            fn $assign(&mut self, other: Lazy<U, Z, D, E>) {
+                other.update(BinaryOp::$op, self).in_op(stringify!($assign)).or_panic();
             }
         }
 
@@ -114,18 +129,17 @@ macro_rules! operators {
     };
 }
 
-operators! {
-    "+" Add, NumberOrBool: Add add try_add, AddAssign add_assign try_add_assign;
-    "-" Sub, Number: Sub sub try_sub, SubAssign sub_assign try_sub_assign;
-    "*" Mul, NumberOrBool: Mul mul try_mul, MulAssign mul_assign try_mul_assign;
-    "/" Div, Number: Div div try_div, DivAssign div_assign try_div_assign;
-    "%" Rem, Real: Rem rem try_rem, RemAssign rem_assign try_rem_assign;
-    "&" And, Bits: BitAnd bitand try_bitand, BitAndAssign bitand_assign try_bitand_assign;
-    "|" Or, Bits: BitOr bitor try_bitor, BitOrAssign bitor_assign try_bitor_assign;
-    "^" Xor, Bits: BitXor bitxor try_bitxor, BitXorAssign bitxor_assign try_bitxor_assign;
-    "<<" Shl, Integer: Shl shl try_shl, ShlAssign shl_assign try_shl_assign;
-    ">>" Shr, Integer: Shr shr try_shr, ShrAssign shr_assign try_shr_assign;
-}
+// One call for each, since rustc may quote a whole call in an error.
+operators! { "+" Add, NumberOrBool: Add add try_add, AddAssign add_assign try_add_assign; }
+operators! { "-" Sub, Number: Sub sub try_sub, SubAssign sub_assign try_sub_assign; }
+operators! { "*" Mul, NumberOrBool: Mul mul try_mul, MulAssign mul_assign try_mul_assign; }
+operators! { "/" Div, Number: Div div try_div, DivAssign div_assign try_div_assign; }
+operators! { "%" Rem, Real: Rem rem try_rem, RemAssign rem_assign try_rem_assign; }
+operators! { "&" And, Bits: BitAnd bitand try_bitand, BitAndAssign bitand_assign try_bitand_assign; }
+operators! { "|" Or, Bits: BitOr bitor try_bitor, BitOrAssign bitor_assign try_bitor_assign; }
+operators! { "^" Xor, Bits: BitXor bitxor try_bitxor, BitXorAssign bitxor_assign try_bitxor_assign; }
+operators! { "<<" Shl, Integer: Shl shl try_shl, ShlAssign shl_assign try_shl_assign; }
+operators! { ">>" Shr, Integer: Shr shr try_shr, ShrAssign shr_assign try_shr_assign; }
 
 /// A number on the left. For each dtype, a literal must match exactly one of these impls, or the result's type
 /// stays open and no method can be chained on.

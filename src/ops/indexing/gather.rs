@@ -164,7 +164,7 @@ fn spread_values<'a, T: Element, X: Side<T>>(
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Picks positions along an axis. The whole shape of `indices` takes the place of that axis, so a matrix
-    /// of token ids looks up rows of an embedding.
+    /// of token ids looks up rows of an embedding. For positions in an array or a `Vec`, use [`Self::take_list`].
     ///
     /// # Panics
     ///
@@ -180,7 +180,8 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[fallible]
     #[doc(alias("index_select", "embedding"))]
     #[inline]
-    pub fn take<At, I: Integer, Z: Shape, D: Backend, O: Shape, C: Backend>(
+    #[rustfmt::skip] // An error quotes the next line, with its comment.
+    pub fn take<At, I: Integer, Z: Shape, D: Backend, O: Shape, C: Backend>( // For an array or a `Vec`: `take_list`.
         &self,
         axis: impl AxisOf<S, At, Splice<Z> = O>,
         indices: &Tensor<I, Z, D>,

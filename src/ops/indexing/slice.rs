@@ -21,27 +21,21 @@ fn slice<B: Backend>(x: Array<B>, plan: &Plan) -> Result<Array<B>> {
 fn assign<B: Backend, R: Backend>(
     target: &mut Array<B>,
     plan: &Plan,
-    (mut value, pattern): (Array<R>, Pattern),
+    (value, pattern): (Array<R>, Pattern),
 ) -> Result<()> {
     let region = plan.region(target.dims())?;
     let dims: Dims = region.spans.iter().map(|span| span.len).collect();
-    let before = target.buffer_id();
-    if value.buffer_id() == before && value.is_small_part() {
-        // While the value shares the target's buffer, the write would copy the whole target.
-        value = R::copy(&value)?;
-    }
-    let fitted = fitted(target, &region.dims(), (value, pattern))?.reshape(&dims)?;
-    let was_contiguous = target.layout.is_contiguous();
-    B::assign(target, &region.spans, &fitted)?;
-    if was_contiguous && target.buffer_id() != before {
-        target.grant_copy_credit();
-    }
-    Ok(())
+    let fitted = fitted(target, &region.dims(), (value.apart_from(target)?, pattern))?.reshape(&dims)?;
+    target.write_region(|target| B::assign(target, &region.spans, &fitted))
 }
 
 /// As `check_broadcast_to` the first `rank` of `dims`, with no call for a value that has the last of those lengths.
 #[cfg_attr(not(debug_assertions), inline(always))]
-fn check_fit((own, pattern): (&[usize], Pattern), dims: [usize; FIXED_RANK], rank: usize) -> Result<()> {
+pub(super) fn check_fit(
+    (own, pattern): (&[usize], Pattern),
+    dims: [usize; FIXED_RANK],
+    rank: usize,
+) -> Result<()> {
     #[inline(never)]
     fn stretch(value: (&[usize], Pattern), dims: [usize; FIXED_RANK], rank: usize) -> Result<()> {
         check_broadcast_to(value, &dims[..rank])
@@ -197,8 +191,9 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         Tensor::typed(self.array().slice_axis(axis, span).spend_copy_credit()?)
     }
 
-    /// Writes a tensor or a plain value, broadcast, into the region that [`s![..]`](crate::s) describes.
-    /// Tensors that shared the buffer do not change.
+    /// Writes a tensor, an array or a plain value, broadcast, into the region that [`s![..]`](crate::s) describes.
+    /// Tensors that shared the buffer do not change. [`Self::add_assign_at`] and its kin update a region, and
+    /// [`Self::select`] replaces the elements that a mask picks.
     ///
     /// While another tensor shares the buffer, a write copies all of it. A small slice in the value does no harm. But
     /// a large view, as in `x.assign(s![i], x.transpose().slice(..))`, lives until the statement ends: in a loop, bind
@@ -220,7 +215,8 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// ```
     #[fallible]
     #[inline]
-    pub fn assign<O: Shape, R, U, Z, D>(
+    #[rustfmt::skip] // An error quotes the next line, with its comment.
+    pub fn assign<O: Shape, R, U, Z, D>( // For a mask, use `mask.select(value, &x)`. A lazy value needs `eval()`.
         &mut self,
         region: impl FnOnce(Cursor<S, (), S>) -> SlicePlan<O>,
         value: R,

@@ -105,14 +105,14 @@ reductions! {
     "assert_eq!(tensor![[0.0, 1.0], [8.0, 5.0]].quantile_axis(Axis::<0>, 0.25), tensor![2.0, 2.0]);"
 
     /// Returns the greatest element, or NaN if there is one.
-    max, max_axis() where [T: Ordered] -> T = Primitive(ReduceOp::Max),
-        lane::extreme::<true, T>, fails if "there is no element to pick";
+    max, max_axis() where [T: Ordered] -> T = // To compare with another value, call `maximum`.
+        Primitive(ReduceOp::Max), lane::extreme::<true, T>, fails if "there is no element to pick";
     "assert_eq!(tensor![4, 9, 2].max().item(), 9);"
     "assert_eq!(tensor![[1, 8], [3, 4]].max_axis(Axis::<0>), tensor![3, 8]);"
 
     /// Returns the least element, or NaN if there is one.
-    min, min_axis() where [T: Ordered] -> T = Primitive(ReduceOp::Min),
-        lane::extreme::<false, T>, fails if "there is no element to pick";
+    min, min_axis() where [T: Ordered] -> T = // To compare with another value, call `minimum`.
+        Primitive(ReduceOp::Min), lane::extreme::<false, T>, fails if "there is no element to pick";
     "assert_eq!(tensor![4, 9, 2].min().item(), 2);"
     "assert_eq!(tensor![[1, 8], [3, 4]].min_axis(Axis::<0>), tensor![1, 4]);"
 

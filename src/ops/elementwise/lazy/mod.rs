@@ -1,5 +1,6 @@
 //! `lazy()`: elementwise expressions that are recorded in a type, and evaluated in one pass.
 
+mod assign;
 mod binary;
 mod cast;
 mod node;
@@ -28,6 +29,9 @@ use crate::tensor::Tensor;
 /// [`Tensor::lazy`] starts one. It takes the built-in unary ops, the operators, the binary functions, `select` and `cast`, with
 /// tensors, plain numbers and other expressions as operands. Types, errors and results are those of the same
 /// ops on tensors. `E` records the ops; an expression that only borrows its tensors is `Copy`.
+///
+/// On the right of `+=`, [`Tensor::add_assign_at`] and their kin, an expression needs no `eval`. If it fuses and has the
+/// dtype of the left, the CPU then allocates nothing for it.
 ///
 /// The manual's page on [fusion](crate::manual::fusion) says which expressions become one loop.
 ///

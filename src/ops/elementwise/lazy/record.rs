@@ -16,7 +16,7 @@ use crate::tensor::Tensor;
 #[expect(private_bounds, reason = "the methods are private too")]
 impl<T: Element, S: Shape, B: Backend, E: Node<T, S, B>> Lazy<T, S, B, E> {
     /// Inline tensors gain nothing from a loop: their ops are straight-line code already.
-    const FUSES: bool =
+    pub(super) const FUSES: bool =
         matches!(T::DTYPE, DType::F32 | DType::F64) && E::UNIFORM && !E::INLINE && E::SIZE.fits_one_loop();
 
     /// Where the CPU cannot fuse the whole, it runs the last op alone, and tries again on each operand.
@@ -30,16 +30,21 @@ impl<T: Element, S: Shape, B: Backend, E: Node<T, S, B>> Lazy<T, S, B, E> {
         if const { B::HOST.is_none() } {
             return recorder.run_on_device(&dims).map(Tensor::from_array);
         }
-        let compiled: Option<Loop> = if const { !fused::COMPILED } {
+        let Recorder { program, buffers, layouts, .. } = &mut recorder;
+        let result = fused::run((program, E::SIZE, Self::compiled()), buffers, layouts, T::DTYPE, &dims);
+        Tensor::finish("eval", result.map(same_backend))
+    }
+
+    /// The loop of an expression that [fuses](Self::FUSES), if this build gives it one.
+    #[inline(always)]
+    pub(super) fn compiled() -> Option<Loop> {
+        if const { !fused::COMPILED } {
             None
         } else if const { matches!(T::DTYPE, DType::F32) } {
             Some(fused::whole_vectors::<E, f32>)
         } else {
             Some(fused::whole_vectors::<E, f64>)
-        };
-        let Recorder { program, buffers, layouts, .. } = &mut recorder;
-        let result = fused::run((program, E::SIZE, compiled), buffers, layouts, T::DTYPE, &dims);
-        Tensor::finish("eval", result.map(same_backend))
+        }
     }
 
     /// Appends the steps that give this expression in `dtype`.
@@ -68,8 +73,8 @@ impl<T: Element, S: Shape, B: Backend, E: Node<T, S, B>> Lazy<T, S, B, E> {
 pub(crate) struct Recorder<'a, C: Backend> {
     pub(super) program: Program,
     /// The inputs if `C` is the CPU, borrowed so that not even an inline tensor needs a buffer.
-    buffers: SmallVec<[Slice<'a>; MAX_INPUTS]>,
-    layouts: SmallVec<[Layout; MAX_INPUTS]>,
+    pub(super) buffers: SmallVec<[Slice<'a>; MAX_INPUTS]>,
+    pub(super) layouts: SmallVec<[Layout; MAX_INPUTS]>,
     /// Those of any other backend, each with its tensor's address, so that a tensor used twice is one input.
     arrays: Vec<(Option<usize>, Input<C>)>,
 }
@@ -81,7 +86,7 @@ enum Input<C: Backend> {
 
 impl<'a, C: Backend> Recorder<'a, C> {
     #[inline]
-    fn new() -> Self {
+    pub(super) fn new() -> Self {
         Self { program: Program::new(), buffers: SmallVec::new(), layouts: SmallVec::new(), arrays: vec![] }
     }
 

@@ -1,0 +1,7 @@
+use tenshape::prelude::*;
+
+fn main() {
+    let v = tensor![1.0, 2.0, 3.0];
+    let mut a = v.clone();
+    a.assign(v.greater(1), 0);
+}

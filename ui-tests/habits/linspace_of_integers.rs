@@ -1,0 +1,5 @@
+use tenshape::prelude::*;
+
+fn main() {
+    let _ = Tensor::linspace(0, 1, 50);
+}

@@ -1,0 +1,6 @@
+use tenshape::prelude::*;
+
+fn main() {
+    let a = Tensor::<f32, shape![3, 3]>::identity();
+    let _ = tenshape::block![[&a, &a], [&a], [&a, &a]];
+}
