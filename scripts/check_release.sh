@@ -15,4 +15,4 @@ cargo test --locked --features linalg --test ui
 cargo test --locked --release --all-features --lib --test suite
 cargo run --locked --release --example digits
 scripts/check_install.sh
-scripts/platforms.sh wasm arm valgrind
+scripts/platforms.sh features wasm arm valgrind

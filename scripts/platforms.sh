@@ -1,10 +1,11 @@
 #!/usr/bin/env bash
 # Tests what an x86-64 Debian or Ubuntu machine can of the other platforms:
 #
-#     scripts/platforms.sh [check] [wasm] [arm] [valgrind]        all four by default
+#     scripts/platforms.sh [check] [features] [wasm] [arm] [valgrind]        all five by default
 #
-# `check` only compiles, for this platform and the other two. All but `valgrind` use the oldest supported Rust,
-# which micromamba fetches from conda-forge with the matching standard libraries. `wasm` needs Node.
+# `check` only compiles, for the other two platforms, and `features` for this one, with the features that take long.
+# All but `valgrind` use the oldest supported Rust, which micromamba fetches from conda-forge with the matching
+# standard libraries. `wasm` needs Node.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -23,13 +24,17 @@ use_oldest_rust() {
 
 check() {
     use_oldest_rust
-    cargo check --locked --package tenshape --all-features
     for target in aarch64-unknown-linux-gnu wasm32-unknown-unknown; do
         cargo check --locked --package tenshape --target "$target" --features rand,npy,safetensors,serde
     done
     # The one error that the feature `gpu` gives there must say why.
     { cargo check --locked --package tenshape --target wasm32-unknown-unknown --features gpu 2>&1 || true; } |
         grep 'does not work on WebAssembly'
+}
+
+features() {
+    use_oldest_rust
+    cargo check --locked --package tenshape --all-features
 }
 
 wasm() {
@@ -58,10 +63,10 @@ valgrind() {
         --skip recorded_f64_are_within_bounds --skip results_are_near_the_correctly_rounded_ones
 }
 
-[ $# != 0 ] || set -- check wasm arm valgrind
+[ $# != 0 ] || set -- check features wasm arm valgrind
 for platform in "$@"; do
     case "$platform" in
-        check | wasm | arm | valgrind) ("$platform") ;;
-        *) echo "unknown platform: $platform; expected check, wasm, arm or valgrind" >&2 && exit 2 ;;
+        check | features | wasm | arm | valgrind) ("$platform") ;;
+        *) echo "unknown platform: $platform; expected check, features, wasm, arm or valgrind" >&2 && exit 2 ;;
     esac
 done
