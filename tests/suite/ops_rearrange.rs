@@ -29,7 +29,10 @@ fn slices_are_read_and_assigned<B: Backend>(on: &B) {
         let (start, Some(column)) = (s.rng.usize(..=end), s.rng.choice(0..dims[1])) else { continue };
         let from_the_end = column as isize - dims[1] as isize;
         let region = [&[(end - start).div_ceil(step)], &dims[2..]].concat();
-        let source = |i: &[usize]| [&[start + i[0] * step, column], &i[1..]].concat();
+        let is_backwards = s.rng.bool();
+        let row = |k: usize| if is_backwards { end - 1 - k * step } else { start + k * step };
+        let source = |i: &[usize]| [&[row(i[0]), column], &i[1..]].concat();
+        let step = if is_backwards { -(step as isize) } else { step as isize };
         expect(x.slice(s![start..end;step, from_the_end]), &region, &|i| a[&source(i)[..]]);
 
         let (written, mut after) = (s.within(&region), a.clone());

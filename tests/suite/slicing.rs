@@ -86,6 +86,15 @@ fn a_write_passes_gradients_back_in_reverse() {
 }
 
 #[test]
+fn an_update_in_place_takes_the_same_entries() {
+    let (mut fixed, mut dynamic) = (counting(shape![2, 3, 4], 24), counting(vec![2, 3, 4], 24));
+    fixed.add_assign_at(s![0, ..., ..;-1, None, ..;-3], tensor![[[100.0, 200.0]], [[0.0; 2]], [[0.0; 2]]]);
+    dynamic.add_assign_at(s![0, ..., ..;-1, None, ..;-3], tensor![[[100.0, 200.0]], [[0.0; 2]], [[0.0; 2]]]);
+    assert_eq!(fixed.slice(s![0, -1]), tensor![208.0, 9.0, 10.0, 111.0]);
+    assert_eq!((fixed.sum().item(), fixed.into_dyn()), (576.0, dynamic));
+}
+
+#[test]
 fn mistakes_at_run_time_are_named() {
     let (x, zero, three) = (counting(vec![2, 3], 6), 0, 3);
     let tall = x.reshape_dyn([vec![6], vec![1; 31]].concat());

@@ -201,7 +201,7 @@ impl<B: Backend> AnyParts<B, NoAxes> {
 /// Nothing implements this.
 #[diagnostic::on_unimplemented(
     message = "a tensor in `tensor!` must have rank 0; join vectors or matrices with `stack`",
-    label = "write `a.stack(0, &b)`, or `Tensor::stack_all(0, [a, b, c])`"
+    label = "write `tenshape::stack![Axis::<0>, a, b]`"
 )]
 pub trait OfScalars {}
 
