@@ -5,6 +5,7 @@ mod common;
 mod any;
 mod build;
 mod containers;
+mod containers_derive;
 mod containers_load;
 mod display;
 mod dtypes;
@@ -16,12 +17,15 @@ mod fixed;
 #[cfg(feature = "gpu")]
 mod gpu;
 mod gradients;
+mod idioms;
+mod joins;
 mod json;
 mod kernel;
 mod lazy;
 mod linalg;
 mod literal;
 mod literal_conformance;
+mod literal_tensors;
 mod logs;
 mod macros;
 #[cfg(panic = "unwind")]
@@ -41,10 +45,14 @@ mod pitfalls;
 mod random;
 mod scaling;
 mod scientific;
+mod slicing;
 mod statistics;
+#[cfg(feature = "csv")]
+mod tables;
 #[cfg(all(feature = "parallel", panic = "unwind", not(target_family = "wasm")))]
 mod threads;
 mod typing;
 mod unary;
 mod unary_layouts;
+mod updates;
 mod values;
