@@ -17,7 +17,7 @@ pub struct Options {
     chart: Option<PathBuf>,
 }
 
-const RUNS: [&str; 15] = [
+const RUNS: [&str; 16] = [
     "kernels",
     "kernels large --threads 2 --peers torch",
     "kernels large --dtype f64",
@@ -30,6 +30,7 @@ const RUNS: [&str; 15] = [
     "linalg",
     "linalg --threads 2",
     "scientific",
+    "ports",
     "sweep",
     "model",
     "training",

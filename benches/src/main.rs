@@ -46,6 +46,8 @@ enum Suite {
     Linalg(expressions::Options),
     /// The Array API's functions and everyday NumPy, beside NumPy
     Scientific(expressions::Options),
+    /// The `heat` and `arm` examples, beside their twins in NumPy
+    Ports(expressions::Options),
     /// Small static shapes and Kalman filters, beside nalgebra
     Small(small::Options),
     /// Every op in every dtype, layout and shape, beside its own best case and a copy
@@ -84,6 +86,7 @@ fn main() -> Result<()> {
         Suite::Everyday(options) => expressions::run(&expressions::everyday::LIST, &options, &settings),
         Suite::Linalg(options) => expressions::run(&expressions::linalg::LIST, &options, &settings),
         Suite::Scientific(options) => expressions::run(&expressions::scientific::LIST, &options, &settings),
+        Suite::Ports(options) => expressions::run(&expressions::ports::LIST, &options, &settings),
         Suite::Small(options) => small::run(&options, &settings),
         Suite::Sweep(options) => sweep::run(&options, &settings),
         #[cfg(feature = "gpu")]

@@ -1,26 +1,10 @@
 //! An extended Kalman filter, over any numbers of states and measurements.
 
-use tenshape::Length;
 use tenshape::prelude::*;
+use tenshape::value_and_jacobian;
 
 pub type Vector<N, B = Cpu> = Tensor<f64, (N,), B>;
 pub type Matrix<M, N> = Tensor<f64, (M, N)>;
-
-/// The value of `f` at `x`, and its Jacobian there: row `i` is the gradient of output `i`.
-fn linearize<N: Dim, M: Dim>(
-    f: impl Fn(&Vector<N, Grad>) -> Vector<M, Grad>,
-    x: &Vector<N>,
-    outputs: Length<M>,
-) -> (Vector<M>, Matrix<M, N>) {
-    let mut value = Tensor::zeros((outputs,));
-    let mut jacobian = Tensor::zeros((outputs, x.dim(Axis::<0>)));
-    for i in 0..value.len() {
-        let (output, gradient) = value_and_grad(x, |x| f(x).slice(s![i]));
-        value[[i]] = output.item();
-        jacobian.assign(s![i], gradient);
-    }
-    (value, jacobian)
-}
 
 pub struct Filter<N: Dim> {
     pub state: Vector<N>,
@@ -30,7 +14,7 @@ pub struct Filter<N: Dim> {
 impl<N: Dim> Filter<N> {
     /// Moves the estimate one step on. `noise` is the covariance of what `motion` leaves out.
     pub fn predict(&mut self, motion: impl Fn(&Vector<N, Grad>) -> Vector<N, Grad>, noise: &Matrix<N, N>) {
-        let (state, f) = linearize(motion, &self.state, noise.dim(Axis::<0>));
+        let (state, f) = value_and_jacobian(&self.state, motion);
         self.state = state;
         self.covariance = f.matmul(&self.covariance).matmul(&f.transpose()) + noise;
     }
@@ -43,7 +27,7 @@ impl<N: Dim> Filter<N> {
         noise: &Matrix<M, M>,
         measurement: &Vector<M>,
     ) -> tenshape::Result<()> {
-        let (expected, h) = linearize(sensor, &self.state, noise.dim(Axis::<0>));
+        let (expected, h) = value_and_jacobian(&self.state, sensor);
         let shared = h.matmul(&self.covariance);
         let gain =
             (shared.matmul(&h.transpose()) + noise).try_cholesky()?.solve_cholesky(&shared).transpose();

@@ -2,6 +2,7 @@
 
 pub mod everyday;
 pub mod linalg;
+pub mod ports;
 pub mod scientific;
 
 use std::num::NonZero;
