@@ -67,7 +67,7 @@ fn the_porting_page_names_every_method_and_no_others() {
         assert!(["(", "<"].iter().any(|next| api.contains(&format!("fn {name}{next}"))), "there is no `{name}`");
     }
 
-    let method = regex::Regex::new(r"(?m)^Tensor: impl.*\{ pub fn (\w+)").unwrap();
+    let method = regex::Regex::new(r"(?m)^impl.*> Tensor<[^{]*\{ pub fn (\w+)").unwrap();
     let methods: Vec<_> = method.captures_iter(&api).map(|found| found[1].to_owned()).collect();
     assert!(methods.len() > 200);
     let is_named = |name: &str| page.contains(&format!("`{name}`")) || page.contains(&format!("{name}(")) || page.contains(&format!("{name}::<"));
