@@ -57,21 +57,35 @@ fn the_docs_quote_real_errors() {
 
 #[test]
 fn the_porting_page_names_every_method_and_no_others() {
-    let [page, api] = ["docs/porting.md", "tests/public_api.txt"].map(|path| fs::read_to_string(path).unwrap());
+    let [page, api] =
+        ["docs/porting.md", "tests/public_api.txt"].map(|path| fs::read_to_string(path).unwrap());
     let call = regex::Regex::new(r"[.:](\w+)(::<\w+>)?\(").unwrap();
-    let tables = page.split("\n\n").filter(|table| table.lines().next().unwrap_or("").ends_with("| tenshape |"));
+    let tables =
+        page.split("\n\n").filter(|table| table.lines().next().unwrap_or("").ends_with("| tenshape |"));
     let ours = tables.flat_map(str::lines).filter_map(|row| row.rsplit('|').nth(1));
-    let names: Vec<_> = ours.flat_map(|cell| call.captures_iter(cell)).map(|found| found[1].to_owned()).collect();
+    let names: Vec<_> =
+        ours.flat_map(|cell| call.captures_iter(cell)).map(|found| found[1].to_owned()).collect();
     assert!(names.len() > 200);
     for name in names.iter().filter(|name| !["from", "clone"].contains(&name.as_str())) {
-        assert!(["(", "<"].iter().any(|next| api.contains(&format!("fn {name}{next}"))), "there is no `{name}`");
+        assert!(
+            ["(", "<"].iter().any(|next| api.contains(&format!("fn {name}{next}"))),
+            "there is no `{name}`"
+        );
     }
 
     let method = regex::Regex::new(r"(?m)^impl.*> Tensor<[^{]*\{ pub fn (\w+)").unwrap();
     let methods: Vec<_> = method.captures_iter(&api).map(|found| found[1].to_owned()).collect();
     assert!(methods.len() > 200);
-    let is_named = |name: &str| page.contains(&format!("`{name}`")) || page.contains(&format!("{name}(")) || page.contains(&format!("{name}::<"));
+    let is_named = |name: &str| {
+        page.contains(&format!("`{name}`"))
+            || page.contains(&format!("{name}("))
+            || page.contains(&format!("{name}::<"))
+    };
     let is_op = |name: &&String| !name.starts_with("try_") && !name.starts_with("evcxr");
-    let missing: Vec<_> = methods.iter().filter(is_op).filter(|name| !is_named(name) && !is_named(name.trim_end_matches("_axis"))).collect();
+    let missing: Vec<_> = methods
+        .iter()
+        .filter(is_op)
+        .filter(|name| !is_named(name) && !is_named(name.trim_end_matches("_axis")))
+        .collect();
     assert!(missing.is_empty(), "the porting page lacks {missing:?}");
 }

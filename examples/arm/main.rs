@@ -11,14 +11,16 @@ type Angles = Tensor<f64, shape![6]>;
 type Pose = Tensor<f64, shape![4, 4]>;
 
 /// The Denavit-Hartenberg parameters of each link: its offset and length in metres, and its twist in degrees.
-const LINKS: [[f64; 3]; 6] = [[0.09, 0., 90.], [0., -0.425, 0.], [0., -0.39, 0.], [0.11, 0., 90.], [0.095, 0., -90.], [0.08, 0., 0.]];
+const LINKS: [[f64; 3]; 6] =
+    [[0.09, 0., 90.], [0., -0.425, 0.], [0., -0.39, 0.], [0.11, 0., 90.], [0.095, 0., -90.], [0.08, 0., 0.]];
 
 /// The pose of each joint, and last that of the hand.
 fn frames(angles: &Angles) -> [Pose; 7] {
     let mut poses = [(); 7].map(|()| Pose::identity());
     for (k, [d, a, twist]) in LINKS.into_iter().enumerate() {
         let ((s, c), (st, ct)) = (angles[k].sin_cos(), twist.to_radians().sin_cos());
-        let link = tensor![[c, -s * ct, s * st, a * c], [s, c * ct, -c * st, a * s], [0, st, ct, d], [0, 0, 0, 1]];
+        let link =
+            tensor![[c, -s * ct, s * st, a * c], [s, c * ct, -c * st, a * s], [0, st, ct, d], [0, 0, 0, 1]];
         poses[k + 1] = poses[k].matmul(&link);
     }
     poses
@@ -61,7 +63,8 @@ fn main() -> tenshape::Result<()> {
     let path = draw_circle(24);
     let ranges = (path.max_axis(Axis::<0>) - path.min_axis(Axis::<0>)).to_degrees();
     println!("each joint's range, in degrees: {:.1?}", ranges.to_vec());
-    let recorded: Tensor<f64, DynShape> = AnyTensor::from_json_as(include_str!("recorded.json"), DType::F64)?.try_into()?;
+    let recorded: Tensor<f64, DynShape> =
+        AnyTensor::from_json_as(include_str!("recorded.json"), DType::F64)?.try_into()?;
     assert_close!(path, recorded, rtol = 0.0, atol = 1e-10);
     Ok(())
 }

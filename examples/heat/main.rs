@@ -28,7 +28,8 @@ pub fn simulate(n: usize, steps: usize) -> Tensor<f64, shape![Dyn, Dyn]> {
 fn main() -> tenshape::Result<()> {
     let u = simulate(129, 200);
     println!("mean {:.4}, hottest at {:?}", u.mean().item(), u.argmax().unravel_index(u.shape()).to_vec());
-    let recorded: Tensor<f64, DynShape> = AnyTensor::from_json_as(include_str!("recorded.json"), DType::F64)?.try_into()?;
+    let recorded: Tensor<f64, DynShape> =
+        AnyTensor::from_json_as(include_str!("recorded.json"), DType::F64)?.try_into()?;
     assert_close!(u.slice(s![..;16, ..;8]), recorded, rtol = 1e-12, atol = 0.0);
     Ok(())
 }

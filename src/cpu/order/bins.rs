@@ -63,10 +63,28 @@ pub(crate) fn occurrences(x: &Array<Cpu>, len: usize) -> Result<Array<Cpu>> {
     tally(x, len, &|values: &[i64], counts| values.iter().for_each(|&value| counts[value as usize] += 1))
 }
 
+/// The sum of the weights at each of `len` positions, which has every one of `positions`. Returns `None` unless both
+/// are contiguous, and are `i64` and `f64`.
+pub(crate) fn weigh(positions: &Array<Cpu>, weights: &Array<Cpu>, len: usize) -> Option<Result<Array<Cpu>>> {
+    if (positions.dtype, weights.dtype) != (DType::I64, DType::F64) {
+        return None;
+    }
+    let pairs = positions.as_slice::<i64>()?.iter().zip(weights.as_slice::<f64>()?);
+    Some(zeros(len).and_then(|mut totals: Vec<f64>| {
+        pairs.for_each(|(&position, weight)| totals[position as usize] += weight);
+        Array::from_vec(&[len], totals)
+    }))
+}
+
+fn zeros<T: Element + Default>(len: usize) -> Result<Vec<T>> {
+    let mut zeros = scratch(len).map_err(|_| crate::storage::out_of_memory(T::DTYPE, &[len]))?;
+    zeros.resize(len, T::default());
+    Ok(zeros)
+}
+
 /// Lets `count` add some of the elements at a time, converted to `T`, to `len` counts.
 fn tally<T: Element>(x: &Array<Cpu>, len: usize, count: &dyn Fn(&[T], &mut [i64])) -> Result<Array<Cpu>> {
-    let mut counts = scratch(len).map_err(|_| crate::storage::out_of_memory(DType::I64, &[len]))?;
-    counts.resize(len, 0);
+    let mut counts = zeros(len)?;
     if x.len() != 0 {
         Reader::new(x, x.layout.memory_order()).for_each_rows(
             0..x.len(),

@@ -7,7 +7,7 @@ pub(crate) mod interpolate;
 mod keys;
 pub(crate) mod membership;
 mod network;
-pub(super) mod quantile;
+pub(crate) mod quantile;
 mod quicksort;
 pub(crate) mod runs;
 pub(crate) mod search;

@@ -3,13 +3,15 @@
 //! A long part is partitioned in place. One that fits the first-level cache moves to and fro between its place and a
 //! spare buffer, so that its loop needs no branch. Zeros count as equal, and may come back with either sign.
 
+use std::ops::Range;
+
 use super::network::{self, sort_singly};
 use crate::cpu::machine::isa::choose;
 use crate::cpu::machine::prefetch::prefetch;
 use crate::math::{Isa, Lane, Native, Register};
 
 /// The elements of the longest part that uses the spare buffer.
-const SPARE: usize = 4096;
+pub(super) const SPARE: usize = 4096;
 
 /// The registers that a partition in place reads between two branches.
 const BATCH: usize = 8;
@@ -25,15 +27,20 @@ impl<T: Lane> Quicksort<T> {
     }
 
     pub(super) fn sort(&mut self, elements: &mut [T]) {
+        self.select(elements, 0..elements.len());
+    }
+
+    /// Puts at the places `wanted` what a sort would, and leaves long parts elsewhere unsorted.
+    pub(super) fn select(&mut self, elements: &mut [T], wanted: Range<usize>) {
         let depth = 2 * (elements.len() | 1).ilog2() + 4;
-        choose!(isa => self.sort_on(isa, elements, depth));
+        choose!(isa => self.sort_on(isa, elements, wanted.clone(), depth));
     }
 
     /// After `depth` more partitions, falls back on a sort whose worst case is better.
-    fn sort_on<I: Isa>(&mut self, isa: I, mut elements: &mut [T], mut depth: u32) {
+    fn sort_on<I: Isa>(&mut self, isa: I, mut elements: &mut [T], mut wanted: Range<usize>, mut depth: u32) {
         // Narrow registers cannot gather the lanes of a mask in one step.
         if const { size_of::<Native<T, I>>() < 32 } {
-            return sort_singly(elements);
+            return select_singly(elements, wanted);
         }
         while elements.len() > SPARE {
             if depth == 0 {
@@ -50,13 +57,28 @@ impl<T: Lane> Quicksort<T> {
                     #[inline(always)]
                     || partition_in_place::<true, Native<T, I>>(isa, elements, spare, pivot),
                 );
-            } else {
-                self.sort_on(isa, &mut elements[..len], depth);
+            } else if wanted.start < len {
+                self.sort_on(isa, &mut elements[..len], wanted.start..wanted.end.min(len), depth);
             }
-            elements = &mut elements[len..];
+            if wanted.end <= len {
+                return;
+            }
+            (elements, wanted) = (&mut elements[len..], wanted.start.saturating_sub(len)..wanted.end - len);
         }
         Part { spare: &mut self.spare[..elements.len()], home: elements, is_home: true }.sort(isa, depth);
     }
+}
+
+/// As [`Quicksort::select`], without registers.
+fn select_singly<T: Lane>(mut elements: &mut [T], wanted: Range<usize>) {
+    let order = |a: &T, b: &T| a.widen().total_cmp(&b.widen());
+    if wanted.end < elements.len() {
+        elements = elements.select_nth_unstable_by(wanted.end, order).0;
+    }
+    if wanted.start > 0 {
+        elements = elements.select_nth_unstable_by(wanted.start - 1, order).2;
+    }
+    sort_singly(elements);
 }
 
 /// The same range of both buffers. The elements are in one, and end up in `home`.

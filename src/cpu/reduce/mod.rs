@@ -5,6 +5,7 @@
 //! the leaves without changing a bit.
 
 mod columns;
+pub(crate) mod count;
 pub(super) mod horizontal;
 mod kernels;
 mod layout;

@@ -3,14 +3,15 @@
 use num_traits::Float;
 
 use crate::backend::{Array, Cpu};
-use crate::cpu::machine::isa::vectorized;
+use crate::cpu::machine::isa::dispatch;
 use crate::cpu::machine::threads::{Cost, Units};
-use crate::dtype::{Element, with_dtype};
+use crate::dtype::with_dtype;
 use crate::error::Result;
+use crate::math::{Isa, Lane, MAX_LANES, Native, Register, Vector};
 use crate::storage::{AxisSet, Dims, Output, Slabs};
 
-/// So many running extremes fill enough registers to hide the latency of each step.
-const CHAINS: usize = 64;
+/// So many registers of running extremes hide the latency of each step.
+const CHAINS: usize = 4;
 
 /// Leaves the axes at length 1, in the working dtype. A lane of NaNs gives NaN. `x` is not empty.
 pub(crate) fn extreme<const MAX: bool>(x: &Array<Cpu>, axes: AxisSet) -> Result<Array<Cpu>> {
@@ -53,47 +54,55 @@ fn improve<const MAX: bool, T: Float>(best: &mut [T], row: &[T]) {
 }
 
 #[inline(always)]
-fn of_row<const MAX: bool, T: Float>(row: &[T], worst: T) -> T {
-    let Some(&(mut chains)) = row.last_chunk::<CHAINS>() else {
-        return row.iter().fold(worst, |best, &x| better::<MAX, T>(best, x));
-    };
-    chains.iter_mut().for_each(|x| *x = better::<MAX, T>(worst, *x));
-    for block in row.as_chunks::<CHAINS>().0 {
-        improve::<MAX, T>(&mut chains, block);
+fn of_row<const MAX: bool, T: Lane + Float, I: Isa>(isa: I, row: &[T], worst: T) -> T {
+    let lanes = Native::<T, I>::LEN;
+    let (body, tail) = row.split_at(row.len() - row.len() % (CHAINS * lanes));
+    let mut best = tail.iter().fold(worst, |best, &x| better::<MAX, T>(best, x));
+    if !body.is_empty() {
+        let mut chains = [Native::<T, I>::filled(isa, worst); CHAINS];
+        for block in body.chunks_exact(CHAINS * lanes) {
+            for (best, part) in chains.iter_mut().zip(block.chunks_exact(lanes)) {
+                let x = Native::<T, I>::load(isa, part);
+                *best = x.when(if MAX { best.lt(x) } else { x.lt(*best) }, *best);
+            }
+        }
+        let (found, next) = (&mut [worst; MAX_LANES][..lanes], &mut [worst; MAX_LANES][..lanes]);
+        for chain in chains {
+            chain.store(next);
+            improve::<MAX, T>(found, next);
+        }
+        best = found.iter().fold(best, |best, &x| better::<MAX, T>(best, x));
     }
-    for half in [32, 16, 8, 4, 2, 1] {
-        let (low, high) = chains.split_at_mut(half);
-        improve::<MAX, T>(low, high);
-    }
-    chains[0]
+    best
 }
 
-fn of_slabs<const MAX: bool, T: Element + Float>(
+fn of_slabs<const MAX: bool, T: Lane + Float>(x: &[T], slabs: Slabs, output: &mut Output<'_>) {
+    dispatch!(isa => of_slabs_on::<MAX, T, _>(isa, x, slabs, output));
+}
+
+#[inline(always)]
+fn of_slabs_on<const MAX: bool, T: Lane + Float, I: Isa>(
+    isa: I,
     x: &[T],
     Slabs { len, inner, .. }: Slabs,
     output: &mut Output<'_>,
 ) {
     let worst = if MAX { T::neg_infinity() } else { T::infinity() };
-    vectorized::<512, _>(
-        #[inline(always)]
-        || {
-            let mut writer = output.writer();
-            for slab in x.chunks_exact(len * inner) {
-                let best = writer.slots(inner);
-                if inner == 1 {
-                    best[0] = of_row::<MAX, T>(slab, worst);
-                } else {
-                    best.fill(worst);
-                    for row in slab.chunks_exact(inner) {
-                        improve::<MAX, T>(best, row);
-                    }
-                }
-                for (column, best) in best.iter_mut().enumerate() {
-                    if *best == worst && slab[column..].iter().step_by(inner).all(|x| x.is_nan()) {
-                        *best = T::nan();
-                    }
-                }
+    let mut writer = output.writer();
+    for slab in x.chunks_exact(len * inner) {
+        let best = writer.slots(inner);
+        if inner == 1 {
+            best[0] = of_row::<MAX, T, I>(isa, slab, worst);
+        } else {
+            best.fill(worst);
+            for row in slab.chunks_exact(inner) {
+                improve::<MAX, T>(best, row);
             }
-        },
-    );
+        }
+        for (column, best) in best.iter_mut().enumerate() {
+            if *best == worst && slab[column..].iter().step_by(inner).all(|&x| Float::is_nan(x)) {
+                *best = T::nan();
+            }
+        }
+    }
 }

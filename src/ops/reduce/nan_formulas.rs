@@ -3,6 +3,7 @@
 use super::ddof::IntoDdof;
 use super::quantiles::{Nans, merged, quantiles};
 use crate::backend::{Array, Backend, Cpu, FusedOp, ReduceOp, Statistic, Term, UnaryOp};
+use crate::cpu::order::quantile::{has_long_floats, of_long_floats};
 use crate::cpu::reduce::nan_extremes;
 use crate::dtype::{Element, Float, Scalar};
 use crate::error::Result;
@@ -41,7 +42,14 @@ impl SkippingNan {
             Self::Mean => Gaps::of(x, axes)?.mean().0,
             Self::Var { ddof } => Gaps::of(x, axes)?.spread(Statistic::Var { ddof: 0 }, ddof),
             Self::Std { ddof } => Gaps::of(x, axes)?.spread(Statistic::Std { ddof: 0 }, ddof),
-            Self::Quantile(q) => quantiles(x, axes, &[q], Nans::Skip)?.reshape(&kept),
+            Self::Quantile(q) => {
+                let lanes = merged(x, axes)?;
+                let found = match lanes.clone().downcast::<Cpu>().filter(has_long_floats) {
+                    Some(host) => lanes.constant(of_long_floats(&host, q, true)?)?,
+                    None => quantiles(lanes.clone(), AxisSet::one(lanes.rank() - 1), &[q], Nans::Skip)?,
+                };
+                found.reshape(&kept)
+            }
         }
     }
 }

@@ -2,7 +2,8 @@
 
 use num_complex::Complex;
 
-use crate::backend::{Array, Backend, FusedOp, ReduceOp, Statistic, Term, UnaryOp};
+use crate::backend::{Array, Backend, Cpu, FusedOp, ReduceOp, Statistic, Term, UnaryOp};
+use crate::cpu::reduce::count;
 use crate::dtype::{Arithmetic, BinaryOp, DType, Element, convert};
 use crate::error::Result;
 use crate::storage::AxisSet;
@@ -11,6 +12,9 @@ use crate::tensor::statistics;
 
 /// How many elements of each lane are not zero.
 pub(super) fn count_nonzero<B: Backend>(x: Array<B>, axes: AxisSet) -> Result<Array<B>> {
+    if let Some(counts) = x.clone().downcast::<Cpu>().and_then(|host| count::nonzero(&host, axes)) {
+        return x.constant(counts?);
+    }
     x.cast(DType::Bool)?.reduce(ReduceOp::Sum, axes)
 }
 

@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 
 use crate::backend::{Array, Backend, Cpu, JoinBackend, ReduceOp};
 use crate::cpu::indexing::ravel::extremes;
-use crate::cpu::order::bins::{Bins, occurrences};
+use crate::cpu::order::bins::{Bins, occurrences, weigh};
 use crate::dtype::{DType, Element, Float, Integer, Number, Real, RealToFloat, ToTotal};
 use crate::error::{Result, ensure, fallible};
 use crate::shape::{AddLen, Dim, Dyn, IntoLength, One, SameShape, Shape, Vector, check_vector};
@@ -96,7 +96,11 @@ fn totals<B: Backend>(
     ensure!(own == dims, Shape, "`weights` has shape {own:?}, not {dims:?}");
     let flat = [weights.len()];
     let weights = weights.cast(dtype.working())?.reshape(&flat)?;
-    let positions = weights.constant(positions.cast(DType::I64)?.reshape(&flat)?)?;
+    let positions = positions.cast(DType::I64)?.reshape(&flat)?;
+    if let Some(totals) = weights.clone().downcast::<Cpu>().and_then(|host| weigh(&positions, &host, len)) {
+        return weights.constant(totals?);
+    }
+    let positions = weights.constant(positions)?;
     B::scatter_add(weights.zeros(&[len])?, 0, &positions, &weights)?.cast(dtype)
 }
 
