@@ -98,7 +98,7 @@ pub trait AnyCut {
     fn cut(&self) -> (Cut, PhantomData<Self::Output>);
 }
 
-/// [`AnyCut::cut`], with the result named so that a wrong type is one error.
+/// Reads an entry by its type. The result is a named parameter, so that a wrong type is one error.
 #[inline]
 pub fn index_or_range<Kept>(entry: &impl AnyCut<Output = Kept>) -> (Cut, PhantomData<Kept>) {
     entry.cut()
