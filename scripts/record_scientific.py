@@ -55,7 +55,10 @@ ANY_VALUES: dict[str, tuple[str, str | None]] = {
     "nanvar": ("np.nanvar(a, 0, ddof=1), np.nanstd(b, 1), np.nanstd(b)", "a.var(0), b.std(1, correction=0)"),
     "nanmax": ("np.nanmax(a, 0), np.nanmin(a, 1), np.nanmax(b)", "a.amax(0), a.amin(1), b.amax()"),
     "nanargmax": ("np.nanargmax(b, 1), np.nanargmin(b)", None),
-    "nanquantile": ("np.nanmedian(b, 1), np.nanquantile(b, 0.3, 0)", "b.nanquantile(0.5, 1), b.nanquantile(0.3, 0)"),
+    "nanquantile": (
+        "np.nanmedian(b, 1), np.nanquantile(b, 0.3, 0)",
+        "b.nanquantile(0.5, 1), b.nanquantile(0.3, 0)",
+    ),
     "quantiles": (
         "np.quantile(b, [0, 0.3, 1], 0, keepdims=True), np.quantile(b, [0.9, 0.45])",
         "b.quantile(torch.tensor([0, 0.3, 1.0]), 0), b.quantile(torch.tensor([0.9, 0.45]))",
@@ -79,7 +82,10 @@ FINITE_VALUES: dict[str, tuple[str, str | None]] = {
         "np.tensordot(a, b, (1, 1)), np.tensordot(a, b.T, ((1, 0), (0, 1)))",
         "a @ b.T, (a * b).sum()",
     ),
-    "kron": ("np.kron(a, b[:2, :2]), np.kron(a[:, 0], b[0])", "a.kron(b[:2, :2].clone()), a[:, 0].kron(b[0])"),
+    "kron": (
+        "np.kron(a, b[:2, :2]), np.kron(a[:, 0], b[0])",
+        "a.kron(b[:2, :2].clone()), a[:, 0].kron(b[0])",
+    ),
     "average": (
         "np.average(a, None, b * b), np.average(a, 0, b[:, 0] ** 2), np.average(a, 1, b * b, keepdims=True)",
         "(a * b * b).sum() / (b * b).sum(), b[:, 0] ** 2 @ a / (b[:, 0] ** 2).sum()",

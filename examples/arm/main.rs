@@ -19,8 +19,12 @@ fn frames(angles: &Angles) -> [Pose; 7] {
     let mut poses = [(); 7].map(|()| Pose::identity());
     for (k, [d, a, twist]) in LINKS.into_iter().enumerate() {
         let ((s, c), (st, ct)) = (angles[k].sin_cos(), twist.to_radians().sin_cos());
-        let link =
-            tensor![[c, -s * ct, s * st, a * c], [s, c * ct, -c * st, a * s], [0, st, ct, d], [0, 0, 0, 1]];
+        let link = tensor![
+            [c, -s * ct, s * st, a * c],
+            [s, c * ct, -c * st, a * s],
+            [0., st, ct, d],
+            [0., 0., 0., 1.]
+        ];
         poses[k + 1] = poses[k].matmul(&link);
     }
     poses

@@ -15,7 +15,9 @@ def frames(angles: Array) -> list[Array]:
     poses = [np.eye(4)]
     for angle, (d, a, twist) in zip(angles, LINKS, strict=True):
         s, c, st, ct = np.sin(angle), np.cos(angle), np.sin(np.radians(twist)), np.cos(np.radians(twist))
-        link = np.array([[c, -s * ct, s * st, a * c], [s, c * ct, -c * st, a * s], [0, st, ct, d], [0, 0, 0, 1]])
+        link = np.array(
+            [[c, -s * ct, s * st, a * c], [s, c * ct, -c * st, a * s], [0, st, ct, d], [0, 0, 0, 1]]
+        )
         poses.append(poses[-1] @ link)
     return poses
 

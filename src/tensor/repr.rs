@@ -23,7 +23,8 @@ pub(crate) const INLINE_LEN: usize = 16;
 ///
 /// On the CPU, a static shape of up to 16 elements (not `String`) lives inline, and is copied where others
 /// are shared. An op whose operands and result are all inline never allocates, and with static shapes of up
-/// to 256 elements it allocates at most its result. `einsum!` and `rearrange!` may allocate more.
+/// to 256 elements it allocates at most its result. `einsum!`, `rearrange!` and the ops for analysing data,
+/// such as `average`, `cov`, `histogram`, `interp`, `gradient` and `polyfit`, may allocate more.
 ///
 /// Each op that can fail at run time panics with its name and the shapes, and has a `try_` twin that returns
 /// an [`Error`](crate::Error). Any op panics if memory cannot hold its result.

@@ -19,7 +19,8 @@ pub const NOT_TIMED: &str = "as_mut_slice as_slice backend broadcast_to contiguo
     svd_full svdvals \
     apply arange concat_all cross diagonal_matrix eye from_slice linspace stack_all \
     broadcast_with flip_all flip_axes move_axis trace_at shl shl_assign shr shr_assign \
-    cov cov_with corrcoef eye_at fill_diagonal linspace_exclusive logspace polyfit";
+    cov cov_with corrcoef eye_at fill_diagonal linspace_exclusive logspace polyfit \
+    sub_assign_at div_assign_at at dims_array to_array identity from_indices loadtxt loadtxt_with read_txt savetxt savetxt_with write_txt";
 
 /// Runs an op, and returns the bytes of its result.
 pub type Op<T> = fn(&Operands<T>) -> usize;
@@ -106,6 +107,7 @@ classes! {
         x.concat(1, y);
         x.stack(2, y);
         x.pad(&[(1, 1), (1, 1)], Pad::Constant(*number));
+        x.pad_axes((Axis::<0>, Axis::<1>), &[(1, 1), (0, 2)], Pad::Edge);
         x.pad_axis(1, (1, 1), Pad::Edge);
         x.pad_axis(1, (1, 1), Pad::Reflect);
         x.roll(0, 1);
@@ -127,6 +129,7 @@ classes! {
         x.triu(0);
         x.take(0, rows);
         x.take(1, columns);
+        x.take_list(1, [2, 0, 1, 2]);
         x.take_along(1, order);
         x.put_along(1, order, y);
         changed(y.copy(), |y| y.assign(s![.., 1..], x.slice(s![.., 1..])));
@@ -211,6 +214,8 @@ classes! {
         x / y;
         x / *number;
         changed(y.copy(), |y| *y += x);
+        changed(y.copy(), |y| y.add_assign_at(s![.., 1..], x.slice(s![.., 1..])));
+        changed(y.copy(), |y| y.mul_assign_at(s![1..], *number));
         x.pow(y);
         x.pow(3);
         -x;

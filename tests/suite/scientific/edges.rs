@@ -199,10 +199,9 @@ fn bad_input_is_named() {
 
 #[test]
 fn long_lanes_give_what_a_plain_loop_does() {
-    let mut rng = Rng::new(4);
     for len in [256, 4097, 20_011] {
         // Rounding makes ties, and zeros of both signs.
-        let x = (rng.normal::<f64, _>((3, len)) * 40.0).round();
+        let x = Tensor::from_fn([3, len], |[i, j]| ((i + j * j) as f64).sin() * 40.0).round();
         let holed = x.map(|&x| if x % 7.0 == 3.0 { f64::NAN } else { x });
         for row in 0..3 {
             let mut numbers = holed.slice(s![row]).to_vec();
@@ -211,13 +210,13 @@ fn long_lanes_give_what_a_plain_loop_does() {
             let last = numbers.len() - 1;
             assert_eq!(holed.nanmax_axis(1)[row], numbers[last]);
             assert_eq!(holed.cast::<f32>().nanmin_axis(1)[row], numbers[0] as f32);
-            for q in [0.0, 0.25, 0.5, 1.0] {
+            for q in [0.0f64, 0.25, 0.5, 1.0] {
                 let place = q * last as f64;
                 let (low, high) = (numbers[place as usize], numbers[place.ceil() as usize]);
                 let expected = low + (high - low) * place.fract();
                 assert_eq!(holed.nanquantile_axis(1, q)[row], expected, "{len} {q}");
                 assert_eq!(holed.cast::<f32>().nanquantile_axis(1, q)[row], expected as f32);
-                assert_eq!(Tensor::from(numbers.clone()).quantile(q).item(), expected);
+                assert_eq!(Tensor::from_slice([last + 1], &numbers).quantile(q).item(), expected);
             }
             let count = x.slice(s![row]).iter().filter(|&&x| x != 0.0).count() as i64;
             assert_eq!(holed.count_nonzero_axis(1)[row], count);
