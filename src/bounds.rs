@@ -16,7 +16,7 @@ pub use crate::io::MatrixShape;
 pub use crate::io::TableShape;
 
 pub use crate::grad::LossShape;
-pub use crate::ops::{Branches, Expression, IndexList, IntoDdof, Operand, PartLengths, Term, Update};
+pub use crate::ops::{Branches, Expression, IndexList, Operand, PartLengths, Term, Update};
 pub use crate::ops::{Fractions, GridVectors, IndexedByPairs, WeightsFor};
 pub use crate::shape::{
     AddLen, AxesOf, BroadcastTo, Concat, CutRange, Flatten, HasRank, IntoLength, IntoShape, MatMul, Matrix,

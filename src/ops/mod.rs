@@ -42,6 +42,6 @@ pub use linalg::MatrixNorm;
 pub use linalg::{Decompose, Lu};
 #[cfg(feature = "rand")]
 pub use random::Generator;
-pub use reduce::ddof::{Ddof, IntoDdof};
+pub use reduce::ddof::Ddof;
 pub use reduce::quantiles::Fractions;
 pub use statistics::average::WeightsFor;

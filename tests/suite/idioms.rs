@@ -93,6 +93,7 @@ fn degrees_of_freedom_have_a_name() {
     let x = tensor![[1.0, 3.0], [5.0, 9.0]];
     assert_eq!(x.var_axis(Axis::<1>, Ddof(1)), tensor![2.0, 8.0]);
     assert_eq!(x.clone().into_dyn().std(Ddof(1)), x.std(1));
+    assert_eq!(x.std(true.into()), x.std("1".parse().unwrap()));
 }
 
 /// Each line needs a type that only an index or an argument gives.

@@ -2,7 +2,6 @@
 
 use tenshape_macros::bounds_at;
 
-use super::ddof::IntoDdof;
 use super::formulas::Reduction::{CountNonzero, Primitive, Quantile, VectorNorm};
 use super::norms;
 use super::table::reductions;
@@ -15,16 +14,6 @@ use crate::error::{Report, Result, fallible};
 use crate::shape::{AxesOf, Shape};
 use crate::tensor::lane::{self, Lane};
 use crate::tensor::{Tensor, statistics};
-
-#[inline(always)]
-fn var<T: Element, U: Element>(lane: &Lane<'_, T>, (ddof,): (impl IntoDdof,)) -> U {
-    statistics::var(lane, (ddof.into_ddof(),))
-}
-
-#[inline(always)]
-fn std<T: Element, U: Element>(lane: &Lane<'_, T>, (ddof,): (impl IntoDdof,)) -> U {
-    statistics::std(lane, (ddof.into_ddof(),))
-}
 
 reductions! {
     /// Returns the sum of all elements. Floats are summed pairwise or better, and half precision in `f32`.
@@ -48,16 +37,18 @@ reductions! {
     "assert_eq!(tensor![[1, 2], [3, 5]].mean_axis(Keep(Axis::<1>)), tensor![[1.5], [4.0]]);"
 
     /// Returns the variance of all elements: their squared distances from the mean, summed and divided by
-    /// their number less `ddof`. NumPy's default is [`Ddof(0)`](crate::Ddof), and PyTorch's is `Ddof(1)`. A plain
-    /// `usize` means the same, and is not an axis. Integers give `f32`.
-    var, var_axis(ddof: impl IntoDdof)<F> where [T: RealToFloat<Output = F>, F: Float] -> F =
-        Var { ddof: ddof.into_ddof() }, var;
+    /// their number less `ddof`. NumPy's default is [`Ddof(0)`](crate::Ddof), and PyTorch's is `Ddof(1)`. The
+    /// argument is not an axis: for that, use `var_axis`. Integers give `f32`.
+    var, // Takes `Ddof(0)` or `Ddof(1)`. For an axis, use `var_axis`.
+    var_axis(ddof: usize)<F> where [T: RealToFloat<Output = F>, F: Float] -> F =
+        Var { ddof }, statistics::var;
     "use tenshape::Ddof;\n\nassert_eq!(tensor![1.0, 3.0].var(Ddof(1)).item(), 2.0);"
     "use tenshape::Ddof;\n\nassert_eq!(tensor![[1.0, 5.0], [3.0, 5.0]].var_axis(Axis::<0>, Ddof(0)), tensor![1.0, 0.0]);"
 
     /// Returns the standard deviation of all elements: the square root of [`Self::var`].
-    std, std_axis(ddof: impl IntoDdof)<F> where [T: RealToFloat<Output = F>, F: Float] -> F =
-        Std { ddof: ddof.into_ddof() }, std;
+    std, // Takes `Ddof(0)` or `Ddof(1)`. For an axis, use `std_axis`.
+    std_axis(ddof: usize)<F> where [T: RealToFloat<Output = F>, F: Float] -> F =
+        Std { ddof }, statistics::std;
     "use tenshape::Ddof;\n\nassert_eq!(tensor![1.0, 5.0].std(Ddof(0)).item(), 2.0);"
     "use tenshape::Ddof;\n\nassert_eq!(tensor![[1.0, 5.0], [7.0, 5.0]].std_axis(Axis::<0>, Ddof(0)), tensor![3.0, 0.0]);"
 

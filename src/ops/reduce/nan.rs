@@ -2,7 +2,6 @@
 
 use tenshape_macros::bounds_at;
 
-use super::ddof::IntoDdof;
 use super::formulas::Reduction::{self, SkipNan};
 use super::nan_formulas::SkippingNan::{Mean, Primitive, Quantile, Std, Var};
 use super::nan_formulas::{self as formulas, NOWHERE};
@@ -31,12 +30,12 @@ reductions! {
     "assert_eq!(tensor![[1.0, f32::NAN], [2.0, 5.0]].nanmean_axis(Axis::<0>), tensor![1.5, 5.0]);"
 
     /// Returns [`Self::var`] of the elements that are not NaN, or NaN unless there are more of them than `ddof`.
-    nanvar, nanvar_axis(ddof: impl IntoDdof) where [T: Float] -> T = SkipNan(Var { ddof: ddof.into_ddof() }), formulas::var;
+    nanvar, nanvar_axis(ddof: usize) where [T: Float] -> T = SkipNan(Var { ddof }), formulas::var;
     "use tenshape::Ddof;\n\nassert_eq!(tensor![1.0, f32::NAN, 3.0].nanvar(Ddof(1)).item(), 2.0);"
     "use tenshape::Ddof;\n\nassert_eq!(tensor![[1.0, f32::NAN], [3.0, 5.0]].nanvar_axis(Axis::<0>, Ddof(0)), tensor![1.0, 0.0]);"
 
     /// Returns the square root of [`Self::nanvar`].
-    nanstd, nanstd_axis(ddof: impl IntoDdof) where [T: Float] -> T = SkipNan(Std { ddof: ddof.into_ddof() }), formulas::std;
+    nanstd, nanstd_axis(ddof: usize) where [T: Float] -> T = SkipNan(Std { ddof }), formulas::std;
     "use tenshape::Ddof;\n\nassert_eq!(tensor![1.0, f32::NAN, 5.0].nanstd(Ddof(0)).item(), 2.0);"
     "use tenshape::Ddof;\n\nassert_eq!(tensor![[1.0, f32::NAN], [7.0, 5.0]].nanstd_axis(Axis::<0>, Ddof(0)), tensor![3.0, 0.0]);"
 

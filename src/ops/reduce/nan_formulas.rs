@@ -1,6 +1,5 @@
 //! What the reductions that skip NaN compute, on arrays and on the lanes of fixed tensors.
 
-use super::ddof::IntoDdof;
 use super::quantiles::{Nans, merged, quantiles};
 use crate::backend::{Array, Backend, Cpu, FusedOp, ReduceOp, Statistic, Term, UnaryOp};
 use crate::cpu::order::quantile::{has_long_floats, of_long_floats};
@@ -145,12 +144,12 @@ pub(super) fn mean<T: Element>(lane: &Lane<'_, T>, (): ()) -> T {
     of_numbers(lane, 1, statistics::mean, ())
 }
 
-pub(super) fn var<T: Element>(lane: &Lane<'_, T>, (ddof,): (impl IntoDdof,)) -> T {
-    of_numbers(lane, ddof.into_ddof().saturating_add(1), statistics::var, (ddof.into_ddof(),))
+pub(super) fn var<T: Element>(lane: &Lane<'_, T>, (ddof,): (usize,)) -> T {
+    of_numbers(lane, ddof.saturating_add(1), statistics::var, (ddof,))
 }
 
-pub(super) fn std<T: Element>(lane: &Lane<'_, T>, (ddof,): (impl IntoDdof,)) -> T {
-    of_numbers(lane, ddof.into_ddof().saturating_add(1), statistics::std, (ddof.into_ddof(),))
+pub(super) fn std<T: Element>(lane: &Lane<'_, T>, (ddof,): (usize,)) -> T {
+    of_numbers(lane, ddof.saturating_add(1), statistics::std, (ddof,))
 }
 
 pub(super) fn median<T: Element>(lane: &Lane<'_, T>, (): ()) -> T {

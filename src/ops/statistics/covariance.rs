@@ -4,7 +4,6 @@ use crate::backend::{Array, Backend, FusedOp, ReduceOp, Statistic, Term, UnaryOp
 use crate::dtype::{DType, Element, Inexact, Scalar, ToFloat};
 use crate::error::{Result, fallible};
 use crate::ops::arrange::diagonal::diagonal;
-use crate::ops::reduce::ddof::IntoDdof;
 use crate::shape::{Dim, Matrix, Shape, check_matrix};
 use crate::storage::{AxisSet, Dims, count};
 use crate::tensor::Tensor;
@@ -100,17 +99,14 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(tensor![[0.0, 2.0], [4.0, 0.0]].cov_with(Ddof(0)), tensor![[1.0, -2.0], [-2.0, 4.0]]);
     /// ```
     #[fallible]
-    pub fn cov_with<Batch, R: Dim, P, F: Inexact, O: Shape>(
-        &self,
-        ddof: impl IntoDdof,
-    ) -> Result<Tensor<F, O, B>>
+    pub fn cov_with<Batch, R: Dim, P, F: Inexact, O: Shape>(&self, ddof: usize) -> Result<Tensor<F, O, B>>
     where
         T: ToFloat<Output = F>,
         S: Matrix<Batch = Batch, Rows = R>,
         Batch: Shape<Push<R> = P>,
         P: Shape<Push<R> = O>,
     {
-        Tensor::typed(cov(self.array(), ddof.into_ddof(), F::DTYPE)?)
+        Tensor::typed(cov(self.array(), ddof, F::DTYPE)?)
     }
 
     /// Returns Pearson's correlation coefficient of each pair of rows, which are variables as in [`Self::cov`]. A
