@@ -131,11 +131,20 @@ inline! {
 
     /// The power of a number with no sign, and where that is far from the ends of the range.
     fn precise_power<V: Vector>(size: V, y: V) -> (V, V::Mask) {
-        let (ln, ln_low) = precise_ln(size);
+        exp_of_product(y, precise_ln(size))
+    }
+
+    /// Ten to the power `y`, as accurate as [`pow`].
+    pub(crate) fn exp10<V: Vector>(y: V) -> V {
+        let ln_low = y.either(-3.197543673785701e-8, -2.1707562233822494e-16);
+        exp_of_product(y, (y.constant(std::f64::consts::LN_10), ln_low)).0
+    }
+
+    fn exp_of_product<V: Vector>(y: V, (ln, ln_low): (V, V)) -> (V, V::Mask) {
         let exponent = y * ln;
         let exponential = Exponential::new(exponent).nudged(y.mul_add(ln_low, y.product_error(ln, exponent)));
         let (high, low, r) = exponential.remainder();
-        let (head, error) = exact_sum(size.constant(1.0), high);
+        let (head, error) = exact_sum(y.constant(1.0), high);
         (exponential.scale(head + (r * r).mul_add(r.polynomial(&EXP_TAIL), low + error)), exponential.ordinary())
     }
 

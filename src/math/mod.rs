@@ -41,7 +41,7 @@ pub(crate) use activation::*;
 #[cfg(target_arch = "x86_64")]
 pub(crate) use avx512::Avx512;
 pub(crate) use binary::{
-    atan2, copysign, floor_div, floor_rem, hypot, logaddexp, next_after, pow, rem, rem_euclid,
+    atan2, copysign, exp10, floor_div, floor_rem, hypot, logaddexp, next_after, pow, rem, rem_euclid,
 };
 pub(crate) use divisor::Unsigned;
 pub(crate) use exact::*;

@@ -2,8 +2,12 @@
 
 use num_traits::Float;
 
+use crate::backend::{Array, Cpu};
 use crate::cpu::machine::isa::{Registers, dispatch, is_fallback, vectorized};
-use crate::dtype::{SIMPLE_EXPONENTS, simple_power};
+use crate::cpu::machine::threads::Cost;
+use crate::cpu::traversal::driver;
+use crate::dtype::{DType, SIMPLE_EXPONENTS, simple_power};
+use crate::error::Result;
 use crate::math::{self, Isa, Lane, MAX_LANES, Native, Pair, Vector};
 use crate::storage::{Output, Slice, Writer};
 
@@ -32,6 +36,25 @@ macro_rules! functions {
 functions!(Pow pow TwiceAsMany, Atan2 atan2 Registers, Hypot hypot Registers);
 functions!(Remainder rem Native, Modulo rem_euclid Native, LogAddExp logaddexp Registers);
 functions!(FloorDiv floor_div Native, FloorRem floor_rem Native);
+
+/// Ignores its second operand.
+struct Exp10;
+
+impl Function for Exp10 {
+    type Vector<T: Lane, I: Isa> = Registers<T, I>;
+
+    #[inline(always)]
+    fn of<V: Vector>(exponent: V, _: V) -> V {
+        math::exp10(exponent)
+    }
+}
+
+/// Ten to the power of each `f64`.
+pub(crate) fn powers_of_ten(exponents: Array<Cpu>) -> Result<Array<Cpu>> {
+    driver::map_owned(exponents, DType::F64, Cost(4), &|inputs, output| {
+        kernel::<Exp10, f64>(&[inputs[0], inputs[0]], output);
+    })
+}
 
 type TwiceAsMany<T, I> = Pair<Registers<T, I>>;
 

@@ -79,16 +79,31 @@ fn floored<T: Int>(op: BinaryOp, a: T, b: T, quotient: T) -> T {
     result.wrapping_sub(&select_unpredictable(is_over, step, T::zero()))
 }
 
+/// The floor of a quotient by a positive number, from `over`, which takes no negative dividend.
+#[inline(always)]
+fn floor_quotient<T: Int>(a: T, over: impl Fn(T) -> T) -> T {
+    let complement = if a < T::zero() { !T::zero() } else { T::zero() };
+    over(a ^ complement) ^ complement
+}
+
 /// The kernel of an op that divides.
 pub(super) fn divide(op: BinaryOp, inputs: &[Slice<'_>], output: &mut Output<'_>) {
     match output.dtype() {
-        dtype @ (DType::I64 | DType::U64) => with_dtype!(dtype, T in [I64 U64] => {
-            output.writer().zip(inputs[0].get(), inputs[1].get(), |a, b| T::binary(op, a, b));
-        }),
+        dtype @ (DType::I64 | DType::U64) if !inputs[..2].iter().all(are_small) => {
+            with_dtype!(dtype, T in [I64 U64] => {
+                output.writer().zip(inputs[0].get(), inputs[1].get(), |a, b| T::binary(op, a, b));
+            })
+        }
         DType::I32 => divide_as_floats::<i32>(op, inputs, output),
         DType::U32 => divide_as_floats::<u32>(op, inputs, output),
         _ => through(DType::I32, DType::I32, &|inputs, output| divide(op, inputs, output), inputs, output),
     }
+}
+
+/// Whether some 64-bit integers are many, and so small that they divide alike in `i32`.
+fn are_small(x: &Slice<'_>) -> bool {
+    let (offset, bits) = (if x.dtype() == DType::I64 { 1 << 30 } else { 0 }, x.get::<u64>());
+    bits.len() >= 16 && bits.iter().fold(0, |all, bits| all | bits.wrapping_add(offset)) >> 31 == 0
 }
 
 /// With a half added to the dividend, a quotient in `f64` is far enough from any whole number to round the right way.
@@ -150,6 +165,18 @@ pub(super) fn divide_by_number(op: BinaryOp, inputs: &[Slice<'_>], output: &mut 
                         #[inline(always)]
                         |a| of(BinaryOp::Div, a),
                     );
+                } else if op == BinaryOp::FloorDiv && b > T::zero() {
+                    writer.map(
+                        inputs[0].get(),
+                        #[inline(always)]
+                        |&a: &T| {
+                            floor_quotient(
+                                a,
+                                #[inline(always)]
+                                |a| convert(&convert::<T, U>(&a).over(divisor)),
+                            )
+                        },
+                    );
                 } else if is_floored(op) {
                     writer.map(
                         inputs[0].get(),
@@ -189,6 +216,9 @@ fn divide_by_reciprocal(op: BinaryOp, inputs: &[Slice<'_>], output: &mut Output<
             let mut writer = output.writer();
             if op == BinaryOp::Div {
                 return writer.map(dividends, |&a| reciprocal.times(a));
+            }
+            if op == BinaryOp::FloorDiv && b > 0 {
+                return writer.map(dividends, |&a| floor_quotient(a, |a| reciprocal.times(a)));
             }
             if is_floored(op) {
                 return writer.map(

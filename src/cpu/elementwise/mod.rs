@@ -1,6 +1,6 @@
 //! Kernels that compute each element of the result from the same position of their operands.
 
-mod functions;
+pub(crate) mod functions;
 mod integers;
 
 mod complex;

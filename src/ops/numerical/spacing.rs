@@ -1,5 +1,6 @@
 //! The variants of `linspace`.
 
+use crate::cpu::elementwise::functions::powers_of_ten;
 use crate::dtype::{Float, convert};
 use crate::error::{Result, fallible};
 use crate::shape::{Dim, IntoLength};
@@ -46,6 +47,9 @@ impl<T: Float, N: Dim> Tensor<T, (N,)> {
     #[doc(alias("geomspace"))]
     pub fn logspace(start: T, end: T, len: impl IntoLength<Output = N>) -> Result<Self> {
         let exponents = Tensor::<f64, (N,)>::try_linspace(convert(&start), convert(&end), len)?;
-        Tensor::scalar(10.0f64).try_pow(exponents)?.converted("logspace")
+        if const { Self::FIXED } {
+            return Tensor::scalar(10.0f64).try_pow(exponents)?.converted("logspace");
+        }
+        Self::typed(powers_of_ten(exponents.into_array())?.cast(T::DTYPE)?)
     }
 }

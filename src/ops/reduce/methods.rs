@@ -12,8 +12,7 @@ use crate::dtype::{
 };
 use crate::error::{Report, Result, fallible};
 use crate::shape::{AxesOf, Shape};
-use crate::tensor::lane::{self, Lane};
-use crate::tensor::{Tensor, statistics};
+use crate::tensor::{Tensor, lane, statistics};
 
 reductions! {
     /// Returns the sum of all elements. Floats are summed pairwise or better, and half precision in `f32`.

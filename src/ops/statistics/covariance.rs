@@ -24,10 +24,23 @@ fn centred<B: Backend>(x: Array<B>, dtype: DType) -> Result<Array<B>> {
     Ok((Term::new(x) - Term(means)).0?.cast(dtype.working())?.move_axis(along, last))
 }
 
+fn adjoint<B: Backend>(x: &Array<B>) -> Result<Array<B>> {
+    Ok(if x.dtype.is_complex() { x.clone().unary(UnaryOp::Conj)? } else { x.clone() }.transpose())
+}
+
 /// The inner product of each pair of rows.
 fn gram<B: Backend>(x: &Array<B>) -> Result<Array<B>> {
-    let conjugate = if x.dtype.is_complex() { x.clone().unary(UnaryOp::Conj)? } else { x.clone() };
-    B::matmul(x, &conjugate.transpose())
+    let (across, down) = (x.rank() - 1, x.rank() - 2);
+    let [rows, columns] = [down, across].map(|axis| x.dims()[axis]);
+    if B::HOST.is_none() || rows < 192 || columns < 256 {
+        return B::matmul(x, &adjoint(x)?);
+    }
+    // Mirroring one quarter costs less than computing it.
+    let half = (rows / 2).next_multiple_of(32);
+    let (top, bottom) = (x.clone().narrow(down, 0, half), x.clone().narrow(down, half, rows - half));
+    let below = B::matmul(&bottom, &adjoint(&top)?)?;
+    let upper = B::concat(&[gram(&top)?, adjoint(&below)?], across)?;
+    B::concat(&[upper, B::concat(&[below, gram(&bottom)?], across)?], down)
 }
 
 fn cov<B: Backend>(x: Array<B>, ddof: usize, dtype: DType) -> Result<Array<B>> {

@@ -6,6 +6,7 @@ use tenshape::{Ddof, hessian, jacobian, try_hessian, value_and_jacobian};
 #[test]
 fn a_jacobian_has_the_results_axes_and_then_the_arguments() {
     let (w, x) = (tensor![f64: [1, 2, 3], [4, 5, 6]], tensor![f64: [1, 0], [0, 1], [2, -1]]);
+    #[allow(clippy::type_complexity, reason = "the type is what is tested")]
     let (y, slopes): (_, Tensor<f64, shape![2, 2, 3, 2]>) =
         value_and_jacobian(&x, |x| w.matmul(x).transpose());
     assert_eq!(y, w.matmul(&x).transpose());

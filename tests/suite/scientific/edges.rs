@@ -125,7 +125,7 @@ fn empty_tensors_give_what_numpy_gives() {
         (&[4, 0][..], 0)
     );
     assert_eq!(none.histogram(2), (loose(tensor![i64: 0, 0]), loose(tensor![0.0, 0.5, 1.0])));
-    assert_eq!(none.polyval(&tensor![5.0]), tensor![0.0]);
+    assert_eq!(none.polyval(tensor![5.0]), tensor![0.0]);
     assert_eq!((none.unique_all().2.len(), tensor![1.0].isin(&none)), (0, tensor![false]));
     assert_eq!(none.cast::<u8>().bincount(2), tensor![i64: 0, 0]);
 }
@@ -216,7 +216,7 @@ fn long_lanes_give_what_a_plain_loop_does() {
                 let expected = low + (high - low) * place.fract();
                 assert_eq!(holed.nanquantile_axis(1, q)[row], expected, "{len} {q}");
                 assert_eq!(holed.cast::<f32>().nanquantile_axis(1, q)[row], expected as f32);
-                assert_eq!(Tensor::from_slice([last + 1], &numbers).quantile(q).item(), expected);
+                assert_eq!(Tensor::from_slice([last + 1], &numbers).unwrap().quantile(q).item(), expected);
             }
             let count = x.slice(s![row]).iter().filter(|&&x| x != 0.0).count() as i64;
             assert_eq!(holed.count_nonzero_axis(1)[row], count);
@@ -227,4 +227,42 @@ fn long_lanes_give_what_a_plain_loop_does() {
         assert!((x * f64::NAN).nanmedian().item().is_nan());
     }
     assert_eq!(Tensor::<u8, _>::ones([70_000]).count_nonzero().item(), 70_000);
+}
+
+#[test]
+fn logspace_gives_whole_powers_exactly() {
+    let powers = Tensor::logspace(0.0f64, 22.0, 23).to_vec();
+    assert_eq!(powers, (0..23).map(|k| 10u128.pow(k) as f64).collect::<Vec<_>>());
+    let expected = Tensor::linspace(-300.0f64, 308.0, 1001).map(|&y| 10f64.powf(y));
+    assert_close!(Tensor::logspace(-300.0f64, 308.0, 1001), expected, rtol = 3e-16, atol = 0.0);
+    assert_eq!(Tensor::logspace(-400.0f64, 400.0, 3).to_vec(), [0.0, 1.0, f64::INFINITY]);
+}
+
+#[test]
+fn long_integers_divide_alike_whether_small_or_large() {
+    for scale in [1i64, (1 << 30) / 50, (1 << 31) / 50, 1 << 40] {
+        let a: Tensor<i64, _> = (-50..50).map(|k| k * scale - 1).collect();
+        let b = a.map(|&a| [-7, -1, 1, 3, 1 << 29][a.rem_euclid(5) as usize]);
+        let floor = |a: i64, b: i64| if b > 0 { a.div_euclid(b) } else { (-a).div_euclid(-b) };
+        let each = |op: &dyn Fn(i64, i64) -> i64| {
+            a.iter().zip(b.iter()).map(|(&a, &b)| op(a, b)).collect::<Vec<_>>()
+        };
+        assert_eq!((&a / &b).to_vec(), each(&|a, b| a / b));
+        assert_eq!(a.floor_divide(&b).to_vec(), each(&floor));
+        assert_eq!(a.remainder(&b).to_vec(), each(&|a, b| a - floor(a, b) * b));
+        for b in [7, -7] {
+            assert_eq!(a.floor_divide(b), a.map(|&a| floor(a, b)));
+            assert_eq!(a.cast::<i32>().floor_divide(b), a.map(|&a| floor((a as i32).into(), b) as i32));
+            assert_eq!(a.cast::<i8>().floor_divide(b), a.map(|&a| floor((a as i8).into(), b) as i8));
+        }
+        let unsigned = a.cast::<u64>();
+        assert_eq!(&unsigned / unsigned.full_like(3).copy(), unsigned.map(|a| a / 3));
+    }
+}
+
+#[test]
+fn a_large_covariance_is_the_product_of_the_centred_rows() {
+    let x = Tensor::from_fn([401, 257], |[i, j]| Complex::from_polar(1.0f64, (i * j % 101) as f64));
+    let centred = &x - x.mean_axis(Keep(1));
+    assert_close!(x.cov(), centred.matmul(&centred.conj().transpose()) / 256.0, atol = 1e-13);
 }
