@@ -231,3 +231,31 @@ fn what_this_and_earlier_versions_write_opens() {
         assert_eq!(Dynamic::<Complex<f64>>::loadtxt(folder.join("complex.txt")).unwrap(), complex);
     }
 }
+
+#[test]
+fn a_failed_cell_in_the_first_column_is_not_a_comment() {
+    for cell in ["#ERROR!", "#WERT!", "#NV", "#N/D", "#¡REF!", "#NAME?", "####"] {
+        let text = format!("1,2\n{cell},3\n# A note!\n#4,5\n########\n");
+        let error = read::<f64>(&text, &plain()).unwrap_err().to_string();
+        assert!(error.contains("line 2, column 1") && error.contains(".missing("), "{error}");
+        assert_eq!(read::<f64>(&text, &plain().missing([cell])).unwrap().dims(), [2, 2]);
+    }
+    assert_eq!(read::<f64>("#none,1\n#nonesuch\n", &plain().missing(["#none"])).unwrap().dims(), [1, 2]);
+}
+
+#[test]
+fn the_separator_is_found_beside_quotes() {
+    let found = |text, format| read::<f64>(text, &format).unwrap().to_vec();
+    assert_eq!(found("\"1,5\",\"2,5\"\n", plain().decimal_comma()), [1.5, 2.5]);
+    assert_eq!(found("\"Temp\r\n(C)\",x\r\n1,2\r\n", named("x")), [2.0]);
+    assert_eq!(found("5\" nail,1\n", plain().columns([1])), [1.0]);
+}
+
+#[test]
+fn a_header_that_is_cut_by_a_comment_names_the_cure() {
+    for name in ["id", "y"] {
+        let text = "id,Run # 1,y\n1,2,3\n";
+        assert!(read::<f64>(text, &named(name)).unwrap_err().to_string().contains(".comments(None)"));
+        assert_eq!(read::<f64>(text, &named(name).comments(None)).unwrap().len(), 1);
+    }
+}

@@ -10,7 +10,7 @@ use super::operands::Operands;
 pub const NOT_TIMED: &str = "as_mut_slice as_slice backend broadcast_to contiguous detach diagonal diagonal_at dim dims \
     dtype evcxr_display flip from_owner from_vec into_dyn into_shape into_vec is_empty item len permute rank rename \
     reshape reshape_dyn scalar shape slice slice_axis split squeeze swap_axes to to_cpu trace transpose unsqueeze \
-    unstack upcast_with windows \
+    unstack unstack_array upcast_with windows \
     add add_assign bitand bitand_assign bitor bitor_assign bitxor bitxor_assign div div_assign mul mul_assign rem \
     rem_assign sub sub_assign index index_mut from_all \
     load_npy read_npy save_npy write_npy value_and_grad value_and_grad_with \

@@ -28,7 +28,11 @@ impl Polyline<'_> {
             let (share, low, high) =
                 ((x - xs[segment]) / (xs[segment + 1] - xs[segment]), ys[segment], ys[segment + 1]);
             let y = low + share * (high - low);
-            if y.is_finite() { y } else { between_extremes(low, high, share) }
+            if y.is_finite() {
+                y
+            } else {
+                between_extremes(low, high, if xs[segment] == f64::NEG_INFINITY { 1.0 } else { share })
+            }
         });
     }
 
@@ -41,7 +45,7 @@ impl Polyline<'_> {
     }
 }
 
-/// Interpolates between values whose difference is not finite.
+/// Interpolates between values, or places, whose difference is not finite.
 #[cold]
 fn between_extremes(low: f64, high: f64, share: f64) -> f64 {
     if share == 0.0 { low } else { low * (1.0 - share) + high * share }

@@ -86,12 +86,14 @@ impl Context<'_> {
         Some(format!("if {other:?} separates the fields, use `.separator({other:?})`"))
     }
 
-    /// For a row that does not have the `width` of the row at `line`.
+    /// For a row that does not have the `width` of the row at `line`, which may have had a comment.
     #[cold]
-    pub fn ragged(&self, row: &Row, width: usize, line: usize) -> Error {
+    pub fn ragged(&self, row: &Row, width: usize, line: usize, had_comment: bool) -> Error {
         let (found, text) = (columns(row.len()), self.text_of(row));
         let cure = if row.had_comment {
             "if the rest of this line is not a comment, use `.comments(None)`".to_owned()
+        } else if had_comment && row.len() > width {
+            format!("if the rest of line {line} is not a comment, use `.comments(None)`")
         } else if let Some(cure) = self.other_separator(row) {
             cure
         } else if self.separator == b'\t' && self.format.separator.is_none() && row.len() > 1 {
@@ -136,9 +138,11 @@ impl Context<'_> {
         const SHOWN: usize = 20;
         let rest = (header.len() > SHOWN).then(|| "...".to_owned());
         let names = header.fields().take(SHOWN).map(quoted).chain(rest).collect::<Vec<_>>().join(", ");
+        let or_text =
+            if header.had_comment { "keep the rest of the line with `.comments(None)`, " } else { "" };
         error!(
             Format,
-            "line {}: the header has no column {name:?}, only {names}; skip a title with `.skip_rows({})`, or split the names \
+            "line {}: the header has no column {name:?}, only {names}; {or_text}skip a title with `.skip_rows({})`, or split the names \
              differently with `.separator(..)`",
             header.line,
             header.last_line

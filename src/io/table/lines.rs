@@ -2,13 +2,11 @@
 
 use std::io::{self, BufRead, BufReader, Read};
 
-use memchr::{memchr_iter, memchr2};
+use memchr::memchr2;
+
+use super::comments::Comments;
 
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
-
-/// What spreadsheets write for a formula that has failed. These are fields, not comments.
-const FAILED_FORMULAS: [&str; 9] =
-    ["#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!", "#SPILL!", "#CALC!"];
 
 /// A reader that gives one line at a time, ending in `\n`. A CSV parser that reads from it stops at the end of a line after each
 /// record, so the lines between records can be counted and skipped here.
@@ -72,15 +70,32 @@ impl<'a> Lines<'a> {
         Ok(!self.has_ended)
     }
 
+    /// The current line, and if it ends within a field in quotes, the lines that are at hand up to the end of its record. A quote
+    /// that opens no field, as in `5" nail`, is left out.
+    pub fn whole_record(&self) -> Vec<u8> {
+        let (mut record, mut is_quoted) = (Vec::new(), false);
+        let following = self.input.buffer().iter().skip(usize::from(self.follows_return));
+        for &byte in self.text.iter().chain(b"\n").chain(following) {
+            match byte {
+                b'\n' | b'\r' if !is_quoted => break,
+                b'"' if !is_quoted && record.last().is_some_and(u8::is_ascii_alphanumeric) => continue,
+                b'"' => is_quoted = !is_quoted,
+                _ => {}
+            }
+            record.push(byte);
+        }
+        record
+    }
+
     /// Moves to the next line that has more than blanks and a comment, and cuts off that comment. `on_comment` gets each line
     /// on the way that is only a comment: its number, and its text after the marker.
     pub fn advance_to_row(
         &mut self,
-        marker: Option<u8>,
+        comments: Option<Comments<'_>>,
         mut on_comment: impl FnMut(usize, &[u8]),
     ) -> io::Result<bool> {
         while self.advance()? {
-            let comment = marker.and_then(|marker| comment_start(&self.text, marker));
+            let comment = comments.and_then(|comments| comments.start(&self.text));
             self.had_comment = comment.is_some();
             let len = self.text[..comment.unwrap_or(self.text.len())].trim_ascii_end().len();
             match comment {
@@ -110,19 +125,4 @@ impl Read for Lines<'_> {
         self.taken += len;
         Ok(len)
     }
-}
-
-/// Where a line's comment starts: at a marker outside quotes that begins the line, follows a number, or stands between blanks.
-/// Any other marker is text, as in `Item #1`.
-fn comment_start(line: &[u8], marker: u8) -> Option<usize> {
-    let (mut quotes, mut counted) = (0, 0);
-    memchr_iter(marker, line).find(|&start| {
-        let (before, rest) = line.split_at(start);
-        quotes += memchr_iter(b'"', &before[counted..]).count();
-        counted = start;
-        let is_blank = |byte: Option<&u8>| byte.is_none_or(u8::is_ascii_whitespace);
-        let is_placed = before.trim_ascii_end().last().is_none_or(u8::is_ascii_digit)
-            || is_blank(before.last()) && is_blank(rest.get(1));
-        is_placed && quotes % 2 == 0 && !FAILED_FORMULAS.iter().any(|text| rest.starts_with(text.as_bytes()))
-    })
 }

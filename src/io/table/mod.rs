@@ -1,6 +1,7 @@
 //! Tables of text: CSV, and what NumPy's `savetxt` writes.
 
 mod advice;
+mod comments;
 mod format;
 mod lines;
 mod number;

@@ -15,6 +15,7 @@ struct Selection {
     width: usize,
     /// The line that has set the width.
     line: usize,
+    had_comment: bool,
     columns: Vec<usize>,
 }
 
@@ -38,7 +39,7 @@ pub fn table(
     let (mut numbers, mut scratch) = (Vec::new(), String::new());
     while context.rows_read < format.max_rows && (std::mem::take(&mut is_pending) || rows.next(&mut row)?) {
         if row.len() != selection.width {
-            return Err(context.ragged(&row, selection.width, selection.line));
+            return Err(context.ragged(&row, selection.width, selection.line, selection.had_comment));
         }
         numbers.clear();
         for &column in &selection.columns {
@@ -71,7 +72,7 @@ fn convert(field: &[u8], format: &TextFormat, dtype: DType, scratch: &mut String
 
 impl Selection {
     fn new(row: &Row, columns: Vec<usize>) -> Self {
-        Self { width: row.len(), line: row.line, columns }
+        Self { width: row.len(), line: row.line, had_comment: row.had_comment, columns }
     }
 }
 

@@ -4,6 +4,7 @@ use std::io::{self, Read};
 
 use csv::{ByteRecord, Reader, ReaderBuilder, Terminator};
 
+use super::comments::Comments;
 use super::format::TextFormat;
 use super::lines::Lines;
 use crate::error::{Error, Result, ensure};
@@ -50,7 +51,7 @@ impl Row {
 pub struct Rows<'a> {
     parser: Reader<Lines<'a>>,
     pub separator: u8,
-    marker: Option<u8>,
+    comments: Option<Comments<'a>>,
     /// Whether the current line is the start of a row that has not been read.
     is_at_row: bool,
     /// The last comment above the first row that has any text, and its line.
@@ -59,18 +60,19 @@ pub struct Rows<'a> {
 
 impl<'a> Rows<'a> {
     /// Reads up to the first row.
-    pub fn new(input: &'a mut dyn Read, format: &TextFormat) -> Result<Self> {
+    pub fn new(input: &'a mut dyn Read, format: &'a TextFormat) -> Result<Self> {
         let ((separator, marker), mut lines, mut leading_comment) =
             (format.marks()?, Lines::new(input), None);
+        let comments = marker.map(|marker| Comments { marker, missing: &format.missing });
         while lines.number < format.skip_rows && lines.advance().map_err(failed)? {}
         let keep = |line, text: &[u8]| {
             if !text.trim_ascii().is_empty() {
                 leading_comment = Some((line, text.to_vec()));
             }
         };
-        let is_at_row = lines.advance_to_row(marker, keep).map_err(failed)?;
-        let separator = separator.unwrap_or_else(|| find_separator(&lines.text, format));
-        Ok(Self { parser: parser(separator, lines), separator, marker, is_at_row, leading_comment })
+        let is_at_row = lines.advance_to_row(comments, keep).map_err(failed)?;
+        let separator = separator.unwrap_or_else(|| find_separator(&lines.whole_record(), format));
+        Ok(Self { parser: parser(separator, lines), separator, comments, is_at_row, leading_comment })
     }
 
     /// Reads the next row into `row`, if there is one. A line of separators alone is a spreadsheet's blank line.
@@ -78,7 +80,7 @@ impl<'a> Rows<'a> {
         loop {
             let lines = self.parser.get_mut();
             if !std::mem::take(&mut self.is_at_row)
-                && !lines.advance_to_row(self.marker, |_, _| ()).map_err(failed)?
+                && !lines.advance_to_row(self.comments, |_, _| ()).map_err(failed)?
             {
                 return Ok(false);
             }
@@ -123,10 +125,12 @@ pub fn cause_of(error: csv::Error) -> io::Error {
 }
 
 /// The first of a tab, `;` and `,` that a line has outside quotes, or else a space. A tab after `;` or `,` is only padding.
+/// Beside decimal commas, a comma separates only fields in quotes.
 fn find_separator(line: &[u8], format: &TextFormat) -> u8 {
     let unquoted = || line.split(|&byte| byte == b'"').step_by(2);
     let is_padded = unquoted().any(|part| part.windows(2).any(|pair| matches!(pair, [b';' | b',', b'\t'])));
-    let candidates = [(b'\t', !is_padded), (b';', true), (b',', !format.decimal_comma)];
+    let quotes_commas = line.windows(2).any(|pair| matches!(pair, b"\"," | b",\""));
+    let candidates = [(b'\t', !is_padded), (b';', true), (b',', !format.decimal_comma || quotes_commas)];
     let is_found =
         |&(mark, is_allowed): &(u8, bool)| is_allowed && unquoted().any(|part| part.contains(&mark));
     candidates.into_iter().find(is_found).map_or(b' ', |(mark, _)| mark)

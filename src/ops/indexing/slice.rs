@@ -6,8 +6,8 @@ use crate::error::{Result, ensure, fallible};
 use crate::ops::elementwise::broadcast::fitted;
 use crate::ops::elementwise::operand::{Operand, Side};
 use crate::shape::{
-    AxisOf, BroadcastTo, Cursor, CutRange, Dim, Dyn, IntoLength, Pattern, Plan, Position, Shape, SlicePlan,
-    check_broadcast_to,
+    AxisOf, BroadcastTo, Cursor, CutRange, Dim, Dyn, IntoLength, Len, Pattern, Plan, Position, SameShape,
+    Shape, SlicePlan, check_broadcast_to,
 };
 use crate::storage::{AxisSet, Dims, FIXED_RANK, Stack, View, count, fixed};
 use crate::tensor::{Tensor, checked_dims};
@@ -307,16 +307,44 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         let axis = axis.resolve(self.dims())?;
         let (len, mut parts) = (self.dims()[axis], Vec::new());
         ensure!(parts.try_reserve_exact(len).is_ok(), Memory, "not enough memory for {len} tensors");
-        if const { Self::has_fixed_view::<O>() } {
-            parts.extend(
-                (0..len).map(|at| self.fixed_view(|layout| layout.slice_axis(axis, at, 1).squeeze(axis))),
-            );
-            return Ok(parts);
-        }
-        let x = self.array();
-        let part = |at| Tensor::from_array(x.clone().narrow(axis, at, 1).squeeze(AxisSet::one(axis)));
-        parts.extend((0..len).map(part));
+        parts.extend((0..len).map(|at| self.part_at(axis, at)));
         Ok(parts)
+    }
+
+    /// As [`Self::unstack`], in an array that a pattern can take apart: Python's `x, y = points.T`. Unlike
+    /// [`Self::to_array`], it gives tensors, so it works on every backend.
+    ///
+    /// # Panics
+    ///
+    /// If the axis turns out not to have length `N`, or an axis given at run time is not there.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let [x, y] = tensor![[1, 2], [3, 4], [5, 6]].unstack_array(Axis::<1>);
+    /// assert_eq!(y - x, tensor![1, 1, 1]);
+    /// ```
+    #[fallible]
+    #[inline]
+    pub fn unstack_array<const N: usize, At, D: Dim, O: Shape>(
+        &self,
+        axis: impl AxisOf<S, At, Dim = D, Splice<()> = O>,
+    ) -> Result<[Tensor<T, O, B>; N]>
+    where
+        (D,): SameShape<(Len<N>,)>,
+    {
+        let (axis, dims) = (axis.resolve(self.dims())?, self.dims());
+        ensure!(dims[axis] == N, Shape, "cannot take {N} parts from axis {axis} of shape {dims:?}");
+        Ok(std::array::from_fn(|at| self.part_at(axis, at)))
+    }
+
+    #[inline]
+    fn part_at<O: Shape>(&self, axis: usize, at: usize) -> Tensor<T, O, B> {
+        if const { Self::has_fixed_view::<O>() } {
+            return self.fixed_view(|layout| layout.slice_axis(axis, at, 1).squeeze(axis));
+        }
+        Tensor::from_array(self.array().narrow(axis, at, 1).squeeze(AxisSet::one(axis)))
     }
 
     /// Returns the windows of `size` elements along an axis, `step` apart, as PyTorch's `unfold` does: the

@@ -59,14 +59,16 @@ fn operands<B: Backend>(
         Shape,
         "`spacing` has shape {own:?}, but must be one number, or as long as axis {axis} of {dims:?}"
     );
+    // Large integers are subtracted before they are rounded.
+    let working = if y.dtype.is_integer() { y.dtype.widened() } else { dtype.working() };
     let spacing = match own {
-        [] => Spacing::Step(x.cast(dtype.working())?),
+        [] => Spacing::Step(x.cast(working)?),
         _ => {
-            let wide = if x.dtype.is_integer() { DType::F64 } else { dtype.working() };
+            let wide = if x.dtype.is_integer() { DType::F64 } else { working };
             Spacing::Coordinates(Samples { values: along(x.cast(wide)?, axis, dims.len())?, axis })
         }
     };
-    Ok((Samples { values: y.cast(dtype.working())?, axis }, spacing))
+    Ok((Samples { values: y.cast(working)?, axis }, spacing))
 }
 
 fn gradient<B: Backend>(y: &Samples<B>, spacing: &Spacing<B>) -> Result<Array<B>> {

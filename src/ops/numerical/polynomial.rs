@@ -5,6 +5,7 @@ use crate::dtype::{BinaryOp, DType, Element, Float, Number, Real, RealToFloat, U
 use crate::error::{Result, ensure, fallible};
 use crate::ops::elementwise::broadcast::meet;
 use crate::ops::elementwise::operand::{Operand, Side};
+use crate::ops::precision::check_finite;
 use crate::shape::{AddLen, Dim, DynShape, IntoLength, One, RightHandSide, Shape, Vector, check_vector};
 use crate::storage::Stack;
 use crate::tensor::{Tensor, checked_dims};
@@ -27,10 +28,14 @@ fn polyfit<B: Backend>(operands: [Array<B>; 2], degree: usize) -> Result<Array<B
     ensure!(
         degree < len,
         Value,
-        "a polynomial of degree {degree} needs more than {degree} points, but there are {len}"
+        "a polynomial of degree {degree} needs more points than its degree, but `x` has {len}"
     );
     let is_finite = |values: &Tensor<f64, DynShape, B>| values.is_finite().all().try_to_cpu()?.try_item();
-    ensure!(is_finite(&x)? && is_finite(&y)?, Value, "a point has a coordinate that is NaN or infinite");
+    for (name, values) in [("`x`", &x), ("`y`", &y)] {
+        if !is_finite(values)? {
+            check_finite(name, &values.array())?;
+        }
+    }
     let mut powers = vec![x.ones_like()];
     for k in 0..degree {
         powers.push(powers[k].try_mul(&x)?);

@@ -8,7 +8,8 @@ use crate::backend::{Array, Backend, Cpu, JoinBackend, ReduceOp};
 use crate::cpu::indexing::ravel::extremes;
 use crate::cpu::order::bins::{Bins, occurrences, weigh};
 use crate::dtype::{DType, Element, Float, Integer, Number, Real, RealToFloat, ToTotal};
-use crate::error::{Result, ensure, fallible};
+use crate::error::{Result, ensure, error, fallible};
+use crate::ops::precision::check_finite;
 use crate::shape::{AddLen, Dim, Dyn, IntoLength, One, SameShape, Shape, Vector, check_vector};
 use crate::storage::AxisSet;
 use crate::tensor::{Tensor, checked_dims};
@@ -23,11 +24,10 @@ fn range_of(x: &Array<Cpu>) -> Result<[f64; 2]> {
         return Ok([0.0, 1.0]);
     }
     let [low, high] = [extreme(ReduceOp::Min)?, extreme(ReduceOp::Max)?];
-    ensure!(
-        low.is_finite() && high.is_finite(),
-        Value,
-        "the elements run from {low} to {high}, which is not a finite range; give one to `histogram_in`"
-    );
+    if !(low.is_finite() && high.is_finite()) {
+        check_finite("the tensor", x)
+            .map_err(|cause| error!(Value, "{cause}, so give a range to `histogram_in`"))?;
+    }
     Ok([low, high])
 }
 
@@ -52,14 +52,15 @@ fn histogram<B: Backend>(
         // The counts must be those of the edges as they are returned.
         edges = edges.cast(DType::F32)?.cast(DType::F64)?;
     }
-    let values = edges.as_slice::<f64>().unwrap_or_default();
+    let rounded = edges.clone().cast(dtype)?;
+    let cure = if dtype == DType::F64 { "" } else { "; cast the elements to `f64`" };
     ensure!(
-        values.is_sorted_by(|a, b| a < b),
+        rounded.clone().cast(DType::F64)?.elements::<f64>().is_sorted_by(|a, b| a < b),
         Value,
-        "the range {low}..={high} is too narrow for {bins} bins in {dtype}"
+        "the range {low}..={high} is too narrow for {bins} bins in {dtype}{cure}"
     );
-    let counts = Bins { edges: values, is_even: true }.counts(&host)?;
-    Ok([x.constant(counts)?, x.constant(edges.cast(dtype)?)?])
+    let counts = Bins { edges: edges.as_slice().unwrap_or_default(), is_even: true }.counts(&host)?;
+    Ok([x.constant(counts)?, x.constant(rounded)?])
 }
 
 /// Shows `work` the bins between the elements of a vector.
@@ -169,7 +170,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     }
 
     /// Returns how many elements lie between each of the ascending `edges` and the next, by the rules of
-    /// [`Self::histogram_in`].
+    /// [`Self::histogram_in`]. Elements and edges are compared as `f64`.
     ///
     /// # Panics
     ///

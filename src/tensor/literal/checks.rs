@@ -26,11 +26,12 @@ impl<T: Element> Holds<T, T> for () {
     }
 }
 
-/// With a single impl, the compiler would commit to it before looking at its bound.
+/// With a single impl, the compiler would commit to it before looking at its bound. It picks this one when an earlier
+/// error has left `X` without a type, and then says nothing more about a dtype that contains `X`.
 #[diagnostic::do_not_recommend]
-impl<X: Fits> Holds<X, Different> for () {
-    fn elements<const N: usize>(all: [X; N]) -> [Different; N] {
-        all.map(|_| Different)
+impl<X: Fits> Holds<X, (X,)> for () {
+    fn elements<const N: usize>(all: [X; N]) -> [(X,); N] {
+        all.map(|x| (x,))
     }
 }
 

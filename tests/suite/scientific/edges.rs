@@ -157,7 +157,7 @@ fn bad_input_is_named() {
     refused(tensor![f32::NAN].try_nanargmin(), "nanargmin: every element is NaN");
     refused(
         v.try_histogram(2),
-        "histogram: the elements run from NaN to NaN, which is not a finite range; give one to `histogram_in`",
+        "histogram: the tensor has NaN at position 1, so give a range to `histogram_in`",
     );
     refused(v.try_histogram_in(0, 0.0..=1.0), "histogram_in: `bins` must be at least 1");
     refused(
@@ -184,7 +184,7 @@ fn bad_input_is_named() {
         m.try_gradient(0, &v),
         "gradient: `spacing` has shape [3], but must be one number, or as long as axis 0 of [2, 3]",
     );
-    refused(v.try_polyfit(&v, 1), "polyfit: a point has a coordinate that is NaN or infinite");
+    refused(v.try_polyfit(&v, 1), "polyfit: `x` has NaN at position 1");
     refused(
         short.ones_like().try_polyfit(&short, 1),
         "polyfit: the 2 points are too few or too close together for degree 1",
@@ -265,4 +265,30 @@ fn a_large_covariance_is_the_product_of_the_centred_rows() {
     let x = Tensor::from_fn([401, 257], |[i, j]| Complex::from_polar(1.0f64, (i * j % 101) as f64));
     let centred = &x - x.mean_axis(Keep(1));
     assert_close!(x.cov(), centred.matmul(&centred.conj().transpose()) / 256.0, atol = 1e-13);
+}
+
+#[test]
+fn large_integers_are_not_rounded_before_they_are_compared() {
+    let times = tensor![i64: 1_700_000_000, 1_700_000_010, 1_700_000_030];
+    assert_eq!(times.gradient(0, 1), tensor![10.0, 15.0, 20.0]);
+    let error = times.try_histogram(3).unwrap_err().to_string();
+    assert!(error.ends_with("too narrow for 3 bins in f32; cast the elements to `f64`"), "{error}");
+    assert_eq!(times.cast::<f64>().histogram(3).0, tensor![i64: 1, 1, 1]);
+}
+
+#[test]
+fn a_table_may_reach_to_infinity() {
+    let (xp, fp) = (tensor![f32::NEG_INFINITY, 0.0, f32::INFINITY], tensor![1.0, 2.0, 3.0]);
+    assert_eq!(tensor![-1.0, 1.0].interp(&xp, &fp), tensor![2.0, 2.0]);
+}
+
+#[test]
+fn a_pattern_takes_an_axis_apart_under_a_gradient() {
+    let product = value_and_grad(&tensor![2.0, 3.0], |p| {
+        let [a, b] = p.unstack_array(Axis::<0>);
+        a * b
+    });
+    assert_eq!(product.1, tensor![3.0, 2.0]);
+    let parts: Result<[_; 2]> = loose(tensor![1, 2, 3]).try_unstack_array(0);
+    assert_eq!(parts.unwrap_err().to_string(), "unstack_array: cannot take 2 parts from axis 0 of shape [3]");
 }
