@@ -261,7 +261,8 @@ fn fill<const N: usize>(
     driver::fill_from::<N>(buffers, &layouts[..buffers.len()], cost, kernel, output)
 }
 
-/// Runs the whole vectors, and then the same code on padded tails, so no result depends on its position.
+/// Runs the whole vectors, and then the same code on the last vector of each input, which is padded if the input is
+/// shorter. So no result depends on its position.
 fn with_tail<T: Lane>(compiled: Loop, inputs: &[Slice<'_>], constants: Slice<'_>, output: &mut Output<'_>) {
     let lanes = compiled(inputs, constants, output);
     let (len, tail) = (inputs[0].len(), inputs[0].len() & (lanes - 1));
@@ -269,15 +270,19 @@ fn with_tail<T: Lane>(compiled: Loop, inputs: &[Slice<'_>], constants: Slice<'_>
         return;
     }
     let mut scratch = Scratch::new(T::DTYPE);
-    let mut padded = [constants; MAX_INPUTS];
-    let rows = scratch.slots::<T>(inputs.len() * lanes).chunks_exact_mut(lanes);
-    for ((slice, row), input) in padded.iter_mut().zip(rows).zip(inputs) {
-        row[..tail].copy_from_slice(&input.get()[len - tail..]);
-        *slice = Slice::new(row);
+    let last = &mut [constants; MAX_INPUTS][..inputs.len()];
+    if len > lanes {
+        last.iter_mut().zip(inputs).for_each(|(last, input)| *last = input.part(len - lanes, lanes));
+    } else {
+        let rows = scratch.slots::<T>(inputs.len() * lanes).chunks_exact_mut(lanes);
+        for ((last, row), input) in last.iter_mut().zip(rows).zip(inputs) {
+            row[lanes - tail..].copy_from_slice(input.get());
+            *last = Slice::new(row);
+        }
     }
     let results = &mut [T::default(); MAX_LANES][..lanes];
-    Output::overwrite(results, |out| _ = compiled(&padded[..inputs.len()], constants, out));
-    output.writer().extend_from_slice(&results[..tail]);
+    Output::overwrite(results, |out| _ = compiled(last, constants, out));
+    output.writer().extend_from_slice(&results[lanes - tail..]);
 }
 
 /// Runs the steps on a stack of blocks.

@@ -70,7 +70,9 @@ pub(crate) fn by_expression(
         (layout_of(region, target).view(View::Reshape(dims)), target.dtype, buffers.len());
     fused::with_kernel(expression, buffers, layouts, dtype, dims, |values, layouts, cost| {
         let kernel: &Kernel<'_> = &|inputs, output| {
-            let (mut scratch, mut parts) = (Scratch::new(dtype), [inputs[0]; MAX_INPUTS]);
+            // In a tuple, the scratch block would be copied.
+            let mut scratch = Scratch::new(dtype);
+            let mut parts = [inputs[0]; MAX_INPUTS];
             for first in (0..inputs[0].len()).step_by(BLOCK) {
                 let len = BLOCK.min(inputs[0].len() - first);
                 parts.iter_mut().zip(inputs).for_each(|(part, input)| *part = input.part(first, len));

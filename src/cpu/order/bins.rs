@@ -41,8 +41,16 @@ impl Bins<'_> {
 
     /// The `i64` count of each bin.
     pub(crate) fn counts(&self, x: &Array<Cpu>) -> Result<Array<Cpu>> {
-        let counts =
-            tally(x, self.len() + 1, &|values, counts| self.for_each(values, |bin| counts[bin] += 1))?;
+        let counts = if x.dtype == DType::U8 && x.len() > 1024 {
+            // Each of the 256 values of an image is put into its bin once.
+            let (often, mut counts) = (occurrences(x, 256)?, zeros::<i64>(self.len() + 1)?);
+            for (value, count) in often.elements::<i64>().enumerate() {
+                self.for_each(&[value as f64], |bin| counts[bin] += count);
+            }
+            Array::from_vec(&[counts.len()], counts)?
+        } else {
+            tally(x, self.len() + 1, &|values, counts| self.for_each(values, |bin| counts[bin] += 1))?
+        };
         Ok(counts.narrow(0, 0, self.len()))
     }
 

@@ -20,9 +20,9 @@ pub(crate) fn is_in(x: Array<Cpu>, set: Array<Cpu>) -> Result<Array<Cpu>> {
     if set.len() == 0 || x.len() == 0 {
         return Array::from_element(false).broadcast(x.dims())?.contiguous();
     }
-    if x.dtype.is_integer()
+    if (x.dtype.is_integer() || x.dtype == DType::Bool)
         && set.len() > 2
-        && let Some([least, greatest]) = extremes(&set)?
+        && let Some([least, greatest]) = if x.dtype == DType::Bool { Some([0, 1]) } else { extremes(&set)? }
         && greatest - least < 4 * (x.len() as i128 + set.len() as i128).min(1 << 26)
     {
         return by_table(&x, &set.cast(DType::I64)?, least as i64, (greatest - least) as usize + 1);

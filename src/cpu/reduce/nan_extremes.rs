@@ -13,6 +13,9 @@ use crate::storage::{AxisSet, Dims, Output, Slabs};
 /// So many registers of running extremes hide the latency of each step.
 const CHAINS: usize = 4;
 
+/// Short rows are taken together as one of up to so many elements.
+const WIDE: usize = 192;
+
 /// Leaves the axes at length 1, in the working dtype. A lane of NaNs gives NaN. `x` is not empty.
 pub(crate) fn extreme<const MAX: bool>(x: &Array<Cpu>, axes: AxisSet) -> Result<Array<Cpu>> {
     let x =
@@ -54,6 +57,11 @@ fn improve<const MAX: bool, T: Float>(best: &mut [T], row: &[T]) {
 }
 
 #[inline(always)]
+fn of_few<const MAX: bool, T: Float, const N: usize>(row: &[T; N]) -> T {
+    row.iter().fold(T::nan(), |best, &x| if best.is_nan() { x } else { better::<MAX, T>(best, x) })
+}
+
+#[inline(always)]
 fn of_row<const MAX: bool, T: Lane + Float, I: Isa>(isa: I, row: &[T], worst: T) -> T {
     let lanes = Native::<T, I>::LEN;
     let (body, tail) = row.split_at(row.len() - row.len() % (CHAINS * lanes));
@@ -89,13 +97,27 @@ fn of_slabs_on<const MAX: bool, T: Lane + Float, I: Isa>(
 ) {
     let worst = if MAX { T::neg_infinity() } else { T::infinity() };
     let mut writer = output.writer();
+    match (len, inner) {
+        (2, 1) => return writer.map(x.as_chunks().0, of_few::<MAX, T, 2>),
+        (3, 1) => return writer.map(x.as_chunks().0, of_few::<MAX, T, 3>),
+        (4, 1) => return writer.map(x.as_chunks().0, of_few::<MAX, T, 4>),
+        _ => {}
+    }
     for slab in x.chunks_exact(len * inner) {
         let best = writer.slots(inner);
         if inner == 1 {
             best[0] = of_row::<MAX, T, I>(isa, slab, worst);
         } else {
             best.fill(worst);
-            for row in slab.chunks_exact(inner) {
+            let mut rest = slab;
+            let mut wide;
+            if inner * 4 <= WIDE && slab.len() >= 8 * WIDE {
+                wide = [worst; WIDE];
+                let wide = &mut wide[..WIDE / inner * inner];
+                slab.chunks(wide.len()).for_each(|rows| improve::<MAX, T>(wide, rows));
+                rest = wide;
+            }
+            for row in rest.chunks_exact(inner) {
                 improve::<MAX, T>(best, row);
             }
         }

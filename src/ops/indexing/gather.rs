@@ -65,6 +65,14 @@ pub(super) fn spread<B: Backend>(indices: Array<B>, axis: usize, dims: &[usize])
 }
 
 pub fn take<B: Backend>(x: &Array<B>, axis: usize, indices: Array<B>) -> Result<Array<B>> {
+    // A few columns of many rows are joined faster than they are looked up.
+    let is_few = matches!(indices.dims(), [1..=8]) && indices.dtype != DType::U64;
+    if B::HOST.is_some() && is_few && axis + 1 == x.rank() && x.len() / 1024 > x.dims()[axis] {
+        let column = |&index: &i64| Ok(x.clone().narrow(axis, resolve_index(index, x.dims()[axis])?, 1));
+        let columns =
+            indices.to_cpu()?.cast(DType::I64)?.elements().map(column).collect::<Result<Vec<_>>>()?;
+        return B::concat(&columns, axis)?.compact()?.contiguous();
+    }
     let (indices, dims) = spread(indices, axis, x.dims())?;
     B::gather(x, axis, &indices)?.reshape(&dims)
 }

@@ -5,7 +5,7 @@ use crate::dtype::{DType, Element, Inexact, Scalar, ToFloat};
 use crate::error::{Result, fallible};
 use crate::ops::arrange::diagonal::diagonal;
 use crate::shape::{Dim, Matrix, Shape, check_matrix};
-use crate::storage::{AxisSet, Dims, count};
+use crate::storage::{AxisSet, Dims, Span, count};
 use crate::tensor::Tensor;
 
 /// Each row less its mean, in the working dtype of `dtype`.
@@ -35,12 +35,24 @@ fn gram<B: Backend>(x: &Array<B>) -> Result<Array<B>> {
     if B::HOST.is_none() || rows < 192 || columns < 256 {
         return B::matmul(x, &adjoint(x)?);
     }
-    // Mirroring one quarter costs less than computing it.
-    let half = (rows / 2).next_multiple_of(32);
-    let (top, bottom) = (x.clone().narrow(down, 0, half), x.clone().narrow(down, half, rows - half));
-    let below = B::matmul(&bottom, &adjoint(&top)?)?;
-    let upper = B::concat(&[gram(&top)?, adjoint(&below)?], across)?;
-    B::concat(&[upper, B::concat(&[below, gram(&bottom)?], across)?], down)
+    // Mirroring what lies below the diagonal costs less than computing what lies above it.
+    let (mut dims, step) = (Dims::from_slice(x.dims()), (rows / 8).next_multiple_of(96));
+    dims[across] = rows;
+    let (mut products, mut region) =
+        (x.zeros(&dims)?, dims.iter().map(|&len| Span::new(0, len)).collect::<Vec<_>>());
+    for start in (0..rows).step_by(step) {
+        let (width, height) = (step.min(rows - start), rows - start);
+        let rest = x.clone().narrow(down, start, height);
+        let panel = B::matmul(&rest, &adjoint(&rest.clone().narrow(down, 0, width))?)?;
+        (region[down], region[across]) = (Span::new(start, height), Span::new(start, width));
+        B::assign(&mut products, &region, &panel)?;
+        if width < height {
+            (region[down], region[across]) =
+                (Span::new(start, width), Span::new(start + width, height - width));
+            B::assign(&mut products, &region, &adjoint(&panel.narrow(down, width, height - width))?)?;
+        }
+    }
+    Ok(products)
 }
 
 fn cov<B: Backend>(x: Array<B>, ddof: usize, dtype: DType) -> Result<Array<B>> {

@@ -292,3 +292,18 @@ fn a_pattern_takes_an_axis_apart_under_a_gradient() {
     let parts: Result<[_; 2]> = loose(tensor![1, 2, 3]).try_unstack_array(0);
     assert_eq!(parts.unwrap_err().to_string(), "unstack_array: cannot take 2 parts from axis 0 of shape [3]");
 }
+
+#[test]
+fn many_short_rows_give_what_a_few_do() {
+    for width in [2, 3, 4, 7] {
+        let x = Tensor::from_fn([3001, width], |[i, j]| ((i * 31 + j * 17) % 256) as f32);
+        let holed = x.map(|&x| if x % 3.0 == 0.0 || x > 200.0 { f32::NAN } else { x });
+        let or = |fill: f32| holed.is_nan().select(fill, &holed);
+        assert_eq!(holed.nanmax_axis(0), or(-1.0).max_axis(0));
+        assert_eq!(holed.nanmin_axis(1).nan_to_num_with(999.0, 0.0, 0.0), or(999.0).min_axis(1));
+        assert_eq!(x.take_list(1, [-1, 0, 0]), x.transpose().take_list(0, [-1, 0, 0]).transpose());
+        assert_eq!(x.try_take_list(1, [0, 9]).unwrap_err().kind(), tenshape::ErrorKind::Index);
+        assert_eq!(x.cast::<u8>().histogram_in(7, 3.0..=250.0), x.histogram_in(7, 3.0..=250.0));
+        assert_eq!(x.greater(9).isin(&tensor![false, false, false]), x.less_equal(9));
+    }
+}
