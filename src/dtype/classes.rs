@@ -6,7 +6,7 @@ use std::iter::{Product, Sum};
 use half::{bf16, f16};
 use num_complex::Complex;
 
-use super::{Element, RealToFloat, ToComplex, ToFloat, ToReal, ToTotal};
+use super::{Element, RealToFloat, ToFloat, ToReal, ToTotal};
 
 /// Every dtype but `String`: those that have `+` and `*`. On `bool` these are "or" and "and".
 #[diagnostic::on_unimplemented(
@@ -57,10 +57,7 @@ pub trait Logical: Bits {}
     label = "not defined for `{Self}`",
     note = "`cast::<i32>()` or `cast::<f32>()` turns `bool` into 0 and 1"
 )]
-pub trait Number:
-    NumberOrBool + num_traits::NumAssign + Sum + Product + ToFloat + ToReal + ToComplex
-{
-}
+pub trait Number: NumberOrBool + num_traits::NumAssign + Sum + Product + ToFloat + ToReal {}
 
 /// The integer and float dtypes.
 ///

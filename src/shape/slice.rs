@@ -9,6 +9,7 @@ use std::ops::{Add, Div, Sub};
 
 use typenum::{B1, GrEq, IsGreaterOrEqual, Max, Quot, Sub1, Sum, True};
 
+use super::Structure;
 use super::lengths::{Tabled, ToDim};
 use super::message::Message;
 use super::rank::{HasFirst, Then};
@@ -172,7 +173,7 @@ impl<S, Done: Shape, Rest> Cursor<S, Done, Rest> {
         } else {
             Plan::unchecked(cuts, placement)
         };
-        SlicePlan(plan, PhantomData)
+        SlicePlan(plan, const { <Then<Done, Rest> as Structure>::PATTERN.0.is_some() }, PhantomData)
     }
 }
 
@@ -246,5 +247,5 @@ impl<D: Dim> MeasureLater for AxisProbe<D> {
     }
 }
 
-/// The closure's result: the cuts, and the shape that they give.
-pub struct SlicePlan<Output>(pub(crate) Plan, PhantomData<Output>);
+/// The closure's result: the cuts, whether the shape that they give has a typed rank, and that shape.
+pub struct SlicePlan<Output>(pub(crate) Plan, pub(crate) bool, PhantomData<Output>);

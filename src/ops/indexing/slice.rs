@@ -216,7 +216,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     #[fallible]
     #[inline]
     #[rustfmt::skip] // An error quotes the next line, with its comment.
-    pub fn assign<O: Shape, R, U, Z, D>( // For a mask, use `mask.select(value, &x)`. A lazy value needs `eval()`.
+    pub fn assign<O, R, U, Z, D>( // For a mask, use `mask.select(value, &x)`. A lazy value needs `eval()`.
         &mut self,
         region: impl FnOnce(Cursor<S, (), S>) -> SlicePlan<O>,
         value: R,
@@ -227,8 +227,9 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         Z: Shape + BroadcastTo<O>,
         D: WritesInto<B>,
     {
-        let (plan, value) = (region(Cursor::START).0, value.into_side());
-        if const { Self::FIXED && <R::Side>::FIXED && O::PATTERN.0.is_some() } {
+        let (cuts, value) = (region(Cursor::START), value.into_side());
+        let (plan, has_rank) = (cuts.0, cuts.1);
+        if const { Self::FIXED && <R::Side>::FIXED } && has_rank {
             let stack = &mut Stack::new();
             let (value, region) = (value.stretched::<T, Z>(stack)?, plan.fixed_region(S::DIMS)?);
             let (dims, rank) = region.dims(S::DIMS.len());

@@ -134,7 +134,7 @@ fn a_badly_conditioned_fit_in_single_precision_keeps_its_rank() {
 #[cfg(feature = "linalg")]
 #[test]
 fn a_defective_matrix_has_a_small_residual() {
-    fn residual<T: Float>(a: &Tensor<T, DynShape>) -> f64 {
+    fn residual<T: Float + tenshape::bounds::ToComplex>(a: &Tensor<T, DynShape>) -> f64 {
         let (values, vectors) = a.eig();
         let [values, vectors] = [values, vectors].map(|x| AnyTensor::from(x).cast::<Complex<f64>>());
         (a.cast::<f64>().matmul(&vectors) - &vectors * values).norm().item()
