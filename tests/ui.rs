@@ -73,7 +73,7 @@ fn the_porting_page_names_every_method_and_no_others() {
         );
     }
 
-    let method = regex::Regex::new(r"(?m)^impl.*> Tensor<[^{]*\{ pub fn (\w+)").unwrap();
+    let method = regex::Regex::new(r"(?m)^impl[^{\n]*> Tensor<[^{\n]*\{ pub fn (\w+)").unwrap();
     let methods: Vec<_> = method.captures_iter(&api).map(|found| found[1].to_owned()).collect();
     assert!(methods.len() > 200);
     let is_named = |name: &str| {

@@ -261,28 +261,44 @@ fn fill<const N: usize>(
     driver::fill_from::<N>(buffers, &layouts[..buffers.len()], cost, kernel, output)
 }
 
-/// Runs the whole vectors, and then the same code on the last vector of each input, which is padded if the input is
-/// shorter. So no result depends on its position.
+/// Runs the whole vectors, and then the same code on one more, which overlaps them or is padded. So no
+/// result depends on its position.
 fn with_tail<T: Lane>(compiled: Loop, inputs: &[Slice<'_>], constants: Slice<'_>, output: &mut Output<'_>) {
     let lanes = compiled(inputs, constants, output);
     let (len, tail) = (inputs[0].len(), inputs[0].len() & (lanes - 1));
     if tail == 0 {
         return;
     }
-    let mut scratch = Scratch::new(T::DTYPE);
-    let last = &mut [constants; MAX_INPUTS][..inputs.len()];
-    if len > lanes {
+    let mut finish = |last: &[Slice<'_>]| {
+        let results = &mut [T::default(); MAX_LANES][..lanes];
+        Output::overwrite(results, |out| _ = compiled(last, constants, out));
+        output.writer().extend_from_slice(&results[lanes - tail..]);
+    };
+    // The short rows of a stencil come here each time, so few inputs get a short array.
+    if len > lanes && inputs.len() <= 8 {
+        let last = &mut [constants; 8][..inputs.len()];
         last.iter_mut().zip(inputs).for_each(|(last, input)| *last = input.part(len - lanes, lanes));
-    } else {
-        let rows = scratch.slots::<T>(inputs.len() * lanes).chunks_exact_mut(lanes);
-        for ((last, row), input) in last.iter_mut().zip(rows).zip(inputs) {
-            row[lanes - tail..].copy_from_slice(input.get());
-            *last = Slice::new(row);
-        }
+        return finish(last);
     }
-    let results = &mut [T::default(); MAX_LANES][..lanes];
-    Output::overwrite(results, |out| _ = compiled(last, constants, out));
-    output.writer().extend_from_slice(&results[lanes - tail..]);
+    padded_tails::<T>(inputs, tail, lanes, &mut finish);
+}
+
+/// Shows `finish` the last `tail` elements of each input, at the end of `lanes`.
+#[inline(never)]
+fn padded_tails<T: Lane>(
+    inputs: &[Slice<'_>],
+    tail: usize,
+    lanes: usize,
+    finish: &mut dyn FnMut(&[Slice<'_>]),
+) {
+    let mut scratch = Scratch::new(T::DTYPE);
+    let padded = &mut [inputs[0]; MAX_INPUTS][..inputs.len()];
+    let rows = scratch.slots::<T>(inputs.len() * lanes).chunks_exact_mut(lanes);
+    for ((slice, row), input) in padded.iter_mut().zip(rows).zip(inputs) {
+        row[lanes - tail..].copy_from_slice(&input.get()[input.len() - tail..]);
+        *slice = Slice::new(row);
+    }
+    finish(padded);
 }
 
 /// Runs the steps on a stack of blocks.

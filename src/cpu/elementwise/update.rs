@@ -69,15 +69,21 @@ pub(crate) fn by_expression(
     let (region, dtype, count) =
         (layout_of(region, target).view(View::Reshape(dims)), target.dtype, buffers.len());
     fused::with_kernel(expression, buffers, layouts, dtype, dims, |values, layouts, cost| {
-        let kernel: &Kernel<'_> = &|inputs, output| {
-            // In a tuple, the scratch block would be copied.
+        let on_block = |inputs: &[Slice<'_>], output: &mut Output<'_>| {
             let mut scratch = Scratch::new(dtype);
-            let mut parts = [inputs[0]; MAX_INPUTS];
-            for first in (0..inputs[0].len()).step_by(BLOCK) {
-                let len = BLOCK.min(inputs[0].len() - first);
+            let b = scratch.refill(inputs[0].len(), |block| values(&inputs[..count], block));
+            combine(op, Right::Any, inputs.get(count).copied(), b, output);
+        };
+        let kernel: &Kernel<'_> = &|inputs, output| {
+            let len = inputs[0].len();
+            if len <= BLOCK {
+                return on_block(inputs, output);
+            }
+            let parts = &mut [inputs[0]; MAX_INPUTS][..inputs.len()];
+            for first in (0..len).step_by(BLOCK) {
+                let len = BLOCK.min(len - first);
                 parts.iter_mut().zip(inputs).for_each(|(part, input)| *part = input.part(first, len));
-                let b = scratch.refill(len, |block| values(&parts[..count], block));
-                combine(op, Right::Any, (inputs.len() > count).then_some(parts[count]), b, output);
+                on_block(parts, output);
             }
         };
         let run = match count {
