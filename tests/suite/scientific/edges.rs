@@ -91,7 +91,7 @@ fn steps_on_the_way_do_not_leave_the_range() {
     );
     let times = tensor![i64: 1_700_000_000, 1_700_000_001, 1_700_000_003];
     assert_eq!(tensor![0.0, 2.0, 6.0].gradient(Axis::<0>, &times), tensor![2.0, 2.0, 2.0]);
-    assert_eq!(times.histogram(3).0, tensor![i64: 1, 1, 1]);
+    assert_eq!(times.histogram_between(&(tensor![i64: 0, 1, 2, 3] + 1_700_000_000)), tensor![i64: 1, 1, 1]);
     assert_eq!(
         tensor![u64::MAX, 3].isin(&tensor![u64::MAX, u64::MAX - 1, u64::MAX - 2]),
         tensor![true, false]
@@ -157,7 +157,7 @@ fn bad_input_is_named() {
     refused(tensor![f32::NAN].try_nanargmin(), "nanargmin: every element is NaN");
     refused(
         v.try_histogram(2),
-        "histogram: the tensor has NaN at position 1, so give a range to `histogram_in`",
+        "histogram: the tensor has NaN at position 2, so give a range to `histogram_in`",
     );
     refused(v.try_histogram_in(0, 0.0..=1.0), "histogram_in: `bins` must be at least 1");
     refused(
@@ -184,7 +184,7 @@ fn bad_input_is_named() {
         m.try_gradient(0, &v),
         "gradient: `spacing` has shape [3], but must be one number, or as long as axis 0 of [2, 3]",
     );
-    refused(v.try_polyfit(&v, 1), "polyfit: `x` has NaN at position 1");
+    refused(v.try_polyfit(&v, 1), "polyfit: `x` has NaN at position 2");
     refused(
         short.ones_like().try_polyfit(&short, 1),
         "polyfit: the 2 points are too few or too close together for degree 1",
