@@ -4,6 +4,7 @@
 //! is compiled once for each backend.
 
 // Each module imports only from those above it.
+mod checks;
 mod precision;
 
 mod elementwise;

@@ -2,7 +2,7 @@
 
 use crate::backend::{Array, Backend};
 use crate::dtype::DType;
-use crate::error::{Result, error};
+use crate::error::Result;
 
 /// Runs a primitive in the working dtype of `dtype`, and rounds its result to `dtype`.
 pub fn in_working_dtype<B: Backend>(
@@ -22,13 +22,4 @@ pub fn in_working_dtype<B: Backend>(
 pub fn widened<B: Backend>(x: Array<B>) -> Result<Array<B>> {
     let dtype = x.dtype.widened();
     x.cast(dtype)
-}
-
-/// Refuses a real operand that has a NaN or an infinity, and says where.
-pub(crate) fn check_finite<B: Backend>(name: &str, x: &Array<B>) -> Result<()> {
-    let host = x.to_cpu()?.cast(DType::F64)?;
-    match host.elements::<f64>().enumerate().find(|(_, value)| !value.is_finite()) {
-        Some((position, value)) => Err(error!(Value, "{name} has {value} at position {position}")),
-        None => Ok(()),
-    }
 }

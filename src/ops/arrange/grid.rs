@@ -8,11 +8,11 @@ use crate::shape::{Broadcast, Shape, Vector, broadcast_dims, check_vector};
 use crate::storage::Dims;
 use crate::tensor::Tensor;
 
-/// Lays a vector along `axis` of `dims`, and repeats it over the other axes.
-fn along<B: Backend>(x: Array<B>, axis: usize, dims: &[usize]) -> Result<Array<B>> {
-    let mut own = Dims::from_elem(1, dims.len());
-    own[axis] = dims[axis];
-    x.reshape(&own)?.broadcast(dims)
+/// Gives a vector the rank `rank`, with its elements along `axis`.
+pub(in crate::ops) fn along<B: Backend>(vector: Array<B>, axis: usize, rank: usize) -> Result<Array<B>> {
+    let mut dims = Dims::from_elem(1, rank);
+    dims[axis] = vector.len();
+    vector.reshape(&dims)
 }
 
 /// The argument of [`meshgrid`]: a tuple of two to six references to vectors. The trait is sealed.
@@ -48,13 +48,13 @@ macro_rules! grids {
             fn into_xy(self) -> Result<Self::Xy> {
                 $(check_vector(self.$position.dims())?;)+
                 let dims = [$(self.$swapped.len()),+];
-                Ok(($(Tensor::typed(along(self.$position.array(), $swapped, &dims)?)?,)+))
+                Ok(($(Tensor::typed(along(self.$position.array(), $swapped, dims.len())?.broadcast(&dims)?)?,)+))
             }
 
             fn into_ij(self) -> Result<Self::Ij> {
                 $(check_vector(self.$position.dims())?;)+
                 let dims = [$(self.$position.len()),+];
-                Ok(($(Tensor::typed(along(self.$position.array(), $position, &dims)?)?,)+))
+                Ok(($(Tensor::typed(along(self.$position.array(), $position, dims.len())?.broadcast(&dims)?)?,)+))
             }
         }
     };

@@ -3,8 +3,8 @@
 use crate::backend::{Array, Backend, JoinBackend, Term};
 use crate::dtype::{DType, Element, Inexact, Stays, ToFloat};
 use crate::error::{Result, ensure, fallible};
+use crate::ops::arrange::grid::along;
 use crate::ops::elementwise::operand::{Operand, Side};
-use crate::ops::statistics::average::along;
 use crate::shape::{AxisOf, BroadcastTo, Shape};
 use crate::storage::AxisSet;
 use crate::tensor::Tensor;

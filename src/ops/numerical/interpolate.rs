@@ -7,7 +7,8 @@ use crate::cpu::order::search::{End, search};
 use crate::cpu::traversal::convert::through;
 use crate::cpu::traversal::driver;
 use crate::dtype::{DType, Element, Float, Real, RealToFloat, Scalar, Upcast};
-use crate::error::{Result, ensure, error, fallible};
+use crate::error::{Result, ensure, fallible};
+use crate::ops::checks::check_ascending;
 use crate::ops::indexing::gather::take;
 use crate::shape::{SameDim, Shape, Vector};
 use crate::tensor::Tensor;
@@ -22,18 +23,8 @@ fn checked_knots<B: Backend>(xp: &Array<B>, fp: &Array<B>) -> Result<Array<Cpu>>
         "`xp` and `fp` must be vectors of one length, and not empty, but have shapes {of_xp:?} and {of_fp:?}"
     );
     let host = xp.to_cpu()?.cast(DType::F64)?.contiguous()?;
-    let knots = host.as_slice::<f64>().unwrap_or_default();
-    let ascents = || knots.iter().zip(&knots[1..]).map(|(before, after)| before <= after);
-    if ascents().fold(true, |all, ascends| all & ascends) {
-        return Ok(host);
-    }
-    let at = ascents().take_while(|&ascends| ascends).count();
-    Err(error!(
-        Value,
-        "`xp` must ascend, but {} at position {at} is followed by {}",
-        knots[at],
-        knots[at + 1]
-    ))
+    check_ascending("`xp`", host.as_slice().unwrap_or_default())?;
+    Ok(host)
 }
 
 fn on_host(

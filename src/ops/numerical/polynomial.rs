@@ -3,9 +3,9 @@
 use crate::backend::{Array, Backend, JoinBackend};
 use crate::dtype::{BinaryOp, DType, Element, Float, Number, Real, RealToFloat, Upcast};
 use crate::error::{Result, ensure, fallible};
+use crate::ops::checks::check_finite;
 use crate::ops::elementwise::broadcast::meet;
 use crate::ops::elementwise::operand::{Operand, Side};
-use crate::ops::precision::check_finite;
 use crate::shape::{AddLen, Dim, DynShape, IntoLength, One, RightHandSide, Shape, Vector, check_vector};
 use crate::storage::Stack;
 use crate::tensor::{Tensor, checked_dims};

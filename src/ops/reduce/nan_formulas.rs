@@ -45,7 +45,7 @@ impl SkippingNan {
                 let lanes = merged(x, axes)?;
                 let found = match lanes.clone().downcast::<Cpu>().filter(has_long_floats) {
                     Some(host) => lanes.constant(of_long_floats(&host, q, true)?)?,
-                    None => quantiles(lanes.clone(), AxisSet::one(lanes.rank() - 1), &[q], Nans::Skip)?,
+                    None => quantiles(lanes, &[q], Nans::Skip)?,
                 };
                 found.reshape(&kept)
             }

@@ -68,15 +68,9 @@ pub(super) fn merged<B: Backend>(x: Array<B>, axes: AxisSet) -> Result<Array<B>>
     x.permute(&order).reshape(&dims)
 }
 
-/// The `f64` quantiles over `axes`, along a last axis that takes their place. The formulas are those of
+/// The `f64` quantiles of each lane along the last axis, which take its place. The formulas are those of
 /// `math::statistics::interpolate`.
-pub(super) fn quantiles<B: Backend>(
-    x: Array<B>,
-    axes: AxisSet,
-    fractions: &[f64],
-    nans: Nans,
-) -> Result<Array<B>> {
-    let lanes = merged(x, axes)?;
+pub(super) fn quantiles<B: Backend>(lanes: Array<B>, fractions: &[f64], nans: Nans) -> Result<Array<B>> {
     let (last, mut dims) = (lanes.rank() - 1, Dims::from_slice(lanes.dims()));
     let len = std::mem::replace(&mut dims[last], fractions.len());
     if lanes.len() == 0 {
@@ -120,7 +114,7 @@ fn leading<B: Backend>(
 ) -> Result<Array<B>> {
     fractions.iter().copied().try_for_each(check_fraction)?;
     let kept = if keep { axes.collapse(x.dims()) } else { axes.remove(x.dims()) };
-    let found = quantiles(x, axes, fractions, Nans::Propagate)?.cast(dtype)?;
+    let found = quantiles(merged(x, axes)?, fractions, Nans::Propagate)?.cast(dtype)?;
     let (last, dims) = (found.rank() - 1, [fractions.len()].into_iter().chain(kept).collect::<Dims>());
     found.move_axis(last, 0).contiguous()?.reshape(&dims)
 }

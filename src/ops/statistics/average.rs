@@ -3,10 +3,11 @@
 use crate::backend::{Array, Backend, JoinBackend, Term};
 use crate::dtype::{DType, Element, Inexact, ToFloat, Upcast};
 use crate::error::{Result, ensure, fallible};
+use crate::ops::arrange::grid::along;
 use crate::ops::elementwise::broadcast::meet;
 use crate::seal::Seal;
 use crate::shape::{AxisOf, DynShape, SameDim, SameShape, Shape};
-use crate::storage::{AxisSet, Dims};
+use crate::storage::AxisSet;
 use crate::tensor::Tensor;
 
 /// The shape of the weights for a mean along the axis `N` of shape `S`: a vector of that length, or `S` itself.
@@ -36,13 +37,6 @@ weights! {
     [A, B, C, D] (A, B, C, D) where S: SameShape<Self>;
     [A, B, C, D, E] (A, B, C, D, E) where S: SameShape<Self>;
     [A, B, C, D, E, F] (A, B, C, D, E, F) where S: SameShape<Self>;
-}
-
-/// Gives a vector the rank `rank`, with its elements along `axis`.
-pub(in crate::ops) fn along<B: Backend>(vector: Array<B>, axis: usize, rank: usize) -> Result<Array<B>> {
-    let mut dims = Dims::from_elem(1, rank);
-    dims[axis] = vector.len();
-    vector.reshape(&dims)
 }
 
 /// The operands have one rank, and are in the working dtype of `dtype`. Leaves the axes at length 1.

@@ -9,7 +9,7 @@ use crate::cpu::indexing::ravel::extremes;
 use crate::cpu::order::bins::{Bins, occurrences, weigh};
 use crate::dtype::{DType, Element, Float, Integer, Number, Real, RealToFloat, ToTotal};
 use crate::error::{Result, ensure, error, fallible};
-use crate::ops::precision::check_finite;
+use crate::ops::checks::{check_ascending, check_finite};
 use crate::shape::{AddLen, Dim, Dyn, IntoLength, One, SameShape, Shape, Vector, check_vector};
 use crate::storage::AxisSet;
 use crate::tensor::{Tensor, checked_dims};
@@ -69,15 +69,7 @@ fn with_edges<B: Backend, R>(edges: &Array<B>, work: impl FnOnce(Bins<'_>) -> Re
     let host = edges.to_cpu()?.cast(DType::F64)?.contiguous()?;
     let edges = host.as_slice::<f64>().unwrap_or_default();
     ensure!(edges.len() >= 2, Shape, "`edges` must have at least 2 elements, but has {}", edges.len());
-    for (position, pair) in edges.windows(2).enumerate() {
-        ensure!(
-            pair[0] <= pair[1],
-            Value,
-            "`edges` must ascend, but {} at position {position} is followed by {}",
-            pair[0],
-            pair[1]
-        );
-    }
+    check_ascending("`edges`", edges)?;
     // Bins that are nearly even are found as quickly as even ones.
     let (len, first) = (edges.len() - 1, edges[0]);
     let width = (edges[len] - first) / len as f64;
