@@ -69,6 +69,8 @@ pub use num_complex::Complex;
 pub use ops::Generator;
 #[cfg(feature = "linalg")]
 pub use ops::MatrixNorm;
+pub use ops::image::exports::*;
+pub use ops::signal::exports::*;
 pub use ops::{Ddof, Decompose, Lazy, Lu, Pad, UnaryKernel};
 pub use ops::{meshgrid, meshgrid_ij, try_meshgrid, try_meshgrid_ij};
 pub use shape::{

@@ -2,6 +2,12 @@
 
 use smallvec::SmallVec;
 
+use super::channel_norm::ChannelNormOp;
+use super::convolution::{Convolution, ConvolutionOp};
+#[cfg(feature = "fft")]
+use super::fourier::FourierOp;
+use super::pooling::PoolOp;
+use super::resample::ResampleOp;
 use super::{Array, LinalgOp};
 use crate::dtype::DType;
 use crate::math::{self, Vector};
@@ -39,6 +45,17 @@ pub enum FusedOp {
     CumprodBackward,
     /// A factorisation or a linear system, whose operands and results [`LinalgOp`] describes.
     Linalg(LinalgOp),
+    /// A convolution or one of its gradients: see [`ConvolutionOp`].
+    Convolution(ConvolutionOp, Convolution),
+    /// Pooling, and its gradients: see [`PoolOp`].
+    Pool(PoolOp),
+    /// Resizing and sampling, and their gradients: see [`ResampleOp`].
+    Resample(ResampleOp),
+    /// Normalisation by channel, and its gradients: see [`ChannelNormOp`].
+    ChannelNorm(ChannelNormOp),
+    /// Fourier transforms: see [`FourierOp`].
+    #[cfg(feature = "fft")]
+    Fourier(FourierOp),
     /// `[a]` gives the cofactors of each matrix, which are the gradient of its determinant at any rank.
     Cofactors,
     /// `[x]`, of any real dtype, gives a statistic over the axes, which are left at length 1, in the dtype

@@ -2,17 +2,24 @@
 
 mod array;
 pub(crate) mod builtin;
+pub(crate) mod channel_norm;
 pub(crate) mod composed;
+pub(crate) mod convolution;
+#[cfg(feature = "fft")]
+pub(crate) mod fourier;
 pub(crate) mod fused;
 mod join;
 pub(crate) mod linalg;
 mod op;
+pub(crate) mod pooling;
 mod primitives;
 mod program;
+pub(crate) mod resample;
 mod sharing;
 pub(crate) mod statistics;
 mod term;
 mod unary;
+pub(crate) mod window;
 
 pub(crate) use array::Array;
 pub(crate) use fused::{Activation, FusedOp, Outputs, Statistic};

@@ -22,6 +22,12 @@ pub(super) fn run(op: FusedOp, inputs: &[&Array<Cpu>]) -> Result<Outputs<Cpu>> {
         FusedOp::CumprodBackward => product::cumprod_backward(operands(inputs)),
         FusedOp::Statistic(of, axes) => statistics::statistic(of, axes, operands(inputs)),
         FusedOp::Linalg(op) => return factor::run(op, inputs),
+        FusedOp::Pool(op) => return super::pooling::run(op, inputs),
+        FusedOp::Resample(op) => return super::resample::run(op, inputs),
+        FusedOp::ChannelNorm(op) => return super::channel_norm::run(op, inputs),
+        #[cfg(feature = "fft")]
+        FusedOp::Fourier(op) => return super::fourier::run(op, inputs),
+        FusedOp::Convolution(op, of) => super::convolution::run(op, &of, inputs),
         FusedOp::Cofactors => det::cofactors(operands(inputs)),
     };
     Ok(smallvec![only?])

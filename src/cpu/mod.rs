@@ -19,7 +19,13 @@ pub(crate) mod linalg;
 pub(crate) mod order;
 pub(crate) mod reduce;
 
+mod channel_norm;
+mod convolution;
+#[cfg(feature = "fft")]
+mod fourier;
 pub(crate) mod nn;
+mod pooling;
+mod resample;
 
 mod fused;
 

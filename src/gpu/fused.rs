@@ -12,8 +12,9 @@ use crate::error::Result;
 
 /// Gives `None` for what the CPU's kernel must do, on host copies.
 pub(super) fn run(op: FusedOp, inputs: &[&Array<Gpu>]) -> Option<Result<Outputs<Gpu>>> {
-    // Only a statistic takes narrower dtypes.
-    if inputs.iter().any(|x| x.dtype.widened() != DType::F32 || x.len() == 0) {
+    // Each of these families says for itself which dtypes it has shaders for.
+    let chooses = matches!(op, FusedOp::Convolution(..) | FusedOp::Pool(_) | FusedOp::Resample(_));
+    if inputs.iter().any(|x| (!chooses && x.dtype.widened() != DType::F32) || x.len() == 0) {
         return None;
     }
     let only = match op {
@@ -25,6 +26,12 @@ pub(super) fn run(op: FusedOp, inputs: &[&Array<Gpu>]) -> Option<Result<Outputs<
         FusedOp::LayerNormBackward { eps } => return Some(layer_norm::backward(eps, operands(inputs))),
         FusedOp::ActivationBackward(of) => activation_backward(of, operands(inputs)),
         FusedOp::Statistic(of, axes) => statistics::compose(of, axes, inputs[0]),
+        FusedOp::Pool(op) => return super::pooling::run(op, inputs),
+        FusedOp::Resample(op) => return super::resample::run(op, inputs),
+        FusedOp::ChannelNorm(op) => return super::channel_norm::run(op, inputs),
+        FusedOp::Convolution(op, of) => return super::convolution::run(op, &of, inputs),
+        #[cfg(feature = "fft")]
+        FusedOp::Fourier(_) => return None,
         FusedOp::CumprodBackward | FusedOp::Linalg(_) | FusedOp::Cofactors => return None,
     };
     Some(only.map(|y| smallvec![y]))

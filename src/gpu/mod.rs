@@ -4,6 +4,8 @@
 //! that one compiled pipeline serves every size.
 
 mod backend;
+mod channel_norm;
+mod convolution;
 mod device;
 mod elementwise;
 mod expression;
@@ -17,9 +19,11 @@ mod matmul;
 mod memory;
 mod pipeline;
 mod pool;
+mod pooling;
 mod queue;
 mod raw;
 mod reduce;
+mod resample;
 mod rows;
 mod shader;
 mod softmax;

@@ -59,6 +59,12 @@ pub fn rule<B: Backend>(op: FusedOp, inputs: &[&Array<B>], outputs: &[Array<B>])
             statistics::backward(of, axes, arrays)
         }),
         FusedOp::Linalg(op) => linalg::rule(op, inputs, outputs),
+        FusedOp::Pool(op) => super::pooling::rule(op, inputs, outputs),
+        FusedOp::Resample(op) => super::resample::rule(op, inputs, outputs),
+        FusedOp::ChannelNorm(op) => super::channel_norm::rule(op, inputs, outputs),
+        #[cfg(feature = "fft")]
+        FusedOp::Fourier(op) => super::fourier::rule(op, inputs, outputs),
+        FusedOp::Convolution(op, of) => super::convolution::rule(op, of, inputs, &outputs[0]),
         FusedOp::Cofactors => {
             let a = inputs[0].clone();
             single(move |h| det_second_order(h, &a))

@@ -16,7 +16,13 @@ mod statistics;
 mod rules;
 
 mod binary;
+mod channel_norm;
+mod convolution;
+#[cfg(feature = "fft")]
+mod fourier;
 mod linalg;
+mod pooling;
+mod resample;
 
 mod fused;
 mod unary;

@@ -27,6 +27,10 @@ mod statistics;
 
 mod numerical;
 
+pub mod image;
+pub mod signal;
+pub mod window;
+
 pub use arrange::grid::{GridVectors, meshgrid, meshgrid_ij, try_meshgrid, try_meshgrid_ij};
 pub use arrange::pad::Pad;
 pub use arrange::parts;

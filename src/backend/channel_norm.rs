@@ -1,0 +1,4 @@
+//! Normalisation by channel, and its gradients.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ChannelNormOp {}

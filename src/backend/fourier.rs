@@ -1,0 +1,4 @@
+//! Fourier transforms.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum FourierOp {}

@@ -1,0 +1,4 @@
+//! Pooling, and its gradients.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum PoolOp {}

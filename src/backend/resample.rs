@@ -1,0 +1,4 @@
+//! Resizing and sampling, and their gradients.
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum ResampleOp {}

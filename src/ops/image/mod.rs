@@ -1,0 +1,3 @@
+//! Resizing and sampling images.
+
+pub mod exports {}

@@ -1,0 +1,3 @@
+//! Fourier transforms and window functions.
+
+pub mod exports {}

@@ -1,0 +1,1 @@
+//! Each kernel of convolution, against its definition.
