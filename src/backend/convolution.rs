@@ -38,3 +38,28 @@ pub enum Finish {
     /// Only for real dtypes.
     Relu,
 }
+
+impl Convolution {
+    /// The shape of the result of `op`, given those of its first two operands.
+    pub(crate) fn result_dims(&self, op: ConvolutionOp, [first, second]: [&[usize]; 2]) -> [usize; 5] {
+        let (leading, lens) = match op {
+            ConvolutionOp::Forward(_) => ([first[0], second[0]], self.axes.map(|axis| axis.output)),
+            ConvolutionOp::Transposed(_) => {
+                ([first[0], second[1] * self.groups], self.axes.map(|axis| axis.input))
+            }
+            ConvolutionOp::ByWeight => ([second[1], first[1] / self.groups], self.axes.map(|axis| axis.size)),
+        };
+        [leading[0], leading[1], lens[0], lens[1], lens[2]]
+    }
+}
+
+impl ConvolutionOp {
+    /// The same op with no activation.
+    pub(crate) fn unfinished(self) -> Self {
+        match self {
+            Self::Forward(_) => Self::Forward(Finish::Identity),
+            Self::Transposed(_) => Self::Transposed(Finish::Identity),
+            Self::ByWeight => self,
+        }
+    }
+}

@@ -1,76 +1,95 @@
 //! Convolution and its gradients.
+//!
+//! A transposed convolution is a few plain ones, its [`phase`]s. Each is computed one [`region`] of the result at a time.
+//! The input that a region needs is copied to a [`band`] in the cache, which deals with strides, padding and dtypes once
+//! for all the loops.
 
-use crate::Complex;
+// Each module imports only from those above it.
+mod phase;
+mod region;
+
+mod band;
+mod epilogue;
+
+mod direct;
+mod patches;
+mod winograd;
+
+mod by_weight;
+mod depthwise;
+mod forward;
+mod pointwise;
+
+mod dtypes;
+
+use self::epilogue::Epilogue;
+use self::phase::Filter;
 use crate::backend::convolution::{Convolution, ConvolutionOp, Finish};
-use crate::backend::{Array, Cpu};
-use crate::dtype::DType;
+use crate::backend::{Array, Cpu, UnaryOp};
+use crate::dtype::{BinaryOp, DType};
 use crate::error::Result;
+use crate::math::Lane;
 
 pub(super) fn run(op: ConvolutionOp, of: &Convolution, inputs: &[&Array<Cpu>]) -> Result<Array<Cpu>> {
-    let flat: Vec<Vec<Complex<f64>>> = inputs
-        .iter()
-        .map(|x| {
-            let x = (*x).clone().cast(DType::C128)?.contiguous()?;
-            Ok(x.buffer.as_slice::<Complex<f64>>()[x.layout.offset..][..x.len()].to_vec())
-        })
-        .collect::<Result<_>>()?;
-    let (a, b, g) = (inputs[0].dims(), inputs[1].dims(), of.groups);
-    let (n, ci, co) = match op {
-        ConvolutionOp::ByWeight => (a[0], a[1] / g, b[1] / g),
-        _ => (a[0], b[1], b[0] / g),
+    let (operands, bias, dtype) = ([inputs[0], inputs[1]], inputs.get(2).copied(), inputs[0].dtype);
+    let dims = of.result_dims(op, operands.map(Array::dims));
+    let finish = match op {
+        ConvolutionOp::Forward(finish) | ConvolutionOp::Transposed(finish) => finish,
+        ConvolutionOp::ByWeight => Finish::Identity,
     };
-    let [d, h, w] = of.axes;
-    let (dims, finish) = match op {
-        ConvolutionOp::Forward(f) => ([n, g * co, d.output, h.output, w.output], f),
-        ConvolutionOp::Transposed(f) => ([n, g * ci, d.input, h.input, w.input], f),
-        ConvolutionOp::ByWeight => ([g * co, ci, d.size, h.size, w.size], Finish::Identity),
+    let sums = if dims.contains(&0) || operands.iter().any(|x| x.len() == 0) {
+        inputs[0].zeros(&[])?.broadcast(&dims)?.contiguous()?
+    } else if dtype.is_float() {
+        return in_floats(op, of, operands, bias, [dtype.working(), dtype]);
+    } else {
+        let plain =
+            &|operands: [&Array<Cpu>; 2], dtypes| in_floats(op.unfinished(), of, operands, None, dtypes);
+        if dtype.is_complex() {
+            dtypes::of_complex(operands, plain)?
+        } else {
+            // No result has more terms than the second operand has elements for each of its channels.
+            let channels = if op == ConvolutionOp::ByWeight { dims[0] } else { dims[1] };
+            dtypes::of_integers(operands, operands[1].len() / channels, plain)?
+        }
     };
-    let mut r = vec![Complex::new(0.0, 0.0); dims.iter().product()];
-    let mut meets = vec![(0, 0, 0)];
-    for x in of.axes {
-        meets = meets
-            .iter()
-            .flat_map(|&(i0, k0, o0)| {
-                (0..x.output).flat_map(move |o| {
-                    (0..x.size).filter_map(move |k| {
-                        let i =
-                            (o * x.stride + k * x.dilation).checked_sub(x.pad).filter(|&i| i < x.input)?;
-                        Some((i0 * x.input + i, k0 * x.size + k, o0 * x.output + o))
-                    })
-                })
-            })
-            .collect();
+    let biased = match bias {
+        Some(bias) => sums.binary(BinaryOp::Add, bias.clone().reshape(&[dims[1], 1, 1, 1])?)?,
+        None => sums,
+    };
+    if finish == Finish::Relu { biased.unary(UnaryOp::Relu) } else { Ok(biased) }
+}
+
+/// Takes real operands that are not empty, and the dtypes of the sums and of the result.
+fn in_floats(
+    op: ConvolutionOp,
+    of: &Convolution,
+    operands: [&Array<Cpu>; 2],
+    bias: Option<&Array<Cpu>>,
+    [sums, result]: [DType; 2],
+) -> Result<Array<Cpu>> {
+    let run = if sums == DType::F64 { summed_in::<f64> } else { summed_in::<f32> };
+    run(op, of, operands, bias, result)
+}
+
+fn summed_in<T: Lane>(
+    op: ConvolutionOp,
+    of: &Convolution,
+    [first, second]: [&Array<Cpu>; 2],
+    bias: Option<&Array<Cpu>>,
+    dtype: DType,
+) -> Result<Array<Cpu>> {
+    let (filter, finish) = match op {
+        ConvolutionOp::Forward(finish) => (Filter::forward(of, second, T::DTYPE)?, finish),
+        ConvolutionOp::Transposed(finish) => (Filter::transposed(of, second, T::DTYPE)?, finish),
+        ConvolutionOp::ByWeight => return by_weight::run::<T>(of, first, second, dtype),
+    };
+    let bias = bias.map(|bias| bias.clone().cast(T::DTYPE)?.contiguous()).transpose()?;
+    let epilogue = Epilogue::<T> { bias: bias.as_ref().and_then(Array::as_slice), finish };
+    if dtype == T::DTYPE && pointwise::takes(first, &filter) {
+        pointwise::run(first, &filter, epilogue)
+    } else if [dtype, first.dtype] == [T::DTYPE; 2] && depthwise::takes(first, &filter) {
+        depthwise::run(first, &filter, epilogue)
+    } else {
+        forward::run(first, &filter, epilogue, dtype)
     }
-    let (li, lk, lo) =
-        (d.input * h.input * w.input, d.size * h.size * w.size, d.output * h.output * w.output);
-    for n in 0..n {
-        for oc in 0..g * co {
-            for ic in 0..ci {
-                for &(i, k, o) in &meets {
-                    let (i, k, o) = (
-                        (n * g * ci + oc / co * ci + ic) * li + i,
-                        (oc * ci + ic) * lk + k,
-                        (n * g * co + oc) * lo + o,
-                    );
-                    match op {
-                        ConvolutionOp::Forward(_) => r[o] += flat[0][i] * flat[1][k],
-                        ConvolutionOp::Transposed(_) => r[i] += flat[0][o] * flat[1][k],
-                        ConvolutionOp::ByWeight => r[k] += flat[0][i] * flat[1][o],
-                    }
-                }
-            }
-        }
-    }
-    for (i, v) in r.iter_mut().enumerate() {
-        if let Some(bias) = flat.get(2) {
-            *v += bias[i / (dims[2] * dims[3] * dims[4]) % dims[1]];
-        }
-        if finish == Finish::Relu && v.re < 0.0 {
-            v.re = 0.0;
-        }
-    }
-    Array::build(DType::C128, &dims, |out| {
-        Ok(out.writer::<Complex<f64>>().slots(r.len()).copy_from_slice(&r))
-    })?
-    .cast(inputs[0].dtype)
 }

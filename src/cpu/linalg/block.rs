@@ -11,7 +11,7 @@ use crate::error::Result;
 use crate::storage::Output;
 
 /// Sole use of `rows` runs of `columns` elements, `row_stride` apart, which may not hold values yet.
-pub(super) struct BlockMut<'a, T> {
+pub(in crate::cpu) struct BlockMut<'a, T> {
     start: *mut T,
     rows: usize,
     columns: usize,
@@ -22,7 +22,7 @@ pub(super) struct BlockMut<'a, T> {
 
 impl<'a, T: Element + Copy> BlockMut<'a, T> {
     /// The block at the start of `elements`. Panics if it does not fit.
-    pub(super) fn new(elements: &'a mut [T], [rows, columns]: [usize; 2], row_stride: usize) -> Self {
+    pub(in crate::cpu) fn new(elements: &'a mut [T], [rows, columns]: [usize; 2], row_stride: usize) -> Self {
         let last_row = rows.checked_sub(1).and_then(|last| last.checked_mul(row_stride));
         assert!(columns <= row_stride && last_row.is_some_and(|start| columns <= elements[start..].len()));
         Self {
@@ -35,39 +35,39 @@ impl<'a, T: Element + Copy> BlockMut<'a, T> {
         }
     }
 
-    pub(super) fn dims(&self) -> [usize; 2] {
+    pub(in crate::cpu) fn dims(&self) -> [usize; 2] {
         [self.rows, self.columns]
     }
 
-    pub(super) fn row_stride(&self) -> usize {
+    pub(in crate::cpu) fn row_stride(&self) -> usize {
         self.row_stride
     }
 
-    pub(super) fn is_initialised(&self) -> bool {
+    pub(in crate::cpu) fn is_initialised(&self) -> bool {
         self.initialised
     }
 
     /// Where element `[row, column]` lies.
-    pub(super) fn pointer(&mut self, row: usize, column: usize) -> *mut T {
+    pub(in crate::cpu) fn pointer(&mut self, row: usize, column: usize) -> *mut T {
         self.start.wrapping_add(row * self.row_stride + column)
     }
 
     /// # Safety
     ///
     /// Every element has been written.
-    pub(super) unsafe fn assume_initialised(&mut self) {
+    pub(in crate::cpu) unsafe fn assume_initialised(&mut self) {
         self.initialised = true;
     }
 
     /// Some rows and columns, which count as initialised if the whole block does.
-    pub(super) fn part(&mut self, rows: Range<usize>, columns: Range<usize>) -> BlockMut<'_, T> {
+    pub(in crate::cpu) fn part(&mut self, rows: Range<usize>, columns: Range<usize>) -> BlockMut<'_, T> {
         assert!(rows.end <= self.rows && columns.end <= self.columns);
         let start = self.pointer(rows.start, columns.start);
         BlockMut { start, rows: rows.len(), columns: columns.len(), borrow: PhantomData, ..*self }
     }
 
     /// Calls `visit` on runs that cover the block in row-major order: its rows, or all of it if they adjoin.
-    pub(super) fn for_each_run(&mut self, mut visit: impl FnMut(&mut [T])) {
+    pub(in crate::cpu) fn for_each_run(&mut self, mut visit: impl FnMut(&mut [T])) {
         assert!(self.initialised, "the block holds no values yet");
         // SAFETY: the elements are initialised.
         self.for_each_raw_run(|run| visit(unsafe { run.assume_init_mut() }));
@@ -85,13 +85,13 @@ impl<'a, T: Element + Copy> BlockMut<'a, T> {
     }
 
     #[inline(always)]
-    pub(super) fn row(&mut self, row: usize) -> &mut [T] {
+    pub(in crate::cpu) fn row(&mut self, row: usize) -> &mut [T] {
         assert!(self.initialised && row < self.rows);
         // SAFETY: the row is ours and initialised, and `self` stays borrowed.
         unsafe { std::slice::from_raw_parts_mut(self.pointer(row, 0), self.columns) }
     }
 
-    pub(super) fn fill_with_zeros(&mut self) {
+    pub(in crate::cpu) fn fill_with_zeros(&mut self) {
         self.for_each_raw_run(|run| run.fill(MaybeUninit::new(T::default())));
         self.initialised = true;
     }
@@ -99,23 +99,23 @@ impl<'a, T: Element + Copy> BlockMut<'a, T> {
 
 /// `count` row-major matrices, each cut into blocks of at most `block` rows and columns. Nothing is zero.
 #[derive(Clone, Copy)]
-pub(super) struct Grid {
-    pub(super) count: usize,
-    pub(super) dims: [usize; 2],
-    pub(super) block: [usize; 2],
+pub(in crate::cpu) struct Grid {
+    pub(in crate::cpu) count: usize,
+    pub(in crate::cpu) dims: [usize; 2],
+    pub(in crate::cpu) block: [usize; 2],
 }
 
 /// Which matrix of a [`Grid`] a block is in, and the position of its first element there.
 #[derive(Clone, Copy)]
-pub(super) struct Place {
-    pub(super) matrix: usize,
-    pub(super) corner: [usize; 2],
+pub(in crate::cpu) struct Place {
+    pub(in crate::cpu) matrix: usize,
+    pub(in crate::cpu) corner: [usize; 2],
 }
 
 impl Grid {
     /// Appends the matrices to `output`. `task` takes some of the blocks at a time, on up to `threads` threads, and
     /// must write them all. A complex output is written as the real and imaginary parts of its elements.
-    pub(super) fn fill<T: Element + Copy>(
+    pub(in crate::cpu) fn fill<T: Element + Copy>(
         self,
         output: &mut Output<'_>,
         threads: usize,
@@ -153,7 +153,7 @@ impl Grid {
 }
 
 /// One thread's share of the blocks of a [`Grid`], whose matrices lie from `start`. No other has these blocks.
-pub(super) struct Blocks<'a, T> {
+pub(in crate::cpu) struct Blocks<'a, T> {
     start: *mut T,
     grid: Grid,
     /// The blocks down and across each matrix.
@@ -167,7 +167,7 @@ unsafe impl<T: Send> Send for Blocks<'_, T> {}
 
 impl<T: Element + Copy> Blocks<'_, T> {
     /// Has `write` initialise each block.
-    pub(super) fn try_for_each(
+    pub(in crate::cpu) fn try_for_each(
         &mut self,
         write: &mut dyn FnMut(Place, &mut BlockMut<'_, T>) -> Result<()>,
     ) -> Result<()> {

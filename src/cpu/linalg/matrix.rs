@@ -10,55 +10,55 @@ use crate::storage::{Output, Slice};
 
 /// Element `[i, j]` is `values[offset + i * row_stride + j * column_stride]`. It is not empty.
 #[derive(Clone, Copy)]
-pub(super) struct Matrix<'a> {
-    pub(super) values: Slice<'a>,
-    pub(super) offset: usize,
-    pub(super) rows: usize,
-    pub(super) columns: usize,
-    pub(super) row_stride: isize,
-    pub(super) column_stride: isize,
+pub(in crate::cpu) struct Matrix<'a> {
+    pub(in crate::cpu) values: Slice<'a>,
+    pub(in crate::cpu) offset: usize,
+    pub(in crate::cpu) rows: usize,
+    pub(in crate::cpu) columns: usize,
+    pub(in crate::cpu) row_stride: isize,
+    pub(in crate::cpu) column_stride: isize,
 }
 
 impl<'a> Matrix<'a> {
     /// The first matrix of `x`. An axis of length 1 gets the stride 1, so that it counts as contiguous.
-    pub(super) fn last_axes(x: &'a Array<Cpu>) -> Self {
+    pub(in crate::cpu) fn last_axes(x: &'a Array<Cpu>) -> Self {
         let [(rows, row_stride), (columns, column_stride)] = [x.rank() - 2, x.rank() - 1]
             .map(|axis| (x.dims()[axis], if x.dims()[axis] == 1 { 1 } else { x.layout.strides[axis] }));
         Self { values: x.buffer.values(), offset: x.layout.offset, rows, columns, row_stride, column_stride }
     }
 
-    pub(super) fn row_major(values: Slice<'a>, rows: usize, columns: usize) -> Self {
+    pub(in crate::cpu) fn row_major(values: Slice<'a>, rows: usize, columns: usize) -> Self {
         Self { values, offset: 0, rows, columns, row_stride: columns as isize, column_stride: 1 }
     }
 
     #[inline]
-    pub(super) fn at(self, offset: usize) -> Self {
+    pub(in crate::cpu) fn at(self, offset: usize) -> Self {
         Self { offset, ..self }
     }
 
     #[inline]
-    pub(super) fn transposed(self) -> Self {
+    pub(in crate::cpu) fn transposed(self) -> Self {
         let Self { rows, columns, row_stride, column_stride, .. } = self;
         Self { rows: columns, columns: rows, row_stride: column_stride, column_stride: row_stride, ..self }
     }
 
     #[inline(always)]
-    pub(super) fn position(&self, row: usize, column: usize) -> usize {
+    pub(in crate::cpu) fn position(&self, row: usize, column: usize) -> usize {
         self.offset.wrapping_add_signed(row as isize * self.row_stride + column as isize * self.column_stride)
     }
 
     #[inline]
-    pub(super) fn with_rows(self, rows: Range<usize>) -> Self {
+    pub(in crate::cpu) fn with_rows(self, rows: Range<usize>) -> Self {
         Self { offset: self.position(rows.start, 0), rows: rows.len(), ..self }
     }
 
     #[inline]
-    pub(super) fn with_columns(self, columns: Range<usize>) -> Self {
+    pub(in crate::cpu) fn with_columns(self, columns: Range<usize>) -> Self {
         self.transposed().with_rows(columns).transposed()
     }
 
     /// `count` such matrices, `stride` apart, as one, if their rows are evenly spaced.
-    pub(super) fn stacked(self, count: usize, stride: isize) -> Option<Self> {
+    pub(in crate::cpu) fn stacked(self, count: usize, stride: isize) -> Option<Self> {
         let row_stride = if self.rows == 1 { stride } else { self.row_stride };
         let continues = row_stride.checked_mul(self.rows as isize) == Some(stride);
         continues.then_some(Self { rows: self.rows * count, row_stride, ..self })
@@ -66,7 +66,7 @@ impl<'a> Matrix<'a> {
 
     /// Shows `visit` this matrix with each row contiguous, copying it if need be.
     #[inline]
-    pub(super) fn with_dense_rows(self, visit: impl FnOnce(Matrix<'_>) -> Result<()>) -> Result<()> {
+    pub(in crate::cpu) fn with_dense_rows(self, visit: impl FnOnce(Matrix<'_>) -> Result<()>) -> Result<()> {
         if self.column_stride == 1 {
             return visit(self);
         }
@@ -78,7 +78,7 @@ impl<'a> Matrix<'a> {
     }
 
     /// Appends the elements in row-major order, converted to the output's dtype.
-    pub(super) fn append(self, output: &mut Output<'_>) {
+    pub(in crate::cpu) fn append(self, output: &mut Output<'_>) {
         let mut nest = Nest { axes: Axes::new(), origin: [self.offset, 0, 0] };
         nest.push(Axis { len: self.rows, strides: [self.row_stride, 0, 0] });
         nest.push(Axis { len: self.columns, strides: [self.column_stride, 0, 0] });

@@ -1,11 +1,11 @@
 //! The kernels of linear algebra.
 
 // Each module imports only from those above it.
-mod matrix;
+pub(super) mod matrix;
 
-mod block;
+pub(super) mod block;
 
-mod gemm;
+pub(super) mod gemm;
 
 pub(crate) mod det;
 pub(crate) mod matmul;

@@ -1,6 +1,7 @@
 //! Seeded comparisons of every primitive with a naive reference, on random layouts and each instruction set.
 
 mod complex;
+mod convolution;
 mod driver;
 mod elementwise;
 mod functions;

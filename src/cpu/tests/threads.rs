@@ -94,3 +94,20 @@ fn the_gradients_of_layer_norm() {
         assert_same_bits(|| Ok(Cpu::fused_op(op, &[&g, &x, &gain])?.swap_remove(output)));
     }
 }
+
+#[test]
+fn convolutions() {
+    use super::convolution::{Case, OPS};
+
+    let cases = [
+        Case::flat([1, 1, 32, 32], [21, 9 * SCALE], [3, 1, 1]),
+        Case::flat([SCALE, 1, 48, 80], [7, 7], [3, 2, 1]),
+        Case::flat([2, 1, 3, 14], [31 * SCALE, 40], [5, 2, 2]),
+        Case::flat([2, 20, 1, 1], [40 * SCALE, 61], [3, 1, 1]),
+        Case::flat([1, 1, 40, 50], [20 * SCALE, 45], [1, 1, 0]),
+    ];
+    for (case, op) in cases.into_iter().flat_map(|case| OPS.map(|op| (case, op))) {
+        let operands = case.operands(op, |dims| noise(DType::F32, dims));
+        assert_same_bits(|| Ok(case.run(op, &operands)));
+    }
+}

@@ -11,7 +11,7 @@ use crate::cpu::machine::isa::vectorized;
 use crate::math::Lane;
 
 /// A complex matrix with each element as the first `ROWS` rows of `[[re, im], [-im, re]]`.
-pub(in crate::cpu::linalg) struct AsReal<'a, const ROWS: usize>(pub(in crate::cpu::linalg) Matrix<'a>);
+pub(in crate::cpu) struct AsReal<'a, const ROWS: usize>(pub(in crate::cpu::linalg) Matrix<'a>);
 
 impl<T: Lane, const ROWS: usize> Panels<T> for AsReal<'_, ROWS> {
     fn dims(&self) -> [usize; 2] {

@@ -16,12 +16,12 @@ mod workspace;
 
 use std::ops::Range;
 
-pub(super) use self::complex::AsReal;
+pub(in crate::cpu) use self::complex::AsReal;
 use self::microkernel::Operands;
-pub(super) use self::panels::Panels;
-pub(super) use self::plan::Plan;
-use self::plan::{BAND, Method, part_len};
-pub(super) use self::workspace::Workspace;
+pub(in crate::cpu) use self::panels::Panels;
+use self::plan::{BAND, Method};
+pub(in crate::cpu) use self::plan::{Plan, part_len};
+pub(in crate::cpu) use self::workspace::{Heap, Workspace};
 use super::block::BlockMut;
 use super::matrix::Matrix;
 use crate::cpu::machine::isa::choose;
@@ -33,25 +33,25 @@ use crate::storage::Scratch;
 const NEAR_BYTES: usize = 32 << 10;
 
 /// Takes a finished part of `C`, with the position of its first element in `C`. The parts cover `C` once.
-pub(super) type Epilogue<'a, T> = dyn FnMut([usize; 2], &mut BlockMut<'_, T>) + 'a;
+pub(in crate::cpu) type Epilogue<'a, T> = dyn FnMut([usize; 2], &mut BlockMut<'_, T>) + 'a;
 
-pub(super) struct Gemm<'a, T> {
-    pub(super) plan: Plan,
-    pub(super) alpha: T,
-    pub(super) lhs: &'a dyn Panels<T>,
-    pub(super) rhs: &'a dyn Panels<T>,
+pub(in crate::cpu) struct Gemm<'a, T> {
+    pub(in crate::cpu) plan: Plan,
+    pub(in crate::cpu) alpha: T,
+    pub(in crate::cpu) lhs: &'a dyn Panels<T>,
+    pub(in crate::cpu) rhs: &'a dyn Panels<T>,
     /// If it is zero, `C` is not read, and need not be initialised.
-    pub(super) beta: T,
+    pub(in crate::cpu) beta: T,
 }
 
 impl<'a, T: Lane> Gemm<'a, T> {
     /// `C = A * B`.
-    pub(super) fn new(plan: Plan, lhs: &'a dyn Panels<T>, rhs: &'a dyn Panels<T>) -> Self {
+    pub(in crate::cpu) fn new(plan: Plan, lhs: &'a dyn Panels<T>, rhs: &'a dyn Panels<T>) -> Self {
         Self { plan, alpha: T::narrow(1.0), lhs, rhs, beta: T::default() }
     }
 
     /// Updates `c` with the block of the product that starts at `corner` and has the shape of `c`.
-    pub(super) fn run(
+    pub(in crate::cpu) fn run(
         &self,
         corner: [usize; 2],
         c: &mut BlockMut<'_, T>,

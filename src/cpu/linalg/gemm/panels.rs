@@ -14,7 +14,7 @@ use crate::storage::{Output, Scratch};
 const AHEAD: isize = 8;
 
 /// A matrix that can write any block of itself as elements of `T`, however it stores or computes them.
-pub(in crate::cpu::linalg) trait Panels<T> {
+pub(in crate::cpu) trait Panels<T> {
     /// The rows and the columns. Neither is zero.
     fn dims(&self) -> [usize; 2];
 

@@ -1,0 +1,58 @@
+//! Cutting the positions of a batch of images into boxes that fit the cache.
+
+use std::ops::Range;
+
+use crate::cpu::linalg::gemm::part_len;
+
+/// Some images, and some positions along their depth, height and width.
+pub(super) type Region = [Range<usize>; 4];
+
+pub(super) fn lens(region: &Region) -> [usize; 4] {
+    [region[0].len(), region[1].len(), region[2].len(), region[3].len()]
+}
+
+/// The lengths of nearly equal regions of about `positions` or fewer. An axis is cut only if those before it are as short as
+/// they may be, which for the height and the width is `unit`.
+pub(super) fn cut(whole: [usize; 4], positions: usize, unit: usize) -> [usize; 4] {
+    let units = [1, 1, unit, unit];
+    let mut lens = [0, 1, 2, 3].map(|axis| units[axis].min(whole[axis]));
+    for axis in (0..4).rev() {
+        let others = lens.iter().product::<usize>() / lens[axis];
+        let most = (positions / others / units[axis]).max(1) * units[axis];
+        lens[axis] = part_len(whole[axis], most, units[axis]).min(whole[axis]);
+        if lens[axis] < whole[axis] {
+            break;
+        }
+    }
+    lens
+}
+
+/// The parts of a region, in row-major order.
+#[derive(Clone)]
+pub(super) struct Regions {
+    pub(super) whole: Region,
+    /// The most that a part has of each axis.
+    pub(super) lens: [usize; 4],
+}
+
+impl Regions {
+    pub(super) fn len(&self) -> usize {
+        (0..4).map(|axis| self.whole[axis].len().div_ceil(self.lens[axis])).product()
+    }
+
+    pub(super) fn get(&self, mut index: usize) -> Region {
+        let mut part = self.whole.clone();
+        for (range, &len) in part.iter_mut().zip(&self.lens).rev() {
+            let count = range.len().div_ceil(len);
+            range.start += index % count * len;
+            range.end = range.end.min(range.start + len);
+            index /= count;
+        }
+        part
+    }
+}
+
+/// `range`, in pieces of `step`.
+pub(super) fn pieces(range: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> + Clone {
+    range.clone().step_by(step).map(move |start| start..range.end.min(start + step))
+}
