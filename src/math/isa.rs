@@ -30,6 +30,8 @@ pub(crate) trait Register: Vector {
     fn ordered(self, other: Self) -> Self::Mask;
     /// The lanes of the two in turn, which fill two registers.
     fn interleave(self, other: Self) -> (Self, Self);
+    /// The even lanes of `self`, and then those of `other`.
+    fn evens(self, other: Self) -> Self;
     /// Exchanges each two lanes whose numbers differ in the bits of `bits`, which is a constant.
     fn exchange(self, bits: usize) -> Self;
     /// A register that starts with the lanes where `mask` holds, and one that ends with the others, both in any

@@ -120,6 +120,8 @@ impl<T: Lane, S: Simd> Register for Portable<T, S> {
             let (low, high) = self.0.interleave(other.0);
             (Self(low), Self(high))
         }
+        fn evens(self, other: Self) -> Self { Self(self.0.deinterleave(other.0).0) }
+
         fn exchange(self, bits: usize) -> Self {
             Self(SimdBase::from_fn(self.0.token(), #[inline(always)] |lane| self.0.as_slice()[lane ^ bits]))
         }

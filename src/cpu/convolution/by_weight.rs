@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
-use super::band::{Bands, Lattice, SLACK, Stage, Transfer};
+use super::band::{Bands, Rows};
 use super::direct;
 use super::phase::{Taps, taps, work};
 use super::region::{self, Region, Regions, pieces};
-use super::winograd::{self, Group, Winograd, knob};
+use super::stage::{Lattice, Stage, Transfer};
+use super::winograd::{self, Group, Winograd};
 use crate::backend::convolution::{Convolution, ConvolutionOp};
 use crate::backend::{Array, Cpu, ReduceOp};
 use crate::cpu::linalg::block::BlockMut;
@@ -47,7 +48,7 @@ pub(super) fn run<T: Lane>(
     }
     let sums = match sums {
         Some(sums) => sums,
-        None if outputs < knob("WD", 12) || inputs * taps(&axes) < knob("WK", 16) => job(Method::Direct)?,
+        None if outputs < 12 || inputs * taps(&axes) < 16 => job(Method::Direct)?,
         None => job(Method::Packed)?,
     };
     let sums = sums.transpose().contiguous()?.reshape(&dims)?;
@@ -81,8 +82,8 @@ impl Job<'_> {
         // The input channels of a share, and the results of a region.
         let (channels, lens) = match self.method {
             Method::Winograd => {
-                let positions = knob("WT", 32) * winograd::SIDE * winograd::SIDE;
-                (part_len(inputs, knob("WKC", 64), 16), region::cut(whole, positions, winograd::SIDE))
+                let positions = 32 * winograd::SIDE * winograd::SIDE;
+                (part_len(inputs, winograd::BREADTH, 16), region::cut(whole, positions, winograd::SIDE))
             }
             Method::Packed => (part_len(inputs, (768 / taps).max(1), 1), region::cut(whole, 512, 1)),
             Method::Direct => (inputs.min(16), region::cut(whole, (16 << 10) / (outputs + 3).min(16), 1)),
@@ -143,14 +144,19 @@ impl Job<'_> {
             return memory.winograd.by_weight(&group, regions, (self.y, outputs), workspace, parts_mut(sums));
         }
         regions.try_for_each(|region| {
-            let band =
-                memory.bands.load::<T>(self.x, &self.axes, &region, channels.clone(), channels.len())?;
+            let band = memory.bands.load::<T>(
+                self.x,
+                (&self.axes, Rows::Padded),
+                &region,
+                channels.clone(),
+                channels.len(),
+            )?;
             let source = [&region[0], &outputs, &region[1], &region[2], &region[3]].map(Lattice::of);
             if self.method == Method::Direct {
                 let ([image, plane, row, _], stride) =
                     (band.layout.pitches, band.layout.span().next_multiple_of(16));
                 let transfer = Transfer { source, offset: 0, strides: [image, stride, plane, row, 1] };
-                let gradients = memory.gradients.fill(self.y, &[transfer], columns * stride + SLACK)?;
+                let gradients = memory.gradients.fill(self.y, &[transfer], columns * stride)?;
                 direct::accumulate(&band, gradients, stride, sums);
                 return Ok(());
             }

@@ -1,8 +1,11 @@
 //! Loops that read a band where it lies, with a register of neighbouring positions at a time. They need no packing, so they
-//! suit few channels, down to the one of a depthwise convolution.
+//! suit few channels.
+#![allow(unsafe_code)]
 
 use super::band::Band;
+use super::epilogue::Epilogue;
 use super::region::pieces;
+use crate::cpu::linalg::block::BlockMut;
 use crate::cpu::machine::isa::choose;
 use crate::math::{Isa, Lane, Native, Register, Vector};
 
@@ -10,7 +13,7 @@ use crate::math::{Isa, Lane, Native, Register, Vector};
 const DEPTH: usize = 512;
 
 /// Every tile's positions divide this.
-pub(super) const TILE: usize = 128;
+const TILE: usize = 128;
 
 /// The positions in a tile for several `outputs`.
 pub(super) fn tile_len<T: Lane>(outputs: usize) -> usize {
@@ -20,67 +23,75 @@ pub(super) fn tile_len<T: Lane>(outputs: usize) -> usize {
     choose!(isa => on::<T, _>(isa, outputs))
 }
 
-/// Writes a row of `sums`, `stride` long, for each row of `weights`. The stride is a multiple of [`TILE`].
-pub(super) fn correlate<T: Lane>(band: &Band<'_, T>, weights: &[T], sums: &mut [T], stride: usize) {
-    fn on<T: Lane, I: Isa>(isa: I, band: &Band<'_, T>, weights: &[T], sums: &mut [T], stride: usize) {
-        let (depth, span) = (band.offsets.len(), band.layout.span());
-        let outputs = weights.len() / depth;
-        for terms in pieces(0..depth, DEPTH) {
-            // The strips take turns on a few tiles, whose terms stay in the first-level cache.
-            let step = if outputs <= 2 { span } else { (4096 / terms.len()).max(1).next_multiple_of(TILE) };
-            for positions in pieces(0..span, step) {
-                let mut first = 0;
-                while first < outputs {
-                    let strip = Strip {
-                        values: &band.values[positions.start..],
-                        offsets: &band.offsets[terms.clone()],
-                        weights: &weights[first * depth + terms.start..],
-                        sums: &mut sums[first * stride + positions.start..],
-                        strides: [depth, stride],
-                        positions: positions.len(),
-                        accumulate: terms.start > 0,
-                    };
-                    first += match (outputs - first, const { I::REGISTERS == 32 }) {
-                        (1, _) => strip.run::<1, 8, I>(isa),
-                        (2 | 3, _) => strip.run::<2, 4, I>(isa),
-                        (4 | 5 | 8, true) if const { I::REGISTERS == 32 } => strip.run::<4, 4, I>(isa),
-                        (4 | 5, _) => strip.run::<2, 4, I>(isa),
-                        _ if const { I::REGISTERS == 32 } => strip.run::<6, 4, I>(isa),
-                        _ => strip.run::<6, 2, I>(isa),
-                    };
-                }
+/// Writes a row of `sums` for each row of `weights`, and a column for each of the band's positions.
+pub(super) fn correlate<T: Lane>(
+    band: &Band<'_, T>,
+    weights: &[T],
+    epilogue: Epilogue<'_, T>,
+    sums: &mut BlockMut<'_, T>,
+) {
+    let ([outputs, span], depth) = (sums.dims(), band.offsets.len());
+    assert!(depth > 0 && span == band.layout.span());
+    for terms in pieces(0..depth, DEPTH) {
+        let epilogue = if terms.end == depth { epilogue } else { Epilogue::IDLE };
+        // The strips take turns on a few tiles, whose terms stay in the first-level cache.
+        let step = if outputs <= 2 { span } else { (8192 / terms.len()).max(1).next_multiple_of(TILE) };
+        for positions in pieces(0..span, step) {
+            let mut first = 0;
+            while first < outputs {
+                let strip = Strip {
+                    values: &band.values[positions.start..],
+                    offsets: &band.offsets[terms.clone()],
+                    weights: &weights[first * depth + terms.start..],
+                    depth,
+                    sums: sums.part(first..outputs, positions.clone()),
+                    accumulate: terms.start > 0,
+                    epilogue: epilogue.skip(first),
+                };
+                first += choose!(isa => strip.run(isa));
             }
         }
+        // SAFETY: each strip has written all the columns of the rows that it counted.
+        unsafe { sums.assume_initialised() };
     }
-    choose!(isa => on(isa, band, weights, sums, stride));
 }
 
 /// A few output channels at some positions.
 struct Strip<'a, T> {
     values: &'a [T],
     offsets: &'a [usize],
+    /// Its rows are `depth` apart.
     weights: &'a [T],
-    sums: &'a mut [T],
-    /// Between the rows of the weights, and of the sums.
-    strides: [usize; 2],
-    positions: usize,
+    depth: usize,
+    sums: BlockMut<'a, T>,
     accumulate: bool,
+    epilogue: Epilogue<'a, T>,
 }
 
 impl<T: Lane> Strip<'_, T> {
-    /// Returns `ROWS`.
+    /// Writes the first few rows of the sums, and returns how many.
+    fn run<I: Isa>(self, isa: I) -> usize {
+        match self.sums.dims()[0] {
+            1 => self.rows::<1, 8, I>(isa),
+            4 | 5 | 8 if const { I::REGISTERS == 32 } => self.rows::<4, 4, I>(isa),
+            2..=5 => self.rows::<2, 4, I>(isa),
+            _ if const { I::REGISTERS == 32 } => self.rows::<6, 4, I>(isa),
+            _ => self.rows::<6, 2, I>(isa),
+        }
+    }
+
     #[inline(never)]
-    fn run<const ROWS: usize, const REGISTERS: usize, I: Isa>(self, isa: I) -> usize {
-        let Self { values, offsets, weights, sums, strides, positions, accumulate } = self;
+    fn rows<const ROWS: usize, const REGISTERS: usize, I: Isa>(self, isa: I) -> usize {
+        let Self { values, offsets, weights, depth, mut sums, accumulate, epilogue } = self;
         isa.enable(
             #[inline(always)]
             move || {
                 let (lanes, zero) = (Native::<T, I>::LEN, Native::<T, I>::filled(isa, T::default()));
-                let mut rows = [&weights[..offsets.len()]; ROWS];
-                for (index, row) in rows.iter_mut().enumerate() {
-                    *row = &weights[index * strides[0]..][..offsets.len()];
+                let (mut rows, mut biases) = ([&weights[..offsets.len()]; ROWS], [T::default(); ROWS]);
+                for row in 0..ROWS {
+                    (rows[row], biases[row]) = (&weights[row * depth..][..offsets.len()], epilogue.bias(row));
                 }
-                let mut first = 0;
+                let (mut first, positions) = (0, sums.dims()[1]);
                 while first < positions {
                     let (mut tile, values) = ([[zero; REGISTERS]; ROWS], &values[first..]);
                     for (term, &offset) in offsets.iter().enumerate() {
@@ -95,12 +106,29 @@ impl<T: Lane> Strip<'_, T> {
                             }
                         }
                     }
-                    for (row, tile) in tile.iter().enumerate() {
-                        let run = &mut sums[row * strides[1] + first..][..REGISTERS * lanes];
-                        for (k, &sum) in tile.iter().enumerate() {
-                            let slots = &mut run[k * lanes..][..lanes];
-                            if accumulate { sum + Native::<T, I>::load(isa, slots) } else { sum }
-                                .store(slots);
+                    let floor = zero.splat(epilogue.floor());
+                    if first + REGISTERS * lanes <= positions && !accumulate {
+                        let mut whole = sums.part(0..ROWS, first..first + REGISTERS * lanes);
+                        for row in 0..ROWS {
+                            for k in 0..REGISTERS {
+                                whole.store(
+                                    row,
+                                    k * lanes,
+                                    (tile[row][k] + zero.splat(biases[row])).at_least(floor),
+                                );
+                            }
+                        }
+                    } else {
+                        // A loop over the tile itself would keep it in memory throughout.
+                        let copy = std::hint::black_box(tile);
+                        for row in 0..ROWS {
+                            for (column, mut sum) in (first..positions).step_by(lanes).zip(copy[row]) {
+                                if accumulate {
+                                    let run = &sums.row(row)[column..positions.min(column + lanes)];
+                                    sum = sum + Native::<T, I>::load_first(isa, run);
+                                }
+                                sums.store(row, column, (sum + zero.splat(biases[row])).at_least(floor));
+                            }
                         }
                     }
                     first += REGISTERS * lanes;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use crate::backend::convolution::Finish;
 use crate::cpu::linalg::block::BlockMut;
-use crate::cpu::machine::isa::dispatch;
+use crate::cpu::machine::isa::{dispatch, vectorized};
 use crate::math::{Isa, Lane, Mask, Native, Register, Vector};
 use crate::storage::nest::{Axis, Nest};
 
@@ -15,6 +15,8 @@ pub(super) struct Epilogue<'a, T> {
 }
 
 impl<T: Lane> Epilogue<'_, T> {
+    pub(super) const IDLE: Self = Self { bias: None, finish: Finish::Identity };
+
     #[inline(always)]
     pub(super) fn bias(&self, channel: usize) -> T {
         self.bias.map_or(T::default(), |bias| bias[channel])
@@ -30,10 +32,50 @@ impl<T: Lane> Epilogue<'_, T> {
         self.bias.is_none() && self.finish == Finish::Identity
     }
 
+    /// The epilogue of the channels from `first`.
+    pub(super) fn skip(self, first: usize) -> Self {
+        Self { bias: self.bias.map(|bias| &bias[first..]), ..self }
+    }
+
+    /// Finishes, in place, sums that have a row for each channel.
+    pub(super) fn apply(self, sums: &mut BlockMut<'_, T>) {
+        vectorized::<256, _>(
+            #[inline(always)]
+            || {
+                for row in 0..sums.dims()[0] {
+                    let (bias, floor) = (self.bias(row), self.floor());
+                    sums.row(row).iter_mut().for_each(|sum| *sum = at_least(*sum + bias, floor));
+                }
+            },
+        );
+    }
+
+    /// Finishes, in place, sums that have a column for each channel.
+    pub(super) fn apply_across(self, sums: &mut BlockMut<'_, T>) {
+        let (Some(biases), floor) = (self.bias, self.floor()) else { return self.apply(sums) };
+        vectorized::<256, _>(
+            #[inline(always)]
+            || {
+                for row in 0..sums.dims()[0] {
+                    sums.row(row)
+                        .iter_mut()
+                        .zip(biases)
+                        .for_each(|(sum, &bias)| *sum = at_least(*sum + bias, floor));
+                }
+            },
+        );
+    }
+
     /// The result in `channel` for a sum of zero.
     pub(super) fn of_zero(&self, channel: usize) -> T {
-        if self.bias(channel) < self.floor() { self.floor() } else { self.bias(channel) }
+        at_least(self.bias(channel), self.floor())
     }
+}
+
+/// Keeps NaN.
+#[inline(always)]
+fn at_least<T: Lane>(sum: T, floor: T) -> T {
+    if sum < floor { floor } else { sum }
 }
 
 /// The sums of some channels over a region.
@@ -61,8 +103,15 @@ pub(super) struct Writer<'a, 'b, T> {
     pub(super) block: &'a mut BlockMut<'b, T>,
     pub(super) epilogue: Epilogue<'a, T>,
     pub(super) place: Place,
-    /// Whether no sum so far was infinite or NaN. It is kept only for runs of neighbouring results.
+    /// Whether no sum so far was infinite or NaN. It is kept only if the results along the width are neighbours.
     pub(super) all_finite: &'a mut bool,
+}
+
+impl Place {
+    #[inline(always)]
+    pub(super) fn row_of(&self, image: usize, channel: usize) -> usize {
+        (image * self.rows_per_image + channel).wrapping_add_signed(self.row)
+    }
 }
 
 impl<T: Lane> Writer<'_, '_, T> {
@@ -72,7 +121,8 @@ impl<T: Lane> Writer<'_, '_, T> {
             let strides = [sums.pitches[axis] as isize, self.place.steps[axis - 1] as isize];
             nest.push(Axis { len: self.place.lens[axis], strides });
         }
-        let run = nest.axes.pop().unwrap_or(Axis::UNIT);
+        // A region one result wide has runs of one, which the vector loop takes.
+        let run = if self.place.lens[3] > 1 { nest.axes.pop().unwrap_or(Axis::UNIT) } else { Axis::UNIT };
         let rows = nest.axes.pop().unwrap_or(Axis::UNIT);
         let planes = nest.axes.pop().unwrap_or(Axis::UNIT);
         dispatch!(isa => self.write_with(isa, sums, [planes, rows, run]));
@@ -82,23 +132,21 @@ impl<T: Lane> Writer<'_, '_, T> {
     fn write_with<I: Isa>(&mut self, isa: I, sums: &Sums<'_, T>, [planes, rows, run]: [Axis<2>; 3]) {
         let (floor, lanes) = (self.epilogue.floor(), Native::<T, I>::LEN);
         let (zero, floors) = (Native::<T, I>::filled(isa, T::default()), Native::<T, I>::filled(isa, floor));
-        // Zero times an infinity is NaN. Several of these would hide the latency of a sum, but a comparison has none.
+        // An infinity less itself is NaN.
         let mut finite = zero.ordered(zero);
         for image in 0..self.place.lens[0] {
             for (index, channel) in sums.channels.clone().enumerate() {
                 let values = &sums.values[index * sums.channel_stride + image * sums.pitches[0]..];
-                let row = (image * self.place.rows_per_image + channel).wrapping_add_signed(self.place.row);
+                let row = self.place.row_of(image, channel);
                 let (results, bias) = (self.block.row(row), self.epilogue.bias(channel));
                 let biases = zero.splat(bias);
                 for plane in 0..planes.len {
                     for row in 0..rows.len {
                         let [from, to] = rows.advance(planes.advance([0, self.place.column], plane), row);
                         if run.strides != [1, 1] {
-                            let [down, step] = run.strides.map(|stride| stride as usize);
-                            for k in 0..run.len {
-                                let sum = values[from + k * down] + bias;
-                                results[to + k * step] = if sum < floor { floor } else { sum };
-                                *self.all_finite &= sum.widen().is_finite();
+                            let step = run.strides[1] as usize;
+                            for (k, &sum) in values[from..][..run.len].iter().enumerate() {
+                                results[to + k * step] = at_least(sum + bias, floor);
                             }
                             continue;
                         }

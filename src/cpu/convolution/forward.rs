@@ -3,32 +3,22 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use super::band::{Bands, Layout};
-use super::direct::{self, TILE};
+use super::band::{Band, Bands, Layout};
 use super::epilogue::{Epilogue, Place, Sums, Writer};
+use super::method::{self, Method};
 use super::phase::{Filter, Phase, taps, work};
 use super::region::{self, Region, Regions, pieces};
-use super::winograd::{self, Group, Winograd, knob};
+use super::winograd::{self, Group, Winograd};
+use super::{blocks, columns, direct};
 use crate::backend::{Array, Cpu};
-use crate::cpu::linalg::block::{self, BlockMut, Grid};
+use crate::cpu::linalg::block::{BlockMut, Grid};
 use crate::cpu::linalg::gemm::{Gemm, Heap, Plan, Workspace, part_len};
 use crate::cpu::linalg::matrix::Matrix;
 use crate::cpu::machine::threads::threads_for;
-use crate::cpu::traversal::convert;
-use crate::dtype::{DType, Element, with_dtype};
+use crate::dtype::DType;
 use crate::error::Result;
 use crate::math::Lane;
-use crate::storage::{Output, Scratch, Slice};
-
-/// It follows from the shapes alone, so that the order of each sum is the same on any number of threads.
-#[derive(Clone, Copy, PartialEq)]
-enum Method {
-    /// Loops over a band where it lies.
-    Direct,
-    /// The matrix product, which packs the band's patches.
-    Packed,
-    Winograd,
-}
+use crate::storage::Slice;
 
 pub(super) fn run<T: Lane>(
     x: &Array<Cpu>,
@@ -38,43 +28,19 @@ pub(super) fn run<T: Lane>(
 ) -> Result<Array<Cpu>> {
     let [images, _, depth, height, width] = filter.dims(x.dims()[0]);
     let whole = [images, depth, height, width];
+    let run = |method, positions| Job { x, filter, epilogue, method, positions, whole }.run(dtype);
     let suits =
         |phase: &Phase| winograd::suits(&phase.axes, whole, filter.inputs, filter.outputs, x.dims()[2]);
     // Integers need exact sums.
-    if !T::DOUBLE && dtype.is_float() && filter.only_phase().is_some_and(suits) {
-        let positions = knob("T", 56) * winograd::SIDE * winograd::SIDE;
-        let job = Job { x, filter, epilogue, method: Method::Winograd, positions, whole };
-        if let (y, true) = job.run(dtype)? {
-            return Ok(y);
-        }
+    if !T::DOUBLE
+        && dtype.is_float()
+        && filter.only_phase().is_some_and(suits)
+        && let (y, true) = run(Method::Winograd, winograd::POSITIONS)?
+    {
+        return Ok(y);
     }
-    let (method, positions) =
-        filter.phases.first().map_or((Method::Direct, 4096), |phase| choose::<T>(filter, phase, images));
-    // A region has this many results of each phase.
-    let steps = filter.phases.iter().take(1).flat_map(|phase| phase.axes.map(|axis| axis.step));
-    let positions = steps.fold(positions, usize::saturating_mul).min(positions.max(1 << 16));
-    Ok(Job { x, filter, epilogue, method, positions, whole }.run(dtype)?.0)
-}
-
-/// The faster of the methods that take any window, and the results in its regions.
-fn choose<T: Lane>(filter: &Filter, phase: &Phase, images: usize) -> (Method, usize) {
-    let whole = [images, phase.axes[0].count, phase.axes[1].count, phase.axes[2].count];
-    let planes: usize = phase.axes.iter().map(|axis| axis.stride.min(axis.size)).product();
-    // A band and its sums share a part of the second-level cache.
-    let positions = ((knob("B", 256) << 10) / size_of::<T>() / (filter.inputs * planes + filter.outputs))
-        .clamp(knob("MINP", 256), 8192);
-    let layout = Layout::new(&phase.axes, region::cut(whole, positions, 1));
-    // In multiply-adds of one lane for each term. Packing a register takes about as long as four of those.
-    let (lanes, row) = (direct::tile_len::<T>(1) / 8, layout.lens[3]);
-    let direct = layout.span().next_multiple_of(direct::tile_len::<T>(filter.outputs)) * filter.outputs;
-    let packing = 4 * layout.results() / row * row.next_multiple_of(lanes);
-    let packed = layout.results().next_multiple_of(lanes) * filter.outputs + packing;
-    let is_direct = match knob("M", 0) {
-        1 => true,
-        2 => false,
-        _ => direct <= packed || filter.outputs * filter.inputs <= 2,
-    };
-    (if is_direct { Method::Direct } else { Method::Packed }, positions)
+    let (method, positions) = method::choose::<T>(filter, images);
+    Ok(run(method, positions)?.0)
 }
 
 struct Job<'a, T> {
@@ -104,26 +70,18 @@ impl<T: Lane> Job<'_, T> {
             let most_taps = self.filter.phases.iter().map(|phase| taps(&phase.axes)).max().unwrap_or(0);
             let threads = threads_for(work::<T>(&dims, self.filter.inputs * most_taps));
             let (grid, lens) = self.grid(threads);
-            let fill = |memory: &mut Memory,
-                        place: block::Place,
-                        block: &mut BlockMut<'_, T>,
-                        workspace: &mut Workspace<'_>| {
-                let corner = [place.matrix * grid.dims[0] + place.corner[0], place.corner[1]];
-                let is_finite = self.fill(corner, lens, block, memory, workspace)?;
-                if !is_finite {
-                    all_finite.store(false, Ordering::Relaxed);
-                }
-                Ok(())
-            };
-            if dtype == T::DTYPE {
-                return grid.fill::<T>(output, threads, &|blocks| {
-                    let memory = &mut Memory::default();
-                    Workspace::with(T::DTYPE, |workspace| {
-                        blocks.try_for_each(&mut |place, block| fill(memory, place, block, workspace))
+            blocks::fill::<T>(grid, threads, output, &|for_each| {
+                let memory = &mut Memory::default();
+                Workspace::with(T::DTYPE, |workspace| {
+                    for_each(&mut |place, block| {
+                        let corner = [place.matrix * grid.dims[0] + place.corner[0], place.corner[1]];
+                        if !self.fill(corner, lens, block, memory, workspace)? {
+                            all_finite.store(false, Ordering::Relaxed);
+                        }
+                        Ok(())
                     })
-                });
-            }
-            with_dtype!(dtype.carrier(), U in [U8 U16 U32 U64] => converted::<T, U>(grid, threads, output, &fill))
+                })
+            })
         })?;
         Ok((y, all_finite.into_inner()))
     }
@@ -171,23 +129,21 @@ impl<T: Lane> Job<'_, T> {
         let all_channels = self.filter.groups * self.filter.outputs;
         let images = row / all_channels..(row + rows).div_ceil(all_channels);
         let channels = row % all_channels..row % all_channels + rows.min(all_channels);
+        let (plane, mut all_finite) = (height * width, true);
+        let mut boxes = region::boxes(images, column..column + columns, [height, width]).peekable();
+        if let (Some(phase), Some(region)) = (self.filter.only_phase(), boxes.peek())
+            && rows <= self.filter.outputs
+            && region::lens(region).iter().product::<usize>() == columns
+            && region::lens(region).iter().zip(lens).all(|(&len, most)| len <= most)
+            && self.sum_in_place(phase, region, channels.clone(), block, memory, workspace)?
+        {
+            return Ok(true);
+        }
         block.fill_with_zeros();
         if self.epilogue.bias.is_some() && self.filter.has_gaps() {
             (0..rows).for_each(|k| block.row(k).fill(self.epilogue.of_zero((row + k) % all_channels)));
         }
-        let (mut start, mut all_finite) = (column, true);
-        while start < column + columns {
-            // The largest box that starts here.
-            let (left, plane) = (column + columns - start, height * width);
-            let [d, h, w] = [start / plane, start % plane / width, start % width];
-            let whole = if [h, w] == [0, 0] && left >= plane {
-                [images.clone(), d..d + left / plane, 0..height, 0..width]
-            } else if w == 0 && left >= width {
-                [images.clone(), d..d + 1, h..height.min(h + left / width), 0..width]
-            } else {
-                [images.clone(), d..d + 1, h..h + 1, w..width.min(w + left)]
-            };
-            start += whole[1].len() * whole[2].len() * whole[3].len();
+        for whole in boxes {
             let regions = Regions { whole, lens };
             for part in (0..regions.len()).map(|index| regions.get(index)) {
                 for phase in &self.filter.phases {
@@ -244,82 +200,81 @@ impl<T: Lane> Job<'_, T> {
         let lens @ [_, depth, height, width] = region::lens(region);
         let (results, terms) = (lens.iter().product(), inputs * taps(&phase.axes));
         for groups in pieces(groups, together(results, inputs + outputs)) {
-            let band = memory.bands.load::<T>(
-                self.x,
-                &phase.axes,
-                region,
-                groups.start * inputs..groups.end * inputs,
-                inputs,
-            )?;
-            let (stride, pitches) = match self.method {
-                Method::Direct => (band.layout.span().next_multiple_of(TILE) + 16, band.layout.pitches),
-                _ => (results.next_multiple_of(16) | 16, [depth * height * width, height * width, width, 1]),
-            };
+            let sources = groups.start * inputs..groups.end * inputs;
+            let band =
+                memory.bands.load::<T>(self.x, (&phase.axes, self.method.rows()), region, sources, inputs)?;
             let channels = rows(groups.start).start..rows(groups.end - 1).end;
+            if self.method == Method::Columns {
+                columns::correlate(&band, &phase.axes, (weights, channels), writer);
+                continue;
+            }
+            let (columns, pitches) = match self.method {
+                Method::Packed => (results, [depth * height * width, height * width, width, 1]),
+                _ => (band.layout.span(), band.layout.pitches),
+            };
+            let stride = columns.next_multiple_of(16) | 16;
             let values = memory.sums.slots::<T>(channels.len() * stride)?;
             for (index, sums) in values.chunks_mut(outputs * stride).enumerate() {
-                let (band, rows) = (band.skip(index * inputs), rows(groups.start + index));
+                let rows = rows(groups.start + index);
+                let sums = &mut BlockMut::new(sums, [rows.len(), columns], stride);
                 let weights = &weights[rows.start * terms..rows.end * terms];
-                if self.method == Method::Direct {
-                    direct::correlate(&band, weights, sums, stride);
-                } else {
-                    let weights = Matrix::row_major(Slice::new(weights), rows.len(), terms);
-                    let sums = &mut BlockMut::new(sums, [rows.len(), results], stride);
-                    Gemm::new(Plan::packed::<T>(terms), &weights, &band).run(
-                        [0, 0],
-                        sums,
-                        workspace,
-                        None,
-                    )?;
-                }
+                self.multiply(weights, &band.skip(index * inputs), Epilogue::IDLE, sums, workspace)?;
             }
             writer.write(&Sums { values, channels, channel_stride: stride, pitches });
         }
         Ok(())
+    }
+
+    /// Writes a block that is one region of one group straight from the registers, if the method can. Says whether it did.
+    fn sum_in_place(
+        &self,
+        phase: &Phase,
+        region: &Region,
+        channels: Range<usize>,
+        block: &mut BlockMut<'_, T>,
+        memory: &mut Memory,
+        workspace: &mut Workspace<'_>,
+    ) -> Result<bool> {
+        let layout = Layout::new(&phase.axes, region::lens(region), self.method.rows());
+        if !(self.method == Method::Packed
+            || matches!(self.method, Method::Direct(_)) && layout.span() == layout.results())
+        {
+            return Ok(false);
+        }
+        let (inputs, group) = (self.filter.inputs, channels.start / self.filter.outputs);
+        let (sources, terms) = (group * inputs..(group + 1) * inputs, inputs * taps(&phase.axes));
+        let band =
+            memory.bands.load::<T>(self.x, (&phase.axes, self.method.rows()), region, sources, inputs)?;
+        let weights = &phase.weights()[channels.start * terms..channels.end * terms];
+        self.multiply(weights, &band, self.epilogue.skip(channels.start), block, workspace)?;
+        Ok(true)
+    }
+
+    fn multiply(
+        &self,
+        weights: &[T],
+        band: &Band<'_, T>,
+        epilogue: Epilogue<'_, T>,
+        sums: &mut BlockMut<'_, T>,
+        workspace: &mut Workspace<'_>,
+    ) -> Result<()> {
+        if self.method != Method::Packed {
+            direct::correlate(band, weights, epilogue, sums);
+            return Ok(());
+        }
+        let terms = band.offsets.len();
+        let weights = Matrix::row_major(Slice::new(weights), sums.dims()[0], terms);
+        let finish = &mut |[row, _]: [usize; 2], sums: &mut BlockMut<'_, T>| epilogue.skip(row).apply(sums);
+        Gemm::new(Plan::packed::<T>(terms), &weights, band).run(
+            [0, 0],
+            sums,
+            workspace,
+            if epilogue.is_idle() { None } else { Some(finish) },
+        )
     }
 }
 
 /// How many groups of `channels`, in and out, fit the first-level cache with `results` each.
 fn together(results: usize, channels: usize) -> usize {
     (4096 / results / channels).max(1)
-}
-
-type Fill<'a, T> =
-    dyn Fn(&mut Memory, block::Place, &mut BlockMut<'_, T>, &mut Workspace<'_>) -> Result<()> + Sync + 'a;
-
-/// Fills each block in scratch memory, and converts it to the output's dtype, whose carrier is `U`.
-fn converted<T: Lane, U: Element + Copy>(
-    grid: Grid,
-    threads: usize,
-    output: &mut Output<'_>,
-    fill: &Fill<'_, T>,
-) -> Result<()> {
-    let dtype = output.dtype();
-    grid.fill::<U>(output, threads, &|blocks| {
-        let (memory, mut wide) = (&mut Memory::default(), Heap::default());
-        let (whole_numbers, narrow) = (&mut Scratch::new(DType::I64), &mut Scratch::new(dtype));
-        Workspace::with(T::DTYPE, |workspace| {
-            blocks.try_for_each(&mut |place, block| {
-                let dims @ [rows, columns] = block.dims();
-                let mut sums = wide.slots::<T>(rows * columns)?;
-                fill(memory, place, &mut BlockMut::new(sums, dims, columns), workspace)?;
-                block.fill_with_zeros();
-                block.for_each_run(|run| {
-                    for run in run.chunks_mut(Scratch::BYTES / size_of::<i64>()) {
-                        let mut values =
-                            Slice::new(sums.split_off_mut(..run.len()).expect("the shapes are equal"));
-                        // A float saturates as it becomes a narrow integer, but a wide integer wraps.
-                        if dtype.is_integer() {
-                            values =
-                                whole_numbers.refill(run.len(), |output| convert::append(values, output));
-                        }
-                        run.copy_from_slice(
-                            narrow.refill(run.len(), |output| convert::append(values, output)).get(),
-                        );
-                    }
-                });
-                Ok(())
-            })
-        })
-    })
 }

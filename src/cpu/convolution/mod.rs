@@ -7,13 +7,18 @@
 // Each module imports only from those above it.
 mod phase;
 mod region;
+mod stage;
 
 mod band;
 mod epilogue;
 
+mod columns;
 mod direct;
 mod patches;
 mod winograd;
+
+mod blocks;
+mod method;
 
 mod by_weight;
 mod depthwise;

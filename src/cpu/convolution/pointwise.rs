@@ -6,7 +6,6 @@ use crate::backend::{Array, Cpu};
 use crate::cpu::linalg::block::{BlockMut, Grid, Place};
 use crate::cpu::linalg::gemm::{Gemm, Plan, Workspace};
 use crate::cpu::linalg::matrix::Matrix;
-use crate::cpu::machine::isa::vectorized;
 use crate::cpu::machine::threads::threads_for;
 use crate::error::Result;
 use crate::math::Lane;
@@ -71,8 +70,11 @@ pub(super) fn run<T: Lane>(x: &Array<Cpu>, filter: &Filter, epilogue: Epilogue<'
                 blocks.try_for_each(&mut |Place { matrix, corner }, c| {
                     let [a, b] = operands(matrix);
                     let finish = &mut |at: [usize; 2], sums: &mut BlockMut<'_, T>| {
-                        let channel = usize::from(is_last);
-                        finish(epilogue, corner[channel] + at[channel], is_last, sums);
+                        if is_last {
+                            epilogue.skip(corner[1] + at[1]).apply_across(sums)
+                        } else {
+                            epilogue.skip(corner[0] + at[0]).apply(sums)
+                        }
                     };
                     Gemm::new(plan, &a, &b).run(
                         corner,
@@ -85,34 +87,4 @@ pub(super) fn run<T: Lane>(x: &Array<Cpu>, filter: &Filter, epilogue: Epilogue<'
         })
     })?;
     Ok(y.unpermute(&order))
-}
-
-/// Applies the epilogue in place to sums that start at `channel`.
-fn finish<T: Lane>(
-    epilogue: Epilogue<'_, T>,
-    channel: usize,
-    is_channels_last: bool,
-    sums: &mut BlockMut<'_, T>,
-) {
-    vectorized::<256, _>(
-        #[inline(always)]
-        || {
-            let floor = epilogue.floor();
-            let finished = |sum: T| if sum < floor { floor } else { sum };
-            for row in 0..sums.dims()[0] {
-                match epilogue.bias.filter(|_| is_channels_last) {
-                    Some(bias) => {
-                        sums.row(row)
-                            .iter_mut()
-                            .zip(&bias[channel..])
-                            .for_each(|(sum, &bias)| *sum = finished(*sum + bias));
-                    }
-                    None => {
-                        let bias = epilogue.bias(channel + row);
-                        sums.row(row).iter_mut().for_each(|sum| *sum = finished(*sum + bias));
-                    }
-                }
-            }
-        },
-    );
 }

@@ -56,3 +56,24 @@ impl Regions {
 pub(super) fn pieces(range: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> + Clone {
     range.clone().step_by(step).map(move |start| start..range.end.min(start + step))
 }
+
+/// The fewest regions that cover some row-major `positions` of `images`, whose planes have these lengths.
+pub(super) fn boxes(
+    images: Range<usize>,
+    mut positions: Range<usize>,
+    [height, width]: [usize; 2],
+) -> impl Iterator<Item = Region> {
+    std::iter::from_fn(move || {
+        let (start, left, plane) = (positions.start, positions.len(), height * width);
+        let [d, h, w] = [start / plane, start % plane / width, start % width];
+        let [d, h, w] = if [h, w] == [0, 0] && left >= plane {
+            [d..d + left / plane, 0..height, 0..width]
+        } else if w == 0 && left >= width {
+            [d..d + 1, h..height.min(h + left / width), 0..width]
+        } else {
+            [d..d + 1, h..h + 1, w..width.min(w + left)]
+        };
+        positions.start += d.len() * h.len() * w.len();
+        (left > 0).then(|| [images.clone(), d, h, w])
+    })
+}

@@ -8,6 +8,7 @@ use std::ops::Range;
 use crate::cpu::machine::threads;
 use crate::dtype::{Element, with_dtype};
 use crate::error::Result;
+use crate::math::Register;
 use crate::storage::Output;
 
 /// Sole use of `rows` runs of `columns` elements, `row_stride` apart, which may not hold values yet.
@@ -60,6 +61,7 @@ impl<'a, T: Element + Copy> BlockMut<'a, T> {
     }
 
     /// Some rows and columns, which count as initialised if the whole block does.
+    #[inline]
     pub(in crate::cpu) fn part(&mut self, rows: Range<usize>, columns: Range<usize>) -> BlockMut<'_, T> {
         assert!(rows.end <= self.rows && columns.end <= self.columns);
         let start = self.pointer(rows.start, columns.start);
@@ -89,6 +91,16 @@ impl<'a, T: Element + Copy> BlockMut<'a, T> {
         assert!(self.initialised && row < self.rows);
         // SAFETY: the row is ours and initialised, and `self` stays borrowed.
         unsafe { std::slice::from_raw_parts_mut(self.pointer(row, 0), self.columns) }
+    }
+
+    /// Writes a register to `row` from `column`, or as much of it as the row has room for.
+    #[inline(always)]
+    pub(in crate::cpu) fn store<V: Register<Lane = T>>(&mut self, row: usize, column: usize, register: V) {
+        assert!(row < self.rows && column <= self.columns);
+        let len = V::LEN.min(self.columns - column);
+        // SAFETY: the run is made of our own elements, and only values are written to it.
+        register
+            .store_first(unsafe { std::slice::from_raw_parts_mut(self.pointer(row, column).cast(), len) });
     }
 
     pub(in crate::cpu) fn fill_with_zeros(&mut self) {

@@ -178,6 +178,13 @@ macro_rules! register {
             }
 
             #[inline(always)]
+            fn evens(self, other: Self) -> Self {
+                let order: [$index; $len] = std::array::from_fn(|lane| 2 * lane as $index);
+                // SAFETY: `self` proves the instruction, and any 64 bytes are a register of integers.
+                unsafe { Self($permute(self.0, std::mem::transmute::<[$index; $len], __m512i>(order), other.0), self.1) }
+            }
+
+            #[inline(always)]
             fn exchange(self, bits: usize) -> Self {
                 let (mut order, mut lane) = ([0 as $index; $len], 0);
                 while lane < $len {

@@ -11,10 +11,10 @@ use std::ops::Range;
 pub(super) use self::tiles::SIDE;
 use self::tiles::{Matrices, POINTS, Tiles, counts};
 use self::transforms::{Input, Output, Weight, apply};
-use super::band::Stage;
 use super::epilogue::Sums;
 use super::phase::Taps;
 use super::region::{self, Region, pieces};
+use super::stage::Stage;
 use crate::backend::{Array, Cpu};
 use crate::cpu::linalg::block::BlockMut;
 use crate::cpu::linalg::gemm::{Gemm, Heap, Plan, Workspace};
@@ -24,14 +24,11 @@ use crate::error::Result;
 use crate::storage::Slice;
 use crate::storage::nest::Axis;
 
-pub(super) fn knob(name: &str, default: usize) -> usize {
-    static ALL: std::sync::LazyLock<Vec<(String, usize)>> = std::sync::LazyLock::new(|| {
-        std::env::vars()
-            .filter_map(|(k, v)| Some((k.strip_prefix("K_")?.to_owned(), v.parse().ok()?)))
-            .collect()
-    });
-    ALL.iter().find(|x| x.0 == name).map_or(default, |x| x.1)
-}
+/// About the most results in a region. Each region transforms the weights anew, since all of them would take four times their room.
+pub(super) const POSITIONS: usize = 56 * SIDE * SIDE;
+
+/// The channels, in and out, whose gradient by the weight is summed at a time.
+pub(super) const BREADTH: usize = 64;
 
 /// Whether this method is the faster one for a group of `inputs` and `outputs` channels, over a batch with these lengths.
 pub(super) fn suits(axes: &[Taps; 3], lens: [usize; 4], inputs: usize, outputs: usize, depth: usize) -> bool {
@@ -45,17 +42,7 @@ pub(super) fn suits(axes: &[Taps; 3], lens: [usize; 4], inputs: usize, outputs: 
     let cost =
         pairs * across_outputs * (36.0 * tiles + 200.0) + 300.0 * tiles * (across_inputs + across_outputs);
     let is_faster = 1.1 * cost < results * 9.0 * pairs * outputs as f64 / 16.0;
-    is_flat
-        && is_plain(&axes[1], 3)
-        && is_plain(&axes[2], 3)
-        && inputs >= 16
-        && is_faster
-        && knob("WINO", 1) == 1
-}
-
-/// The input channels and the output channels that are multiplied at a time.
-pub(super) fn blocks() -> [usize; 2] {
-    [knob("KC", 64), knob("NC", 32)]
+    is_flat && is_plain(&axes[1], 3) && is_plain(&axes[2], 3) && inputs >= 16 && is_faster
 }
 
 /// The memory of the transforms, which is kept from one region to the next.
@@ -117,9 +104,11 @@ impl Winograd {
     ) -> Result<()> {
         /// The input channels whose windows are transposed at a time.
         const FEW: usize = 16;
-        let ([images, down, across], [depth, breadth]) = (counts(region::lens(region)), blocks());
+        let [images, down, across] = counts(region::lens(region));
         let (inputs, tiles) = (group.channels.len(), images * down * across);
-        let (depth, breadth) = (depth.min(inputs), breadth.min(outputs.len()).next_multiple_of(16));
+        // The transformed windows of these many channels in and out take 300 or 600 kB.
+        let depth = if inputs > 128 { 128 } else { inputs.min(64) };
+        let breadth = outputs.len().next_multiple_of(16).min(32);
         let (part, all_sums) = (Matrices::new(tiles, depth).len(), Matrices::new(tiles, breadth));
         // Each row of tiles is `SIDE` rows of results, and each result has `breadth` channels.
         let (line, results) = (SIDE * SIDE * across, SIDE * SIDE * tiles);
@@ -180,7 +169,7 @@ impl Winograd {
         let tiles =
             regions.clone().map(|region| counts(region::lens(&region)).iter().product()).max().unwrap_or(0);
         let (inputs, stride) = (group.channels.len(), outputs.len());
-        for channels in pieces(outputs.clone(), knob("WNC", 64)) {
+        for channels in pieces(outputs.clone(), BREADTH) {
             let of_sums @ Matrices { width, .. } = Matrices::new(inputs, channels.len());
             let lens = [
                 Matrices::new(tiles, inputs).len(),

@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::transforms::{Strides, Transform, apply};
 use crate::backend::{Array, Cpu};
-use crate::cpu::convolution::band::{Lattice, Stage, Transfer};
 use crate::cpu::convolution::region::Region;
+use crate::cpu::convolution::stage::{Lattice, Stage, Transfer};
 use crate::cpu::linalg::matrix::Matrix;
 use crate::error::Result;
 use crate::storage::Slice;
