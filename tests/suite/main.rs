@@ -7,7 +7,6 @@ mod build;
 mod containers;
 mod containers_derive;
 mod containers_load;
-mod convolution_kernels;
 mod display;
 mod dtypes;
 mod einops;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::phase::{Taps, gcd};
 use super::region::{self, Region};
-use super::stage::{Lattice, Stage, Transfer};
+use super::stage::{Lattice, Stage, Transfer, planar_copy};
 use crate::backend::{Array, Cpu};
 use crate::error::Result;
 use crate::math::Lane;
@@ -154,11 +154,9 @@ impl Bands {
                 self.offsets.extend(taps.iter().map(|tap| channel * channel_stride + tap));
             }
         }
-        let values = self.stage.fill(
-            x,
-            &self.transfers,
-            channels.len() * channel_stride + SLACK[0] + SLACK[1] * pitches[2],
-        )?;
+        let len = channels.len() * channel_stride + SLACK[0] + SLACK[1] * pitches[2];
+        let planar = if extents[2].planes > 1 { planar_copy(x, &mut self.transfers, T::DTYPE, len)? } else { None };
+        let values = self.stage.fill(planar.as_ref().unwrap_or(x), &self.transfers, len)?;
         Ok(Band { values, layout, offsets: &self.offsets })
     }
 }

@@ -73,6 +73,7 @@ impl<T: Lane> Strip<'_, T> {
     fn run<I: Isa>(self, isa: I) -> usize {
         match self.sums.dims()[0] {
             1 => self.rows::<1, 8, I>(isa),
+            3 if const { I::REGISTERS == 32 } => self.rows::<3, 4, I>(isa),
             4 | 5 | 8 if const { I::REGISTERS == 32 } => self.rows::<4, 4, I>(isa),
             2..=5 => self.rows::<2, 4, I>(isa),
             _ if const { I::REGISTERS == 32 } => self.rows::<6, 4, I>(isa),

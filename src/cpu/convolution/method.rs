@@ -40,10 +40,10 @@ pub(super) fn choose<T: Lane>(filter: &Filter, images: usize) -> (Method, usize)
         return (Method::Columns, positions.max(14 * width.count.min(4096 / inputs)));
     }
     let lanes = direct::tile_len::<T>(1) / 8;
-    let estimate = |method: Method| {
+    let estimate = |(method, most): (Method, usize)| {
         let across = if method.rows() == Rows::Dense { width.size } else { width.stride.min(width.size) };
         let planes = across * depth.stride.min(depth.size) * height.stride.min(height.size);
-        let positions = (BYTES / size_of::<T>() / (inputs * planes + outputs)).clamp(256, 8192);
+        let positions = (BYTES / size_of::<T>() / (inputs * planes + outputs)).clamp(256, 8192).min(most);
         let layout = Layout::new(axes, region::cut(whole, positions, 1), method.rows());
         let (results, terms, [rows, len]) = (layout.results(), inputs * taps(axes), layout.rows());
         let in_rows = results / layout.lens[3] * layout.lens[3].next_multiple_of(lanes);
@@ -62,9 +62,11 @@ pub(super) fn choose<T: Lane>(filter: &Filter, images: usize) -> (Method, usize)
         let cost = sums as f64 * (terms * outputs) as f64 + 4.0 * moves as f64;
         (cost / results as f64, method, positions)
     };
-    let estimates = [Method::Direct(Rows::Padded), Method::Direct(Rows::Dense), Method::Packed].map(estimate);
-    let (_, method, positions) =
-        estimates.into_iter().min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are three");
+    // A region of one image can be written in place, and one of several fills the registers better.
+    let methods = [Method::Direct(Rows::Padded), Method::Direct(Rows::Dense), Method::Packed].into_iter();
+    let limits = [usize::MAX, whole[1..].iter().product::<usize>().max(256)];
+    let estimates = methods.flat_map(|method| limits.map(|most| (method, most))).map(estimate);
+    let (_, method, positions) = estimates.min_by(|a, b| a.0.total_cmp(&b.0)).expect("there are methods");
     // A region of a transposed convolution has that many results of each phase.
     (method, axes.iter().map(|axis| axis.step).fold(positions, usize::saturating_mul).min(1 << 16))
 }

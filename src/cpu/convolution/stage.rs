@@ -10,7 +10,8 @@ use crate::cpu::traversal::strided;
 use crate::error::Result;
 use crate::math::{Isa, Lane, Native, Register, Vector};
 use crate::storage::nest::{Axes, Axis, Nest, Positions};
-use crate::storage::{Output, Slice};
+use crate::storage::{Output, Slice, Span};
+use crate::dtype::DType;
 
 /// `len` positions along an axis of an array, `step` apart. Those outside the array are padding.
 #[derive(Clone, Copy)]
@@ -110,6 +111,25 @@ impl Stage {
         }
         Ok(values)
     }
+}
+
+/// If the rows of `x` are slow to read, copies the box that `transfers` span once, and turns them to that copy. The box may have
+/// up to `most` elements.
+pub(super) fn planar_copy(x: &Array<Cpu>, transfers: &mut [Transfer], dtype: DType, most: usize) -> Result<Option<Array<Cpu>>> {
+    let (first, last) = (transfers[0].source, transfers[transfers.len() - 1].source);
+    let spans: [Span; 5] = std::array::from_fn(|axis| {
+        let end = last[axis].start + ((last[axis].len - 1) * last[axis].step) as isize + 1;
+        let [start, end] = [first[axis].start, end].map(|bound| (bound.max(0) as usize).min(x.dims()[axis]));
+        Span::new(start, end - start)
+    });
+    let len = spans.iter().map(|span| span.len).product::<usize>();
+    if (x.dtype == dtype && x.layout.strides[4] == 1) || len == 0 || len > most {
+        return Ok(None);
+    }
+    for transfer in transfers {
+        transfer.source.iter_mut().zip(spans).for_each(|(lattice, span)| lattice.start -= span.start as isize);
+    }
+    x.clone().slice(&spans).cast(dtype)?.contiguous().map(Some)
 }
 
 /// Copies rows of every element, or of every second one. Those of an image are too short for `memcpy`.

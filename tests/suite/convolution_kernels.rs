@@ -1,1 +1,0 @@
-//! Each kernel of convolution, against its definition.
