@@ -1,3 +1,14 @@
 //! Resizing and sampling images.
 
-pub mod exports {}
+mod adaptive;
+mod grid_sample;
+mod resize;
+mod shapes;
+
+pub use shapes::{GridFor, ResizeTo};
+
+/// What the crate's root exports.
+pub mod exports {
+    pub use super::grid_sample::GridSample;
+    pub use super::resize::Resize;
+}

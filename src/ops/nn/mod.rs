@@ -1,4 +1,5 @@
 //! The ops of neural networks.
 
+mod channel_norm;
 mod norm;
 mod softmax;

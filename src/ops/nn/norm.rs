@@ -10,7 +10,7 @@ use crate::shape::{AxisOf, LastAxis, SameShape, Shape};
 use crate::storage::{Slabs, Slice, Stack};
 use crate::tensor::Tensor;
 
-fn check_eps(eps: f64) -> Result<()> {
+pub(super) fn check_eps(eps: f64) -> Result<()> {
     ensure!(eps >= 0.0, Value, "eps must be zero or more, but is {eps}");
     Ok(())
 }

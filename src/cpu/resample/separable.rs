@@ -1,0 +1,202 @@
+//! Resizing by weights, in one pass over memory.
+//!
+//! Each row that is needed is resized once, into a ring that stays in the cache. A row of results is then a weighted sum
+//! of rows of the ring. This is Pillow's order, and bytes are rounded between the two steps as they are there.
+
+use std::ops::Range;
+
+use num_traits::Float;
+
+use super::across::{Across, Aligned, Rows, STRIP, Source, lanes, weighted_sum};
+use super::planes::Planes;
+use crate::backend::resample::taps::Taps;
+use crate::backend::resample::{Direction, Filter, Resizing};
+use crate::cpu::machine::isa::dispatch;
+use crate::cpu::machine::threads::Units;
+use crate::cpu::traversal::convert;
+use crate::dtype::{DType, with_dtype};
+use crate::error::Result;
+use crate::math::{Lane, Native, Pair, Register, Vector};
+use crate::storage::{Output, Slice};
+
+/// How many results are gathered before they are converted to their dtype.
+const STAGED: usize = 1024;
+
+/// The dtype in which an operand is read.
+pub(super) fn source_dtype(dtype: DType) -> DType {
+    match dtype {
+        DType::U8 => dtype,
+        DType::I8 | DType::I16 | DType::U16 | DType::F16 | DType::BF16 | DType::F32 => DType::F32,
+        _ => DType::F64,
+    }
+}
+
+pub(super) fn append(
+    planes: &Planes,
+    of: &Resizing,
+    direction: Direction,
+    output: &mut Output<'_>,
+) -> Result<()> {
+    let taps = [of.taps(0, direction)?, of.taps(1, direction)?];
+    let rounds_between = planes.x.dtype == DType::U8 && of.method.filter != Filter::Area;
+    with_dtype!(planes.x.dtype, S in [U8 F32 F64] => {
+        let job = Job::<S>::new(planes, taps, rounds_between);
+        let count = planes.count * job.down.runs.len();
+        let in_a_plane = job.used.len() * (job.across.taps_in_a_row() + planes.pixels * planes.channels)
+            + job.down.weights.len() * job.len;
+        Units { count, len: job.len, work: planes.count.saturating_mul(in_a_plane) / 2 }.fill(output, &|rows, output| {
+            job.append(rows, output);
+            Ok(())
+        })
+    })
+}
+
+struct Job<'a, S: Source> {
+    planes: &'a Planes,
+    across: Across<S::Lane>,
+    /// The rows of a plane that have any weight.
+    used: Vec<usize>,
+    /// Its runs count only those rows.
+    down: Taps<S::Lane>,
+    /// The elements in a row of results.
+    len: usize,
+    rounds_between: bool,
+}
+
+impl<'a, S: Source> Job<'a, S> {
+    fn new(planes: &'a Planes, [mut down, across]: [Taps; 2], rounds_between: bool) -> Self {
+        let mut is_used = vec![false; planes.rows];
+        down.runs.iter().for_each(|run| is_used[run.start..run.end()].fill(true));
+        let used: Vec<usize> = (0..planes.rows).filter(|&row| is_used[row]).collect();
+        if used.len() < planes.rows {
+            down.runs.iter_mut().for_each(|run| run.start = used.partition_point(|&row| row < run.start));
+        }
+        let len = across.runs.len() * planes.channels;
+        let across = Across::new(across.convert(Lane::narrow), planes.pixels, planes.channels);
+        Self { planes, across, used, down: down.convert(Lane::narrow), len, rounds_between }
+    }
+
+    /// The rows that a range of the rows of results needs. Both are counted through all the planes.
+    fn needed(&self, rows: &Range<usize>) -> Range<usize> {
+        let (runs, last) = (&self.down.runs, rows.end - 1);
+        let start = runs[rows.start % runs.len()..].iter().map(|run| run.start).min().unwrap_or(0);
+        let end = runs[..=last % runs.len()].iter().map(|run| run.end()).max().unwrap_or(0);
+        rows.start / runs.len() * self.used.len() + start..last / runs.len() * self.used.len() + end
+    }
+
+    fn append(&self, rows: Range<usize>, output: &mut Output<'_>) {
+        let (needed, batch, is_integer) =
+            (self.needed(&rows), self.across.batch(), output.dtype().is_integer());
+        let mut ring =
+            Ring::new((self.down.reach() + batch).min(needed.len()).max(1), self.len, needed.start);
+        let (mut stage, mut scratch) = (Aligned::new(STAGED + ring.pitch), None);
+        let (stage, runs) = (stage.get(), &self.down.runs);
+        let (mut plane, mut row, mut left) = (rows.start / runs.len(), rows.start % runs.len(), rows.len());
+        while left > 0 {
+            let next = (plane * self.used.len() + runs[row].start, runs[row].len);
+            while ring.end < next.0 + next.1 {
+                self.load(batch.min(needed.end - ring.end), &mut ring, &mut scratch);
+            }
+            // Takes as many rows of results as the ring has the rows for, and the stage has room for.
+            let mut staged = 0;
+            while left > 0 && staged < STAGED {
+                let count = (runs.len() - row).min(left).min((STAGED - staged).div_ceil(self.len));
+                let rows = row..row + count;
+                let done = ring.combine(&self.down, rows, plane * self.used.len(), &mut stage[staged..]);
+                (staged, left, row) = (staged + done * self.len, left - done, row + done);
+                if row == runs.len() {
+                    (plane, row) = (plane + 1, 0);
+                }
+                if done < count {
+                    break;
+                }
+            }
+            if is_integer {
+                round(&mut stage[..staged], f64::NEG_INFINITY..f64::INFINITY);
+            }
+            convert::append(Slice::new(&stage[..staged]), output);
+        }
+    }
+
+    /// Resizes the next `count` rows into the ring.
+    fn load(&self, count: usize, ring: &mut Ring<S::Lane>, scratch: &mut Option<Aligned<S::Lane>>) {
+        let (mut starts, mut places) = ([0; STRIP], [0; STRIP]);
+        let (mut plane, mut row) = (ring.end / self.used.len(), ring.end % self.used.len());
+        let (mut origin, mut slot) = (self.planes.plane_start(plane), ring.end % ring.capacity);
+        for (start, place) in starts.iter_mut().zip(&mut places).take(count) {
+            if row == self.used.len() {
+                (plane, row, origin) = (plane + 1, 0, self.planes.plane_start(plane + 1));
+            }
+            *start = origin.wrapping_add_signed(self.used[row] as isize * self.planes.row_stride());
+            *place = slot * ring.pitch;
+            (row, slot) = (row + 1, if slot + 1 == ring.capacity { 0 } else { slot + 1 });
+        }
+        let (values, results, places) =
+            (self.planes.x.buffer.as_slice::<S>(), ring.rows.get(), &places[..count]);
+        self.across.run(Rows { values, starts: &starts[..count], results, places }, scratch);
+        if self.rounds_between {
+            places.iter().for_each(|&place| round(&mut results[place..][..ring.pitch], 0.0..255.0));
+        }
+        ring.end += count;
+    }
+}
+
+/// The latest rows before `end`. Each is in the slot that its number gives, modulo the capacity.
+struct Ring<T> {
+    rows: Aligned<T>,
+    capacity: usize,
+    len: usize,
+    /// The room for a row: whole pairs of registers.
+    pitch: usize,
+    end: usize,
+}
+
+impl<T: Lane> Ring<T> {
+    fn new(capacity: usize, len: usize, first: usize) -> Self {
+        let pitch = len.next_multiple_of(STRIP);
+        Self { rows: Aligned::new(capacity * pitch), capacity, len, pitch, end: first }
+    }
+
+    /// Writes some rows of results of the plane that starts at row `first`, end to end, and a little beyond. Stops at
+    /// one that needs a later row than it has, and returns how many it wrote.
+    #[inline(never)]
+    fn combine(&mut self, down: &Taps<T>, rows: Range<usize>, first: usize, results: &mut [T]) -> usize {
+        let (ring, pitch, len, end, capacity) =
+            (&*self.rows.get(), self.pitch, self.len, self.end, self.capacity);
+        dispatch!(isa => {
+            let (zero, step, mut done) = (Native::<T, _>::filled(isa, T::default()), 2 * lanes::<T, _>(isa), 0);
+            for run in &down.runs[rows] {
+                if first + run.end() > end {
+                    break;
+                }
+                let (weights, top) = (&down.weights[run.weights()], (first + run.start) % capacity * pitch);
+                let (results, mut column) = (&mut results[done * len..][..pitch], 0);
+                while column < len {
+                    let mut at = top + column;
+                    let sum = weighted_sum(Pair(zero, zero), weights, #[inline(always)] |_| {
+                        at -= if at >= ring.len() { ring.len() } else { 0 };
+                        at += pitch;
+                        Pair::load(isa, &ring[at - pitch..][..step])
+                    });
+                    sum.store(&mut results[column..][..step]);
+                    column += step;
+                }
+                done += 1;
+            }
+            done
+        })
+    }
+}
+
+/// Rounds halves up, as Pillow does, and holds the values within `limits`.
+#[inline(never)]
+fn round<T: Lane + Float>(values: &mut [T], limits: Range<f64>) {
+    let [half, low, high] = [0.5, limits.start, limits.end].map(T::narrow);
+    dispatch!(_ => {
+        for value in values {
+            let whole = Float::floor(*value + half);
+            let whole = if whole < low { low } else { whole };
+            *value = if whole > high { high } else { whole };
+        }
+    });
+}
