@@ -18,6 +18,9 @@ pub use crate::io::TableShape;
 pub use crate::grad::LossShape;
 pub use crate::ops::{Branches, Expression, IndexList, Operand, PartLengths, Term, Update};
 pub use crate::ops::{Fractions, GridVectors, IndexedByPairs, WeightsFor};
+pub use crate::shape::window::{
+    AvgPoolWindow, BiasFor, BiasForResult, ConvTransposeWindow, ConvWindow, MaxPoolWindow,
+};
 pub use crate::shape::{
     AddLen, AxesOf, BroadcastTo, Concat, CutRange, Flatten, HasRank, IntoLength, IntoShape, MatMul, Matrix,
     MayBeOne, MinLen, Named, NewAxisOf, OrderOf, Position, RightHandSide, SameDim, SameShape, StaticLen,

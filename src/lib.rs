@@ -71,6 +71,7 @@ pub use ops::Generator;
 pub use ops::MatrixNorm;
 pub use ops::image::exports::*;
 pub use ops::signal::exports::*;
+pub use ops::window::Activation;
 pub use ops::{Ddof, Decompose, Lazy, Lu, Pad, UnaryKernel};
 pub use ops::{meshgrid, meshgrid_ij, try_meshgrid, try_meshgrid_ij};
 pub use shape::{
@@ -157,7 +158,7 @@ pub mod prelude64 {
 /// What the macros expand to. None of it is public API.
 #[doc(hidden)]
 pub mod __private {
-    pub use tenshape_macros::{axes, einsum, rearrange, s, shape, tensor, tensor64, to};
+    pub use tenshape_macros::{axes, einsum, rearrange, s, shape, tensor, tensor64, to, window};
 
     // Not all of typenum: with its `Len` in sight, rustc would print ours with its path.
     pub use typenum::{B0, B1, UInt, UTerm};
@@ -165,6 +166,7 @@ pub mod __private {
     pub use crate::data::{Path, Rebuild, Source, Visit, Visitor, Walk, field, groups};
     // rustdoc would spell out the aliases `Binary` and `Unary` in every signature if they were not exported.
     pub use crate::ops::{Binary, Unary, assert_close, notation, parts};
+    pub use crate::shape::window::sliding;
     pub use crate::shape::{
         CountLater, Cursor, Cut, CutRange, Inferred, MeasureLater, Placement, Position, ReshapeProbe,
         index_or_range,

@@ -15,6 +15,7 @@ mod reshape;
 mod shape;
 mod slice;
 mod syntax;
+mod window;
 
 use proc_macro::TokenStream;
 
@@ -52,6 +53,12 @@ pub fn to(input: TokenStream) -> TokenStream {
 #[proc_macro]
 pub fn s(input: TokenStream) -> TokenStream {
     syntax::run(input, slice::expand)
+}
+
+#[doc(hidden)]
+#[proc_macro]
+pub fn window(input: TokenStream) -> TokenStream {
+    syntax::run(input, window::expand)
 }
 
 #[allow(missing_docs, reason = "its re-export has the docs, where the examples can run")]

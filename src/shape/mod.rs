@@ -22,6 +22,7 @@ mod reshape;
 mod same;
 #[allow(missing_docs, reason = "public only for the macros")]
 mod slice;
+pub(crate) mod window;
 
 pub use argument::{IntoLength, IntoShape, Length, ShapeOf};
 pub use axes::{AxesOf, OrderOf};

@@ -1,1 +1,7 @@
 //! Convolution and pooling.
+
+mod activation;
+mod convolution;
+mod frame;
+
+pub use activation::Activation;

@@ -1,1 +1,3 @@
 //! Convolution and pooling.
+
+mod types;
