@@ -1,1 +1,7 @@
-//! Resizing, sampling and normalising images.
+//! Resizing, sampling, and normalisation by channel.
+
+mod normalisation;
+mod ops;
+mod recorded;
+mod resizing;
+mod sampling;
