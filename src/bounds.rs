@@ -23,5 +23,7 @@ pub use crate::shape::{
     MayBeOne, MinLen, Named, NewAxisOf, OrderOf, Position, RightHandSide, SameDim, SameShape, StaticLen,
     Vector,
 };
+#[cfg(feature = "fft")]
+pub use crate::shape::{BinsLen, SpectrumAxes};
 pub use crate::shape::{Kron, ListedAxes};
 pub use crate::tensor::{IndexOf, Nested, SignedIndexOf};

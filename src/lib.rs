@@ -70,6 +70,7 @@ pub use ops::Generator;
 #[cfg(feature = "linalg")]
 pub use ops::MatrixNorm;
 pub use ops::image::exports::*;
+#[cfg(feature = "fft")]
 pub use ops::signal::exports::*;
 pub use ops::{Ddof, Decompose, Lazy, Lu, Pad, UnaryKernel};
 pub use ops::{meshgrid, meshgrid_ij, try_meshgrid, try_meshgrid_ij};

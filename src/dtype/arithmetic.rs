@@ -249,8 +249,10 @@ macro_rules! floats {
                 match op {
                     BinaryOp::Add => a + b,
                     BinaryOp::Sub => a - b,
-                    BinaryOp::Mul => a * b,
-                    BinaryOp::Div => narrow(complex::divide(wide(a), wide(b))),
+                    BinaryOp::MulOrZero if (a == Self::ZERO) | (b == Self::ZERO) => Self::ZERO,
+                    BinaryOp::DivOrZero if a == Self::ZERO || b.is_infinite() => Self::ZERO,
+                    BinaryOp::Mul | BinaryOp::MulOrZero => a * b,
+                    BinaryOp::Div | BinaryOp::DivOrZero => narrow(complex::divide(wide(a), wide(b))),
                     BinaryOp::Pow => narrow(complex::power(wide(a), wide(b))),
                     _ => undefined(op),
                 }

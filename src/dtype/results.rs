@@ -38,7 +38,7 @@ pub trait ToReal: Element {
     type Output: Real;
 }
 
-/// The dtype of `eig`: `Complex<f64>` for `f64` and for itself, otherwise `Complex<f32>`.
+/// The dtype of `eig` and `fft`: `Complex<f64>` for `f64` and for itself, otherwise `Complex<f32>`.
 #[diagnostic::on_unimplemented(
     message = "this op needs numbers, but the dtype is `{Self}`",
     label = "not defined for `{Self}`",
@@ -46,7 +46,7 @@ pub trait ToReal: Element {
 )]
 pub trait ToComplex: Element {
     /// The result's dtype.
-    type Output: Inexact;
+    type Output: Inexact + ToComplex<Output = <Self as ToComplex>::Output>;
 }
 
 /// The dtype of sums and products: `i64` for `bool` and the 8- and 16-bit integers, otherwise the same.

@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::backward::Gradients;
+use super::complex::is_traced;
 use super::graph::{Call, Node, Origin};
 use super::traced::{Grad, constant, split, traced};
 use crate::backend::{Array, Backend};
@@ -34,12 +35,12 @@ impl LossShape for DynShape {}
 /// differentiated unchanged. Calls nest, for second derivatives.
 ///
 /// A tensor that the loss does not depend on gets zeros, as does one of integers, `bool` or strings. At kinks
-/// and ties the gradient is PyTorch's; the [manual](crate::manual::gradients) lists them.
+/// and ties the gradient is PyTorch's; the [manual](crate::manual::gradients) lists them. So is the gradient by a
+/// complex `a + bi`, which is `dL/da + i dL/db`: a step against it lowers the loss.
 ///
 /// # Panics
 ///
-/// If a parameter is complex, or a `DynShape` loss turns out not to have rank 0. [`try_value_and_grad`]
-/// returns that as an error.
+/// If a `DynShape` loss turns out not to have rank 0. [`try_value_and_grad`] returns that as an error.
 ///
 /// # Examples
 ///
@@ -117,7 +118,7 @@ pub fn try_value_and_grad_with<P: MapTensors<Backend = B>, B: Backend, T: Float,
     })
 }
 
-/// Moves each tensor to `Grad`, and keeps the node of each float one by the tensor's address.
+/// Moves each tensor to `Grad`, and keeps the node of each float or complex one by the tensor's address.
 struct Tracer<B: Backend> {
     call: Arc<Call>,
     nodes: HashMap<usize, Arc<Node<B>>>,
@@ -127,11 +128,10 @@ impl<B: Backend> Visitor for Tracer<B> {
     fn visit<From: Backend, To: Backend>(&mut self, leaf: Leaf<'_, From>) -> Result<Array<To>> {
         let Leaf { path, address, array } = leaf;
         let dtype = array.dtype;
-        ensure!(!dtype.is_complex(), DType, "{} is {dtype}, which has no gradient", named(path));
         if TypeId::of::<From>() == TypeId::of::<To>() {
             let advice = "give its type the struct's parameter `B: Backend = Cpu`, or skip it";
             ensure!(
-                !dtype.is_float(),
+                !is_traced(dtype),
                 Value,
                 "{} has a fixed backend, so it can get no gradient; {advice}",
                 named(path)
@@ -139,7 +139,7 @@ impl<B: Backend> Visitor for Tracer<B> {
             return same_backend(array, path);
         }
         let x: Array<B> = same_backend(array, path)?;
-        if !dtype.is_float() {
+        if !is_traced(dtype) {
             return same_backend(constant(x), path);
         }
         let node = self.nodes.entry(address).or_insert_with(|| Node::parameter(&x, &self.call)).clone();

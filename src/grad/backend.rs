@@ -4,6 +4,7 @@ use std::any::Any;
 
 use smallvec::SmallVec;
 
+use super::complex::is_traced;
 use super::graph::{Node, Origin, Sources, pass_on};
 use super::traced::{Grad, Traced, constant, parts, record, savable, split, traced, values};
 use super::{binary, fused, rules, unary};
@@ -12,7 +13,7 @@ use crate::backend::{
     UnaryOp,
 };
 use crate::dtype::{BinaryOp, Comparison, DType};
-use crate::error::{Result, ensure};
+use crate::error::Result;
 use crate::storage::{AxisSet, Footprint, Layout, Span, View};
 
 impl<B: Backend> Backend for Grad<B> {}
@@ -119,13 +120,10 @@ impl<B: Backend> Primitives for Grad<B> {
 
     fn cast(x: &Array<Self>, dtype: DType) -> Result<Array<Self>> {
         let (x, source) = parts(x);
-        ensure!(
-            source.is_none() || !dtype.is_complex(),
-            DType,
-            "{dtype} has no gradient, and this {} tensor depends on the parameters; `detach()` it first",
-            x.dtype
-        );
-        Ok(record(B::cast(&x, dtype)?, [source], |_| Box::new(pass_on)))
+        Ok(record(B::cast(&x, dtype)?, [source], |_| match dtype.is_complex() && !x.dtype.is_complex() {
+            true => rules::single(|g| g.unary(UnaryOp::Re)),
+            false => Box::new(pass_on),
+        }))
     }
 
     fn unary(op: UnaryOp, x: Array<Self>) -> Result<Array<Self>> {
@@ -199,10 +197,11 @@ impl<B: Backend> Primitives for Grad<B> {
         let (inputs, sources): (SmallVec<[_; 3]>, Sources<B>) =
             inputs.iter().map(|&x| savable(x.clone())).collect::<Result<_>>()?;
         let inputs: SmallVec<[_; 3]> = inputs.iter().collect();
+        let op = if sources.iter().any(Option::is_some) { fused::with_by_products(op) } else { op };
         let outputs = B::fused_op(op, &inputs)?;
         let node = Node::op(&outputs, sources, || fused::rule(op, &inputs, &outputs));
         let trace = |(result, y): (usize, Array<B>)| {
-            let origin = node.clone().filter(|_| y.dtype.is_float()).map(|node| Origin::new(node, result));
+            let origin = node.clone().filter(|_| is_traced(y.dtype)).map(|node| Origin::new(node, result));
             traced(y, origin)
         };
         Ok(outputs.into_iter().enumerate().map(trace).collect())

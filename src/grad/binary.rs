@@ -1,5 +1,6 @@
 //! The derivatives of the binary ops. At ties they are PyTorch's.
 
+use super::complex::conjugate;
 use super::graph::{Rule, Source, Step};
 use crate::backend::statistics::rescaling;
 use crate::backend::{Array, Backend, Term, UnaryOp};
@@ -38,7 +39,16 @@ pub fn rule<B: Backend>(
     }
     let saved = [0, 1].map(|side| saves[side].then(|| Box::new(operands[side].clone())));
     Some(Box::new(move |step: &mut Step<'_, B>| {
-        let saved = |side: usize| saved[side].as_deref().expect("the partial said what to save");
+        let [first, second] = saved.each_ref().map(|x| {
+            x.as_deref()
+                .filter(|x| x.dtype.is_complex())
+                .map(|x| conjugate(x.clone()).map(Box::new))
+                .transpose()
+        });
+        let conjugates = [first?, second?];
+        let saved = |side: usize| {
+            conjugates[side].as_deref().or(saved[side].as_deref()).expect("the partial said what to save")
+        };
         // The last side gets the only handle, so it can reuse the buffer.
         let sides = [0, 1].map(|side| step.wants(side).then_some(side));
         for (side, g) in sides.into_iter().flatten().zip(std::iter::repeat_n(step.gradient(), count)) {
@@ -94,7 +104,7 @@ fn of_binary<B: Backend>(op: BinaryOp) -> [Partial<B>; 2] {
         Pow => [
             both!(|g, a, b| g.times(b()).times(a().binary(Pow, b() - 1.0))),
             both!(|g, a, b| {
-                let flat = a().equal(0.0) & b().at_least(0.0);
+                let flat = a().equal(0.0) & b().re().at_least(0.0);
                 g.times(a().binary(Pow, b()).times(a().unary(UnaryOp::Ln)).unless(flat, 0.0))
             }),
         ],
@@ -102,7 +112,7 @@ fn of_binary<B: Backend>(op: BinaryOp) -> [Partial<B>; 2] {
         Minimum => [both!(|g, a, b| share(g, b, a)), both!(|g, a, b| share(g, a, b))],
         Atan2 => [both!(|g, a, b| over_squares(g, b, a)), both!(|g, a, b| -over_squares(g, a, b))],
         Hypot => [both!(|g, a, b| g.times(cosine(a, b))), both!(|g, a, b| g.times(cosine(b, a)))],
-        And | Or | Xor | Shl | Shr => unreachable!("only floats are traced"),
+        And | Or | Xor | Shl | Shr => unreachable!("integers and `bool` are not traced"),
     }
 }
 

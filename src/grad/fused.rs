@@ -2,6 +2,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI};
 
+use super::complex::conjugate;
 use super::graph::{Rule, Step};
 use super::rules::{reduction, single};
 use super::{linalg, products, statistics};
@@ -10,6 +11,15 @@ use crate::backend::{Activation, Array, Backend, FusedOp, Statistic, Term, Unary
 use crate::dtype::Comparison;
 use crate::error::Result;
 use crate::storage::AxisSet;
+
+/// The op to run in place of a traced one. Its first results are the same, and the rule needs the others.
+pub fn with_by_products(op: FusedOp) -> FusedOp {
+    #[cfg(feature = "linalg")]
+    if let FusedOp::Linalg(crate::backend::LinalgOp::Eig(_)) = op {
+        return FusedOp::Linalg(crate::backend::LinalgOp::Eig(crate::backend::linalg::Vectors::With));
+    }
+    op
+}
 
 /// The operands of the node are the op's inputs.
 pub fn rule<B: Backend>(op: FusedOp, inputs: &[&Array<B>], outputs: &[Array<B>]) -> Box<dyn Rule<B>> {
@@ -49,7 +59,9 @@ pub fn rule<B: Backend>(op: FusedOp, inputs: &[&Array<B>], outputs: &[Array<B>])
             step.add_with(1, || back_through_slope(activation, Term::new(h).times(Term::of(&g)).0?, &x))
         }),
         FusedOp::CumprodBackward => {
-            saving!(g = inputs[0], x = inputs[1] => |step| products::cumprod_second_order(step, &g, &x))
+            saving!(g = inputs[0], x = inputs[1] => |step| {
+            products::cumprod_second_order(step, &conjugate(g.clone())?, &conjugate(x.clone())?)
+            })
         }
         FusedOp::Statistic(Statistic::Mean, axes) => {
             let dims = inputs[0].layout.dims.clone();
@@ -67,7 +79,7 @@ pub fn rule<B: Backend>(op: FusedOp, inputs: &[&Array<B>], outputs: &[Array<B>])
         FusedOp::Convolution(op, of) => super::convolution::rule(op, of, inputs, &outputs[0]),
         FusedOp::Cofactors => {
             let a = inputs[0].clone();
-            single(move |h| det_second_order(h, &a))
+            single(move |h| det_second_order(h, &conjugate(a.clone())?))
         }
     }
 }

@@ -4,6 +4,7 @@
 //! need no rule, and a gradient can itself be differentiated.
 
 // Each module imports only from those above it.
+mod complex;
 mod total;
 
 mod graph;

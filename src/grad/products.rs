@@ -11,7 +11,7 @@ pub fn cumprod_backward<B: Backend>(g: Array<B>, x: &Array<B>, axis: usize) -> R
         return Ok(g);
     }
     let last = x.rank() - 1;
-    let [g, x] = [g, Term::of(x).0?].map(|x| x.move_axis(axis, last));
+    let [g, x] = [g, Term::of(x).conj().0?].map(|x| x.move_axis(axis, last));
     Ok(Array::fused(FusedOp::CumprodBackward, &[&g, &x])?.move_axis(last, axis))
 }
 

@@ -4,6 +4,7 @@
 
 use smallvec::SmallVec;
 
+use super::complex::conjugate;
 use super::graph::{Origin, Rule, Source, Step};
 use super::products;
 use crate::backend::{Array, Backend, Lookup, ReduceOp, ScanOp, Term, UnaryOp};
@@ -126,7 +127,7 @@ pub fn reduce<B: Backend>(op: ReduceOp, x: Array<B>, axes: AxisSet, y: &Array<B>
             (Term::of(g) / Term::new(winners)).if_else(Term::new(won), 0.0).0
         }),
         ReduceOp::ArgMax | ReduceOp::ArgMin | ReduceOp::Any | ReduceOp::All => {
-            unreachable!("only floats are traced")
+            unreachable!("integers and `bool` are not traced")
         }
     }
 }
@@ -183,8 +184,8 @@ pub fn matmul<B: Backend>([a, b]: [&Array<B>; 2], [of_a, of_b]: [&Source<B>; 2])
     Box::new(move |step: &mut Step<'_, B>| {
         let g = step.gradient().cast(dtype)?;
         if let Some(left) = &left {
-            step.add(0, left.product(g.clone(), left.other.clone())?)?;
+            step.add(0, left.product(g.clone(), conjugate(left.other.clone())?)?)?;
         }
-        right.as_ref().map_or(Ok(()), |right| step.add(1, right.product(right.other.clone(), g)?))
+        right.as_ref().map_or(Ok(()), |right| step.add(1, right.product(conjugate(right.other.clone())?, g)?))
     })
 }

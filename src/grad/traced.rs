@@ -1,5 +1,6 @@
 //! An array on the gradient backend: one on the backend beneath, and where it came from.
 
+use super::complex::is_traced;
 use super::graph::{Node, Origin, Rule, Source};
 use crate::backend::{Array, Backend, Cpu};
 use crate::error::Result;
@@ -68,14 +69,14 @@ pub fn savable<B: Backend>(x: Array<Grad<B>>) -> Result<(Array<B>, Source<B>)> {
     Ok((if once.len() <= whole_len / 2 { B::copy(&once)?.broadcast(x.dims())? } else { x }, source))
 }
 
-/// Traces the only result of an op. Only floats are traced: a result of any other dtype does not vary with small
-/// changes in its operands.
+/// Traces the only result of an op. Only floats and complex numbers are traced: a result of any other dtype does not
+/// vary with small changes in its operands.
 pub fn record<B: Backend>(
     y: Array<B>,
     operands: impl IntoIterator<Item = Source<B>>,
     rule: impl FnOnce(&Array<B>) -> Box<dyn Rule<B>>,
 ) -> Array<Grad<B>> {
-    if !y.dtype.is_float() {
+    if !is_traced(y.dtype) {
         return constant(y);
     }
     let node = Node::op(std::slice::from_ref(&y), operands.into_iter().collect(), || rule(&y));

@@ -5,6 +5,7 @@
 
 use std::f64::consts::{FRAC_1_SQRT_2, FRAC_2_SQRT_PI, LN_2, LN_10};
 
+use super::complex::conjugate;
 use super::graph::Rule;
 use super::rules::single;
 use crate::backend::{Activation, Array, Backend, FusedOp, ReduceOp, Term, UnaryOp};
@@ -19,6 +20,9 @@ enum Derivative<B: Backend> {
     Zero,
     One,
     MinusOne,
+    /// A formula that needs only the gradient.
+    Linear(fn(Term<B>) -> Term<B>),
+    /// The formula is given the conjugate of what was saved, as is the next.
     OfInput(Formula<B>),
     OfOutput(Formula<B>),
 }
@@ -28,17 +32,21 @@ pub fn rule<B: Backend>(
     op: UnaryOp,
     x: &Array<B>,
 ) -> Option<impl FnOnce(&Array<B>) -> Box<dyn Rule<B>> + use<B>> {
-    let derivative = of_unary(op);
+    let derivative = if x.dtype.is_complex() { of_complex(op) } else { of_unary(op) };
     let input = matches!(derivative, Derivative::OfInput(_)).then(|| x.clone());
     (!matches!(derivative, Derivative::Zero)).then_some(move |y: &Array<B>| match derivative {
         Derivative::Zero => unreachable!("a constant has no rule"),
         Derivative::One => single(Ok),
         Derivative::MinusOne => single(|g| g.unary(UnaryOp::Neg)),
+        Derivative::Linear(formula) => single(move |g| formula(Term::new(g)).0),
         Derivative::OfInput(formula) | Derivative::OfOutput(formula) => {
             let (formula, saved) = match (input, of_unsaturated(op, y)) {
                 (_, Some(formula)) => (formula, y.clone()),
                 (input, None) => (formula, input.unwrap_or_else(|| y.clone())),
             };
+            if saved.dtype.is_complex() {
+                return single(move |g| formula(op, Term::new(g), &conjugate(saved.clone())?).0);
+            }
             single(move |g| formula(op, Term::new(g), &saved).0)
         }
     })
@@ -61,7 +69,7 @@ fn of_unsaturated<B: Backend>(op: UnaryOp, y: &Array<B>) -> Option<Formula<B>> {
         let extreme = y.reduce(op, AxisSet::all(y.rank())).and_then(|y| y.cast(DType::F64)?.to_cpu());
         extreme.is_ok_and(|extreme| extreme.elements().all(|y: &f64| y.abs() <= LIMIT))
     };
-    let can_tell = B::HOST.is_some() && !y.dtype.is_half() && y.len() >= LEAST_LEN;
+    let can_tell = B::HOST.is_some() && matches!(y.dtype, DType::F32 | DType::F64) && y.len() >= LEAST_LEN;
     (can_tell && is_within(ReduceOp::Max) && is_within(ReduceOp::Min)).then_some(formula)
 }
 
@@ -143,6 +151,30 @@ fn of_unary<B: Backend>(op: UnaryOp) -> Derivative<B> {
             let slope = (x().square() * (3.0 * CUBIC) + 1.0) * (2.0 * ROOT_2_OVER_PI);
             g.times(twice_u().unary(Sigmoid) * ((-twice_u()).unary(Sigmoid) * slope * x() + 1.0))
         }),
+    }
+}
+
+/// Where the formula for real numbers does not carry over.
+fn of_complex<B: Backend>(op: UnaryOp) -> Derivative<B> {
+    use Derivative::{Linear, OfInput};
+    use UnaryOp::*;
+
+    match op {
+        Im => Linear(Term::times_i),
+        Conj => Linear(Term::conj),
+        Abs => OfInput(|_, g, x| g.like(x).times(Term::of(x).conj().unary(Sign))),
+        // Only the part of the gradient that turns the direction counts.
+        Sign => OfInput(|_, g, x| {
+            let turn = g.times(Term::of(x).unary(Sign)).without_real();
+            turn.unless(Term::of(x).equal(0.0), 0.0).over(Term::of(x))
+        }),
+        Tanh => OfInput(|_, g, x| g.over(Term::of(x).unary(Cosh).square())),
+        Sigmoid => OfInput(|_, g, x| g.times(Term::of(x).unary(Sigmoid) * (-Term::of(x)).unary(Sigmoid))),
+        Asinh => OfInput(|_, g, x| g.times((Term::of(x).square() + 1.0).unary(Rsqrt))),
+        Acosh => {
+            OfInput(|_, g, x| g.times((Term::of(x) - 1.0).unary(Rsqrt) * (Term::of(x) + 1.0).unary(Rsqrt)))
+        }
+        _ => of_unary(op),
     }
 }
 

@@ -28,6 +28,7 @@ mod statistics;
 mod numerical;
 
 pub mod image;
+#[cfg(feature = "fft")]
 pub mod signal;
 pub mod window;
 

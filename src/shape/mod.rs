@@ -22,6 +22,8 @@ mod reshape;
 mod same;
 #[allow(missing_docs, reason = "public only for the macros")]
 mod slice;
+#[cfg(feature = "fft")]
+mod spectrum;
 
 pub use argument::{IntoLength, IntoShape, Length, ShapeOf};
 pub use axes::{AxesOf, OrderOf};
@@ -45,3 +47,5 @@ pub(crate) use region::Plan;
 pub use reshape::{CountLater, Inferred, ReshapeProbe, ReshapeTarget, SameCount};
 pub use same::{SameDim, SameShape};
 pub use slice::{Cursor, MeasureLater, SlicePlan};
+#[cfg(feature = "fft")]
+pub use spectrum::{BinsLen, SpectrumAxes};

@@ -190,12 +190,17 @@ pub(super) fn kernel(op: BinaryOp, right: Right, dtype: DType) -> KernelFn {
         (DType::C64, Mul) => complex::product::<f32>,
         (DType::C128, Mul) => complex::product::<f64>,
         (DType::C64 | DType::C128, Div) => {
-            with_dtype!(dtype, Z in [C64 C128] => complex::quotient::<Z> as KernelFn)
+            with_dtype!(dtype, Z in [C64 C128] => |inputs, output| complex::quotient::<Z>(Div, inputs, output))
+        }
+        (DType::C64 | DType::C128, DivOrZero) => {
+            with_dtype!(dtype, Z in [C64 C128] => |inputs, output| complex::quotient::<Z>(DivOrZero, inputs, output))
         }
         (DType::C64 | DType::C128, Pow) if right == Right::Number => {
             with_dtype!(dtype, Z in [C64 C128] => complex::power_by_number::<Z> as KernelFn)
         }
-        (DType::C64 | DType::C128, _) => kernel!(zip binary, op: BinaryOp[Pow], dtype => [C64 C128], 128),
+        (DType::C64 | DType::C128, _) => {
+            kernel!(zip binary, op: BinaryOp[Pow MulOrZero], dtype => [C64 C128], 128)
+        }
         (DType::Bool, Add | Maximum) => kernel(Or, right, dtype),
         (DType::Bool, Mul | Minimum) => kernel(And, right, dtype),
         (DType::Bool, _) => kernel!(zip binary, op: BinaryOp[And Or Xor], dtype => [Bool], 128),

@@ -40,8 +40,8 @@ pub(super) fn product<T: Lane>(inputs: &[Slice<'_>], output: &mut Output<'_>) {
     output.fill_parts(inputs[0].len(), |output| dispatch!(isa => on::<T, _>(isa, a, b, output)));
 }
 
-/// The few quotients near either end of the range are found again, one at a time.
-pub(super) fn quotient<Z: Element + Copy>(inputs: &[Slice<'_>], output: &mut Output<'_>) {
+/// The few quotients near either end of the range are found again, one at a time, by `op`.
+pub(super) fn quotient<Z: Element + Copy>(op: BinaryOp, inputs: &[Slice<'_>], output: &mut Output<'_>) {
     let (a, b, mut writer) = (inputs[0].get::<Z>(), inputs[1].get::<Z>(), output.writer::<Z>());
     vectorized::<256, _>(
         #[inline(always)]
@@ -56,7 +56,7 @@ pub(super) fn quotient<Z: Element + Copy>(inputs: &[Slice<'_>], output: &mut Out
     );
     for (k, result) in writer.written().iter_mut().enumerate() {
         if convert::<Z, f64>(result).is_nan() {
-            *result = Z::binary(BinaryOp::Div, &a[k], &b[k]);
+            *result = Z::binary(op, &a[k], &b[k]);
         }
     }
 }

@@ -3,12 +3,13 @@
 //! A matrix whose elements or pivots are far from 1 is eliminated again in [`Wide`] numbers, so that only a result can
 //! overflow or underflow.
 
+use num_complex::Complex;
 use smallvec::SmallVec;
 
 use crate::backend::{Array, Cpu};
 use crate::cpu::machine::threads::Cost;
 use crate::cpu::traversal::reader::Lanes;
-use crate::dtype::DType;
+use crate::dtype::Element;
 use crate::error::Result;
 use crate::math::{Field, Significand, Wide};
 
@@ -101,7 +102,7 @@ impl<F: Field> Lu<F> {
     /// With `U = D V`, where `D` holds the pivots, the adjugate is `inv(V) adj(D) inv(L)`. After complete pivoting
     /// neither `L` nor `V` has an element above 1, and `adj(D)` needs no division by the last pivot. So this is
     /// accurate at any rank.
-    fn cofactors(&self, widen: fn(F) -> Wide<f64>, adjugate: &mut List<F>, results: &mut [f64]) {
+    fn cofactors<S: Significand>(&self, widen: fn(F) -> Wide<S>, adjugate: &mut List<F>, results: &mut [S]) {
         let (n, at) = (self.len, |i, j| self.factors[i * self.len + j]);
         refill(adjugate, std::iter::repeat_n(F::from(0.0), n * n));
         (0..n).for_each(|k| adjugate[k * n + k] = F::from(1.0));
@@ -162,13 +163,17 @@ pub(super) fn wide_det<S: Significand>(
 }
 
 pub(crate) fn cofactors([a]: &[&Array<Cpu>; 1]) -> Result<Array<Cpu>> {
+    if a.dtype.is_complex() { cofactors_as::<Complex<f64>>(a) } else { cofactors_as::<f64>(a) }
+}
+
+fn cofactors_as<S: Significand + Element>(a: &Array<Cpu>) -> Result<Array<Cpu>> {
     let len = a.dims()[a.rank() - 1];
     let rows = Array::clone(a).reshape(&[a.len() / (len * len), len * len])?;
-    let lanes = Lanes { operand: DType::F64, result: DType::F64, result_len: len * len, cost: Cost::HEAVY };
+    let lanes = Lanes { operand: S::DTYPE, result: S::DTYPE, result_len: len * len, cost: Cost::HEAVY };
     let cofactors = lanes.map(&rows, 1, &|matrices, output| {
         let (mut plain, mut wide, mut writer) = (Lu::new(len), Lu::new(len), output.writer());
         let (mut scratch, mut wide_scratch) = (List::new(), List::new());
-        for matrix in matrices.get::<f64>().chunks_exact(len * len) {
+        for matrix in matrices.get::<S>().chunks_exact(len * len) {
             let results = writer.slots(len * len);
             if plain.factor_within_range(matrix) {
                 plain.cofactors(Wide::new, &mut scratch, results);

@@ -6,9 +6,9 @@ use crate::backend::{Array, Cpu};
 use crate::cpu::machine::threads::{Cost, Units};
 use crate::cpu::traversal::pairs::map_row_pairs;
 use crate::cpu::traversal::reader::Reader;
-use crate::dtype::{DType, Element, convert, with_dtype};
+use crate::dtype::{DType, Element, convert};
 use crate::error::Result;
-use crate::math::{Lane, Significand, Wide};
+use crate::math::{Significand, Wide};
 use crate::storage::AxisSet;
 
 /// The elements that are converted to double precision at a time.
@@ -65,22 +65,33 @@ fn mend_as<T: Element, S: Significand + Element>(
 /// Element `k` gets the product before it, times `s[k] = g[k] + x[k + 1] * s[k + 1]`. Nothing is divided, so zeros
 /// need no care.
 pub(crate) fn cumprod_backward(inputs: &[&Array<Cpu>; 2]) -> Result<Array<Cpu>> {
-    with_dtype!(inputs[0].dtype, T in [F32 F64] => map_row_pairs::<T>(inputs, Cost::HEAVY, &|rows, writer| {
-        let (wide, mut sums) = (|x: &T| Wide::new(x.widen()), Vec::new());
+    match inputs[0].dtype {
+        DType::F32 => cumprod_backward_as::<f32, f64>(inputs),
+        DType::F64 => cumprod_backward_as::<f64, f64>(inputs),
+        DType::C64 => cumprod_backward_as::<Complex<f32>, Complex<f64>>(inputs),
+        _ => cumprod_backward_as::<Complex<f64>, Complex<f64>>(inputs),
+    }
+}
+
+fn cumprod_backward_as<T: Element, S: Significand + Element>(
+    inputs: &[&Array<Cpu>; 2],
+) -> Result<Array<Cpu>> {
+    map_row_pairs::<T>(inputs, Cost::HEAVY, &|rows, writer| {
+        let (wide, mut sums) = (|x: &T| Wide::new(convert::<T, S>(x)), Vec::new());
         for (g, x) in rows {
-            let mut carried = Wide::new(0.0);
+            let mut carried = Wide::from(0.0);
             sums.clear();
             sums.extend(g.iter().zip(x).rev().map(|(g, x)| {
                 let sum = wide(g) + carried;
                 carried = wide(x).times(sum);
                 sum
             }));
-            let mut before = Wide::new(1.0);
+            let mut before = Wide::from(1.0);
             writer.extend(sums.iter().rev().zip(x).map(|(&sum, x)| {
                 let slope = before.times(sum);
                 before = before.times(wide(x));
-                T::narrow(slope.value())
+                convert(&slope.value())
             }));
         }
-    }))
+    })
 }

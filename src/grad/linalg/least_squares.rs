@@ -11,10 +11,10 @@ pub(super) fn pinv<B: Backend>(g: Array<B>, a: Array<B>, p: Array<B>) -> Result<
     if m < n {
         return pinv(g.transpose(), a.transpose(), p.transpose()).map(Array::transpose);
     }
-    let inner = of(&p).matmul(of(&g).t()).0?;
-    let off_range = (of(&g).t() - of(&a).matmul(of(&inner))).matmul(of(&p).matmul(of(&p).t()));
-    let rest = of(&inner) - of(&inner).matmul(of(&p).matmul(of(&a))) - of(&inner).t();
-    (off_range + of(&p).t().matmul(rest)).0
+    let inner = of(&p).matmul(of(&g).adjoint()).0?;
+    let off_range = (of(&g).adjoint() - of(&a).matmul(of(&inner))).matmul(of(&p).matmul(of(&p).adjoint()));
+    let rest = of(&inner) - of(&inner).matmul(of(&p).matmul(of(&a))) - of(&inner).adjoint();
+    (off_range + of(&p).adjoint().matmul(rest)).0
 }
 
 pub(super) fn lstsq<B: Backend>(
@@ -23,11 +23,14 @@ pub(super) fn lstsq<B: Backend>(
     [a, b, x]: [&Array<B>; 3],
 ) -> Result<()> {
     let (g, p) = (step.gradient(), of(a).apply(LinalgOp::Pinv(cutoff)).0?);
-    let by_b = of(&p).t().matmul(of(&g)).0?;
+    let by_b = of(&p).adjoint().matmul(of(&g)).0?;
     step.add_with(0, || {
-        let by_residual = (of(b) - of(a).matmul(of(x))).matmul(of(&p).matmul(of(&by_b)).t());
-        let by_null_space = of(&p).t().matmul(of(x)).matmul((Term::new(g) - of(a).t().matmul(of(&by_b))).t());
-        (by_residual + by_null_space - of(&by_b).matmul(of(x).t())).0
+        let by_residual = (of(b) - of(a).matmul(of(x))).matmul(of(&p).matmul(of(&by_b)).adjoint());
+        let by_null_space = of(&p)
+            .adjoint()
+            .matmul(of(x))
+            .matmul((Term::new(g) - of(a).adjoint().matmul(of(&by_b))).adjoint());
+        (by_residual + by_null_space - of(&by_b).matmul(of(x).adjoint())).0
     })?;
     step.add(1, by_b)
 }

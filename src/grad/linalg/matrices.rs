@@ -31,12 +31,13 @@ pub(super) fn undefined_where<B: Backend>(gradient: Term<B>, mask: Term<B>) -> R
 }
 
 impl<B: Backend> Term<B> {
-    fn then(self, step: impl FnOnce(Array<B>) -> Result<Array<B>>) -> Self {
-        Self(self.0.and_then(step))
+    pub(super) fn transpose(self) -> Self {
+        self.then(|x| Ok(x.transpose()))
     }
 
-    pub(super) fn t(self) -> Self {
-        self.then(|x| Ok(x.transpose()))
+    /// The conjugate transpose.
+    pub(super) fn adjoint(self) -> Self {
+        self.conj().transpose()
     }
 
     pub(super) fn matmul(self, other: Self) -> Self {
@@ -54,7 +55,7 @@ impl<B: Backend> Term<B> {
     }
 
     pub(super) fn rows(self, start: usize, len: usize) -> Self {
-        self.t().columns(start, len).t()
+        self.transpose().columns(start, len).transpose()
     }
 
     pub(super) fn columns(self, start: usize, len: usize) -> Self {
@@ -79,14 +80,14 @@ impl<B: Backend> Term<B> {
         self.solve(LinalgOp::SolveTriangular(part), b)
     }
 
-    /// Solves with the transpose of a part of this matrix.
-    pub(super) fn solve_transposed(self, part: Triangular, b: Self) -> Self {
+    /// Solves with the adjoint of a part of this matrix.
+    pub(super) fn solve_adjoint(self, part: Triangular, b: Self) -> Self {
         let mirrored = match part {
             Triangular::Lower => Triangular::Upper,
             Triangular::Upper => Triangular::Lower,
             Triangular::UnitLower => Triangular::UnitUpper,
             Triangular::UnitUpper => Triangular::UnitLower,
         };
-        self.t().solve_part(mirrored, b)
+        self.adjoint().solve_part(mirrored, b)
     }
 }

@@ -1,8 +1,10 @@
-//! The rules of the factorisations and the linear systems. Only real values are traced, so an adjoint is a transpose.
+//! The rules of the factorisations and the linear systems.
 
 // Each module imports only from those above it.
 mod matrices;
 
+#[cfg(feature = "linalg")]
+mod eigen;
 #[cfg(feature = "linalg")]
 mod least_squares;
 mod orthogonal;
@@ -24,10 +26,14 @@ pub fn rule<B: Backend>(op: LinalgOp, inputs: &[&Array<B>], outputs: &[Array<B>]
         }
         let by_a = match op {
             LinalgOp::Det => systems::det(step.gradient(), a),
-            LinalgOp::Slogdet => match step.gradient_of(1) {
-                Some(g) => systems::ln_det(g, a, y),
-                None => return Ok(()),
-            },
+            LinalgOp::Slogdet => {
+                // The sign of a real determinant is constant.
+                let by_sign = step.gradient_of(0).filter(|_| a.dtype.is_complex());
+                match (by_sign, step.gradient_of(1)) {
+                    (None, None) => return Ok(()),
+                    (by_sign, by_ln) => systems::slogdet([by_sign, by_ln], a, y),
+                }
+            }
             LinalgOp::Inv => systems::inv(step.gradient(), y),
             LinalgOp::Solve => return systems::solve(step, a, y),
             LinalgOp::Lu => match step.gradient_of(0) {
@@ -43,7 +49,7 @@ pub fn rule<B: Backend>(op: LinalgOp, inputs: &[&Array<B>], outputs: &[Array<B>]
             #[cfg(feature = "linalg")]
             LinalgOp::Eigh(_) => orthogonal::eigh(step, a, &outputs),
             #[cfg(feature = "linalg")]
-            LinalgOp::Eig(_) => unreachable!("its operand is complex, and so is never traced"),
+            LinalgOp::Eig(_) => eigen::eig(step, [y, &outputs[1]]),
             #[cfg(feature = "linalg")]
             LinalgOp::Svd(_) => orthogonal::svd(step, a, &outputs),
             #[cfg(feature = "linalg")]

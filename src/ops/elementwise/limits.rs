@@ -44,7 +44,13 @@ fn clip_on_host(operands: [Array<Cpu>; 3]) -> Result<Array<Cpu>> {
 fn nan_to_num<B: Backend>(x: Array<B>, replacements: [f64; 3]) -> Result<Array<B>> {
     if x.dtype.is_complex() {
         let kernel: &Kernel<'_> = &|inputs, output| limits::nan_to_num(replacements, inputs, output);
-        return x.constant(driver::map(&[&x.to_cpu()?], x.dtype, Cost::LIGHT, kernel)?);
+        let finite = x.constant(driver::map(&[&x.to_cpu()?], x.dtype, Cost::LIGHT, kernel)?)?;
+        // The elements that stay as they are keep their gradients.
+        return if B::NESTING == 0 {
+            Ok(finite)
+        } else {
+            x.clone().unary(UnaryOp::IsFinite)?.select(x, finite)
+        };
     }
     let ([nan, high, low], own) = (replacements, || Term::of(&x));
     let finite = own().unless(own().equal(f64::INFINITY), high).unless(own().equal(f64::NEG_INFINITY), low);

@@ -1,3 +1,13 @@
 //! Fourier transforms and window functions.
 
-pub mod exports {}
+// Each module imports only from those above it.
+mod fourier;
+mod frequencies;
+mod tapers;
+
+mod cosine;
+mod stft;
+
+pub mod exports {
+    pub use super::stft::Framing;
+}
