@@ -24,6 +24,7 @@ mod same;
 mod slice;
 #[cfg(feature = "fft")]
 mod spectrum;
+pub(crate) mod window;
 
 pub use argument::{IntoLength, IntoShape, Length, ShapeOf};
 pub use axes::{AxesOf, OrderOf};
