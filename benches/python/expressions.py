@@ -1,6 +1,8 @@
 """Serves a list of expressions in NumPy or PyTorch. `src/expressions` gives the name of the library as the argument."""
 
+import os
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +14,20 @@ from numpy.typing import NDArray
 # NumPy's expression and PyTorch's. A library that lacks the op, or is far slower, has `None`.
 Workloads = dict[str, tuple[str | None, str | None]]
 
-scope: dict[str, Any] = {"np": np, "scipy": scipy, "rng": np.random.default_rng(0)}
+
+def gradient(function: Callable[..., Any], *tensors: Any) -> Any:
+    """PyTorch's gradients of the mean square of `function`. Returns the last."""
+    leaves = [tensor.detach().requires_grad_() for tensor in tensors]
+    return scope["torch"].autograd.grad(function(*leaves).square().mean(), leaves)[-1]
+
+
+scope: dict[str, Any] = {
+    "np": np,
+    "scipy": scipy,
+    "rng": np.random.default_rng(0),
+    "gradient": gradient,
+    "threads": int(os.environ["OMP_NUM_THREADS"]),
+}
 
 
 def uniform(*dims: int) -> NDArray[np.float32]:

@@ -17,7 +17,7 @@ pub struct Options {
     chart: Option<PathBuf>,
 }
 
-const RUNS: [&str; 16] = [
+const RUNS: [&str; 20] = [
     "kernels",
     "kernels large --threads 2 --peers torch",
     "kernels large --dtype f64",
@@ -31,6 +31,10 @@ const RUNS: [&str; 16] = [
     "linalg --threads 2",
     "scientific",
     "ports",
+    "images",
+    "images --threads 2",
+    "odd-images",
+    "resnet",
     "sweep",
     "model",
     "training",

@@ -21,6 +21,7 @@ mod install;
 mod json;
 mod kernels;
 mod model;
+mod resnet;
 mod small;
 mod sweep;
 mod training;
@@ -48,6 +49,12 @@ enum Suite {
     Scientific(expressions::Options),
     /// The `heat` and `arm` examples, beside their twins in NumPy
     Ports(expressions::Options),
+    /// Convolution, pooling, resizing and Fourier transforms, beside PyTorch and SciPy
+    Images(expressions::Options),
+    /// The same kinds of op in odd sizes, layouts and dtypes
+    OddImages(expressions::Options),
+    /// The ResNet example beside PyTorch and ONNX Runtime, and the peak memory of convolutions
+    Resnet(resnet::Options),
     /// Small static shapes and Kalman filters, beside nalgebra
     Small(small::Options),
     /// Every op in every dtype, layout and shape, beside its own best case and a copy
@@ -87,6 +94,9 @@ fn main() -> Result<()> {
         Suite::Linalg(options) => expressions::run(&expressions::linalg::LIST, &options, &settings),
         Suite::Scientific(options) => expressions::run(&expressions::scientific::LIST, &options, &settings),
         Suite::Ports(options) => expressions::run(&expressions::ports::LIST, &options, &settings),
+        Suite::Images(options) => expressions::run(&expressions::images::LIST, &options, &settings),
+        Suite::OddImages(options) => expressions::run(&expressions::images::ODD, &options, &settings),
+        Suite::Resnet(options) => resnet::run(&options, &settings),
         Suite::Small(options) => small::run(&options, &settings),
         Suite::Sweep(options) => sweep::run(&options, &settings),
         #[cfg(feature = "gpu")]

@@ -1,6 +1,7 @@
 //! Races a list of expressions beside their twins in NumPy and PyTorch.
 
 pub mod everyday;
+pub mod images;
 pub mod linalg;
 pub mod ports;
 pub mod scientific;
