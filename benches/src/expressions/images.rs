@@ -1,7 +1,7 @@
 //! Convolution, pooling, resizing and Fourier transforms.
 
 use tenshape::prelude::*;
-use tenshape::{Activation, Resize, Sampling, window};
+use tenshape::{Activation, Resize, GridSample, window};
 
 use super::{List, workloads};
 
@@ -122,7 +122,7 @@ pub const ODD: List = List {
         adaptive_pool = odd.adaptive_avg_pool2d(shape![7, 7]);
         batch_norm = wide.batch_norm(&gain, &gain, &gain, &gain, 1e-5);
         group_norm = wide.group_norm(32, &gain, &gain, 1e-5);
-        grid_sample = odd.grid_sample(&grid, Sampling::linear());
+        grid_sample = odd.grid_sample(&grid, GridSample::linear());
         stft = speech.stft(&hann, 160);
         rfft_2d = image.rfft((Axis::<0>, Axis::<1>));
         dct = image.dct(1);
