@@ -34,5 +34,6 @@ mod tests;
 mod trace;
 mod transfer;
 mod transpose;
+mod window;
 
 pub use device::Gpu;

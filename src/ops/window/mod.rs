@@ -3,5 +3,6 @@
 mod activation;
 mod convolution;
 mod frame;
+mod pooling;
 
 pub use activation::Activation;

@@ -95,7 +95,16 @@ impl<K, const N: usize> Lists<N, N> for K {
 }
 
 #[diagnostic::do_not_recommend]
-impl<K, C: SameDim<Taken>, Taken> Takes<C, Taken> for K {
+impl<K, C: SameDim<Taken, Output = Both>, Taken, Both: Known> Takes<C, Taken> for K {
+    type Passed<P> = Both::Passed<P>;
+}
+
+/// Passes the probe on only once rustc knows this type, which it never does if the bound that gives it fails.
+pub trait Known {
+    type Passed<P>;
+}
+
+impl<D> Known for D {
     type Passed<P> = P;
 }
 

@@ -55,6 +55,28 @@ fn transposed_convolutions_undo_the_lengths() {
 }
 
 #[test]
+fn a_pools_stride_is_its_size() {
+    let (x, flag) = (ones![Batch = 1, Channels = 2, 7, 6], true);
+    gives!(x.max_pool2d(window![size = [2, 3]]), [Batch, Channels, 3, 2], [1, 2, 3, 2]);
+    gives!(
+        x.avg_pool2d(window![size = 3, stride = 2, pad = 1, exclude_pad]),
+        [Batch, Channels, 4, 3],
+        [1, 2, 4, 3]
+    );
+    gives!(x.avg_pool2d(window![size = 4, pad = same]), [Batch, Channels, 2, 2], [1, 2, 2, 2]);
+    gives!(x.max_pool3d(window![size = 2, dilation = [1, 3, 2]]), [Batch, Dyn, 2, 2], [1, 1, 2, 2]);
+    gives!(x.max_pool2d(window![size = 2, ceil = flag]), [Batch, Channels, Dyn, Dyn], [1, 2, 4, 3]);
+}
+
+#[test]
+fn ceil_adds_a_window_unless_it_would_start_in_the_padding() {
+    gives!(ones![1, 7, 6].max_pool2d(window![size = 2, ceil]), [1, 4, 3], [1, 4, 3]);
+    gives!(ones![1, 5, 6].max_pool2d(window![size = 2, pad = 1, ceil]), [1, 3, 4], [1, 3, 4]);
+    gives!(ones![1, 2].avg_pool1d(window![size = 3, stride = 2, ceil]), [1, 1], [1, 1]);
+    gives!(ones![1, 2].avg_pool1d(window![size = 2, pad = [(0, 5)], ceil]), [1, 3], [1, 3]);
+}
+
+#[test]
 fn the_longest_lengths_of_the_table_are_computed_and_others_are_dyn() {
     let w = ones![1, 1, 4];
     gives!(ones![0, 1, 1048576].conv1d(&w, window![stride = 2, pad = 1]), [0, 1, 524288], [0, 1, 524288]);
@@ -109,7 +131,7 @@ fn generic_code_needs_no_clause() {
         x: &Tensor<f32, shape![In, 8], B>,
         w: &Tensor<f32, shape![Out, In, 3]>,
     ) -> Tensor<f32, shape![Out, 4], B> {
-        x.conv1d(w, window![stride = 2, pad = 1])
+        x.conv1d(w, window![pad = 1]).max_pool1d(window![size = 2])
     }
     gives!(block(&ones![1, 2, 5, 4], &ones![3, 2, 3, 3], &ones![3]), [1, 3, 5, Dyn], [1, 3, 5, 4]);
     gives!(depthwise::<4, 2>(&ones![4, 8]), [4, Dyn], [4, 3]);
