@@ -143,11 +143,20 @@ impl Taps {
         // The position is above -1, so this rounds it down without a call to `floor`.
         let base = (position + 1.0) as isize - 1;
         let (past, first) = (position - base as f64, base - interpolation.lead() as isize);
-        let place = |k: usize| (first + k as isize).clamp(0, from as isize - 1) as usize;
-        let (polynomials, mut merged) = (interpolation.polynomials(), [0.0; 4]);
-        for (k, [a, b, c, d]) in polynomials.iter().enumerate() {
-            merged[place(k) - place(0)] += ((d * past + c) * past + b) * past + a;
+        let polynomials = interpolation.polynomials();
+        let weights = polynomials.iter().map(|[a, b, c, d]| ((d * past + c) * past + b) * past + a);
+        // Nearly every result is clear of the edges, and between two elements.
+        if first >= 0 && first as usize + polynomials.len() <= from && past != 0.0 {
+            self.runs.push(Run {
+                start: first as usize,
+                len: polynomials.len(),
+                first_weight: self.weights.len(),
+            });
+            return self.weights.extend(weights);
         }
+        let (place, mut merged) =
+            (|k: usize| (first + k as isize).clamp(0, from as isize - 1) as usize, [0.0; 4]);
+        weights.enumerate().for_each(|(k, weight)| merged[place(k) - place(0)] += weight);
         let len = place(polynomials.len() - 1) - place(0) + 1;
         self.push(place(0), |weights| weights.extend(merged.into_iter().take(len)));
     }

@@ -1,87 +1,19 @@
-//! Resizing along rows. The three loops take the taps in the same order, so they give the same bits.
+//! Resizing along rows: a pixel at a time, or a strip of rows at a time. The two give the same bits.
 
-use num_traits::Float;
-
+use super::registers::{Aligned, LANES, Source, lanes, load_padded, transposed, weighted_sum};
 use crate::backend::resample::taps::Taps;
 use crate::cpu::machine::isa::dispatch;
-use crate::dtype::Element;
+use crate::cpu::machine::prefetch::prefetch_near;
 use crate::math::{Isa, Lane, Native, Pair, Register, Vector};
-
-/// The most lanes in a register.
-pub(super) const LANES: usize = 16;
 
 /// The most rows that are resized together.
 pub(super) const STRIP: usize = 2 * LANES;
 
-/// An element that the kernels read where it lies.
-pub(super) trait Source: Element + Copy {
-    type Lane: Lane + Float;
+/// The most columns that one transpose takes.
+const BLOCK: usize = 4 * LANES;
 
-    fn lane(self) -> Self::Lane;
-
-    /// Reads a slice of exactly one register.
-    #[inline(always)]
-    fn load<I: Isa>(isa: I, elements: &[Self]) -> Native<Self::Lane, I> {
-        let (mut lanes, len) = ([Self::Lane::default(); LANES], Native::<Self::Lane, I>::LEN);
-        for k in 0..len {
-            lanes[k] = elements[k].lane();
-        }
-        Vector::load(isa, &lanes[..len])
-    }
-}
-
-impl Source for u8 {
-    type Lane = f32;
-
-    #[inline(always)]
-    fn lane(self) -> f32 {
-        self.into()
-    }
-}
-
-impl<T: Lane + Float> Source for T {
-    type Lane = T;
-
-    #[inline(always)]
-    fn lane(self) -> T {
-        self
-    }
-
-    #[inline(always)]
-    fn load<I: Isa>(isa: I, elements: &[T]) -> Native<T, I> {
-        Vector::load(isa, elements)
-    }
-}
-
-/// Zeros, of which [`Self::get`] starts on a cache line.
-pub(super) struct Aligned<T>(Vec<T>);
-
-impl<T: Lane> Aligned<T> {
-    pub(super) fn new(len: usize) -> Self {
-        Self(vec![T::default(); len + LANES])
-    }
-
-    pub(super) fn get(&mut self) -> &mut [T] {
-        let (skipped, len) =
-            (self.0.as_ptr().addr().wrapping_neg() % 64 / size_of::<T>(), self.0.len() - LANES);
-        &mut self.0[skipped..][..len]
-    }
-}
-
-/// The sum of `weights[k] * element(k)`.
-#[inline(always)]
-pub(super) fn weighted_sum<V: Vector>(
-    zero: V,
-    weights: &[V::Lane],
-    mut element: impl FnMut(usize) -> V,
-) -> V {
-    let (mut sum, mut k) = (zero, 0);
-    while k < weights.len() {
-        sum = element(k).mul_add(zero.splat(weights[k]), sum);
-        k += 1;
-    }
-    sum
-}
+/// How many bytes ahead each row of a strip is prefetched. The processor does not follow so many rows by itself.
+const AHEAD: usize = 192;
 
 /// The resizing of rows of `pixels` times `channels` elements.
 pub(super) struct Across<T> {
@@ -92,8 +24,8 @@ pub(super) struct Across<T> {
     window: usize,
 }
 
-/// Some rows that start at `starts` in `values`, and where their results go in `results`. A row of results has room for
-/// whole registers.
+/// Some rows that start at `starts` in `values`, and where their results go in `results`. Each row of results is followed
+/// by room for a register.
 pub(super) struct Rows<'a, S: Source> {
     pub(super) values: &'a [S],
     pub(super) starts: &'a [usize],
@@ -101,19 +33,15 @@ pub(super) struct Rows<'a, S: Source> {
     pub(super) places: &'a [usize],
 }
 
-impl<T: Lane + Float> Across<T> {
-    pub(super) fn new(taps: Taps<T>, pixels: usize, channels: usize) -> Self {
-        let window = (taps.reach() * channels + LANES).next_power_of_two();
+impl<T: Lane> Across<T> {
+    pub(super) fn new<S: Source>(taps: Taps<T>, pixels: usize, channels: usize) -> Self {
+        let window = (taps.reach() * channels + S::PACKED * LANES).next_power_of_two();
         Self { taps, pixels, channels, window }
     }
 
     /// How many rows are best resized together.
     pub(super) fn batch(&self) -> usize {
-        if self.channels < LANES && !self.is_identity() { STRIP } else { 1 }
-    }
-
-    fn is_identity(&self) -> bool {
-        self.taps.runs.len() == self.pixels
+        if self.channels < LANES { STRIP } else { 1 }
     }
 
     pub(super) fn taps_in_a_row(&self) -> usize {
@@ -122,12 +50,12 @@ impl<T: Lane + Float> Across<T> {
 
     /// `scratch` is kept from one call to the next.
     pub(super) fn run<S: Source<Lane = T>>(&self, rows: Rows<'_, S>, scratch: &mut Option<Aligned<T>>) {
-        // Estimates, in cycles, for each channel.
+        // Estimates, in cycles.
         let (results, taps) = (self.taps.runs.len(), self.taps.weights.len());
-        let (one_by_one, in_a_strip) =
-            (rows.starts.len() * (taps + 3 * results), 6 * (self.pixels + results) + 2 * taps);
-        if self.is_identity() || self.channels >= LANES || one_by_one < in_a_strip {
-            return dispatch!(isa => self.each_row(isa, rows));
+        let by_pixels = rows.starts.len() * (2 * taps + 6 * results);
+        let in_a_strip = self.channels * (16 / S::PACKED * self.pixels + 16 * results + 2 * taps);
+        if self.channels >= LANES || by_pixels < in_a_strip {
+            return dispatch!(isa => self.each_pixel(isa, rows));
         }
         let columns = scratch.get_or_insert_with(|| Aligned::new(self.window * STRIP)).get();
         dispatch!(isa => {
@@ -138,48 +66,32 @@ impl<T: Lane + Float> Across<T> {
         });
     }
 
-    /// Vectorised over the channels, if they fill a register.
+    /// Gives each channel a lane. What the spare lanes store is overwritten by the next pixel.
     #[inline(always)]
-    fn each_row<S: Source<Lane = T>, I: Isa>(&self, isa: I, rows: Rows<'_, S>) {
+    fn each_pixel<S: Source<Lane = T>, I: Isa>(&self, isa: I, rows: Rows<'_, S>) {
         let (lanes, channels, zero) =
             (lanes::<T, I>(isa), self.channels, Native::<T, I>::filled(isa, T::default()));
-        for (&start, &place) in rows.starts.iter().zip(rows.places) {
-            let (row, results) =
-                (&rows.values[start..][..self.pixels * channels], &mut rows.results[place..]);
-            if self.is_identity() {
-                results.iter_mut().zip(row).for_each(|(result, element)| *result = element.lane());
-                continue;
-            }
-            for (run, results) in self.taps.runs.iter().zip(results.chunks_mut(channels)) {
-                let (weights, elements) = (&self.taps.weights[run.weights()], &row[run.start * channels..]);
-                if channels >= lanes {
-                    let mut next = 0;
-                    while next < channels {
-                        // The last register overlaps the one before.
-                        let first = next.min(channels - lanes);
-                        weighted_sum(
-                            zero,
-                            weights,
-                            #[inline(always)]
-                            |k| S::load(isa, &elements[k * channels + first..][..lanes]),
-                        )
-                        .store(&mut results[first..][..lanes]);
-                        next += lanes;
-                    }
-                    continue;
+        let (runs, all_weights, Rows { values, starts, results, places }) =
+            (&self.taps.runs[..], &self.taps.weights[..], rows);
+        for (&start, &place) in starts.iter().zip(places) {
+            let mut place = place;
+            for run in runs {
+                let (weights, mut first) = (&all_weights[run.weights()], 0);
+                while first < channels {
+                    let mut at = start + run.start * channels + first;
+                    let sum = weighted_sum(
+                        zero,
+                        weights,
+                        #[inline(always)]
+                        || {
+                            at += channels;
+                            load_padded(isa, values, at - channels)
+                        },
+                    );
+                    sum.store(&mut results[place + first..][..lanes]);
+                    first += lanes;
                 }
-                for (channel, result) in results.iter_mut().enumerate() {
-                    let mut sum = T::default();
-                    for (k, &weight) in weights.iter().enumerate() {
-                        let element = elements[k * channels + channel].lane();
-                        sum = if Native::<T, I>::fused() {
-                            element.mul_add(weight, sum)
-                        } else {
-                            element * weight + sum
-                        };
-                    }
-                    *result = sum;
-                }
+                place += channels;
             }
         }
     }
@@ -189,33 +101,42 @@ impl<T: Lane + Float> Across<T> {
     fn strip<S: Source<Lane = T>, I: Isa>(&self, isa: I, rows: Rows<'_, S>, columns: &mut [T]) {
         let (lanes, channels, zero) =
             (lanes::<T, I>(isa), self.channels, Native::<T, I>::filled(isa, T::default()));
-        let (height, wrap) = (2 * lanes, self.window - 1);
+        let (height, block) = (2 * lanes, S::PACKED * lanes);
+        let (columns, wrap) = (&mut columns[..self.window * height], self.window * height - height);
         let mut starts = [rows.starts[0]; STRIP];
         starts[..rows.starts.len()].copy_from_slice(rows.starts);
+        let room = rows.values.len() - rows.starts.iter().max().unwrap_or(&0);
         let (mut sums, mut loaded, mut done) = ([[zero; LANES]; 2], 0, 0);
         let total = self.taps.runs.len() * channels;
         for run in &self.taps.runs {
             while loaded < run.end() * channels {
-                let slots = &mut columns[(loaded & wrap) * height..][..lanes * height];
-                for half in 0..2 {
-                    let mut square = [zero; LANES];
-                    for row in 0..lanes {
-                        square[row] = load_padded(isa, rows.values, starts[half * lanes + row] + loaded);
-                    }
-                    let square = transposed(square);
-                    for column in 0..lanes {
-                        square[column].store(&mut slots[column * height + half * lanes..][..lanes]);
-                    }
-                }
-                loaded += lanes;
+                let padded;
+                let (values, starts) = if loaded + block <= room {
+                    (&rows.values[loaded..], &starts)
+                } else {
+                    padded = padded_block(&rows.values[loaded..], &starts);
+                    (padded.0.as_flattened(), &padded.1)
+                };
+                transpose_block(
+                    isa,
+                    values,
+                    starts,
+                    &mut columns[(loaded * height) & wrap..][..block * height],
+                );
+                loaded += block;
             }
             let weights = &self.taps.weights[run.weights()];
             for first in run.start * channels..(run.start + 1) * channels {
+                let (mut at, step) = (first * height, channels * height);
                 let sum = weighted_sum(
                     Pair(zero, zero),
                     weights,
                     #[inline(always)]
-                    |k| Pair::load(isa, &columns[((first + k * channels) & wrap) * height..][..height]),
+                    || {
+                        let column = at & wrap;
+                        at += step;
+                        Pair::load(isa, &columns[column..column + height])
+                    },
                 );
                 (sums[0][done % lanes], sums[1][done % lanes]) = (sum.0, sum.1);
                 done += 1;
@@ -235,33 +156,39 @@ impl<T: Lane + Float> Across<T> {
     }
 }
 
-#[inline(always)]
-pub(super) fn lanes<T: Lane, I: Isa>(_: I) -> usize {
-    Native::<T, I>::LEN
+/// A copy of the start of each row, for the end of the buffer, where a whole register cannot be read; and where those start.
+#[cold]
+fn padded_block<S: Source>(values: &[S], starts: &[usize; STRIP]) -> ([[S; BLOCK]; STRIP], [usize; STRIP]) {
+    let mut rows = [[S::default(); BLOCK]; STRIP];
+    for (row, &start) in rows.iter_mut().zip(starts) {
+        let len = BLOCK.min(values.len() - start);
+        row[..len].copy_from_slice(&values[start..][..len]);
+    }
+    (rows, std::array::from_fn(|row| row * BLOCK))
 }
 
-/// One register from `start`. The lanes past a row's end are never used, so they may hold what follows it.
+/// Reads one register from each row, and writes the columns that it holds. Bytes are transposed four to a lane.
 #[inline(always)]
-fn load_padded<S: Source, I: Isa>(isa: I, values: &[S], start: usize) -> Native<S::Lane, I> {
-    #[cold]
-    fn padded<S: Source>(rest: &[S]) -> [S; LANES] {
-        std::array::from_fn(|k| rest.get(k).copied().unwrap_or_default())
-    }
+fn transpose_block<S: Source, I: Isa>(
+    isa: I,
+    values: &[S],
+    starts: &[usize; STRIP],
+    columns: &mut [S::Lane],
+) {
     let lanes = lanes::<S::Lane, I>(isa);
-    match values.get(start..start + lanes) {
-        Some(elements) => S::load(isa, elements),
-        None => S::load(isa, &padded(&values[start..])[..lanes]),
-    }
-}
-
-/// Transposes the first `V::LEN` registers, by perfect shuffles.
-#[inline(always)]
-fn transposed<V: Register>(mut square: [V; LANES]) -> [V; LANES] {
-    for _ in 0..V::LEN.ilog2() {
-        let before = square;
-        for k in 0..V::LEN / 2 {
-            (square[2 * k], square[2 * k + 1]) = before[k].interleave(before[k + V::LEN / 2]);
+    for half in 0..2 {
+        let mut square = [Native::<S::Lane, I>::filled(isa, Default::default()); LANES];
+        for row in 0..lanes {
+            let elements = &values[starts[half * lanes + row]..][..S::PACKED * lanes];
+            prefetch_near(elements.as_ptr().wrapping_byte_add(AHEAD));
+            square[row] = S::load_packed(isa, elements);
+        }
+        let square = transposed(square);
+        for word in 0..lanes {
+            for which in 0..S::PACKED {
+                let column = word * S::PACKED + which;
+                S::unpack(square[word], which).store(&mut columns[(2 * column + half) * lanes..][..lanes]);
+            }
         }
     }
-    square
 }

@@ -4,6 +4,7 @@ mod across;
 mod nearest;
 mod neighbours;
 mod planes;
+mod registers;
 mod sample;
 mod separable;
 

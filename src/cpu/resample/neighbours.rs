@@ -2,7 +2,7 @@
 
 use num_traits::Float;
 
-use super::across::{Source, lanes};
+use super::registers::{Source, lanes};
 use crate::backend::resample::{Interpolation, Outside, Sampling};
 use crate::cpu::machine::isa::dispatch;
 use crate::math::{Lane, Vector};

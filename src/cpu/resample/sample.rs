@@ -5,17 +5,15 @@ use std::ops::Range;
 use num_traits::Float;
 
 use super::neighbours::{Axis, Neighbour, Neighbours, POINTS};
+use super::registers::{LANES, lanes, load_padded};
 use crate::backend::resample::Sampling;
 use crate::backend::{Array, Cpu};
 use crate::cpu::machine::isa::dispatch;
 use crate::cpu::machine::threads::{Cost, Units};
 use crate::dtype::with_dtype;
 use crate::error::Result;
-use crate::math::Lane;
+use crate::math::{Lane, Native, Register, Vector};
 use crate::storage::{Dims, Layout, Output};
-
-/// From this many channels, the loops run along them.
-const MANY_CHANNELS: usize = 8;
 
 /// The axes of `[batch, lengths.., channels]`, in the order of a point's coordinates.
 fn axes(Layout { dims, strides, .. }: &Layout) -> Vec<Axis> {
@@ -38,7 +36,7 @@ pub(super) fn forward(of: Sampling, &[given, grid]: &[&Array<Cpu>; 2]) -> Result
     let count = grid.len() / grid.dims()[last];
     let mut x = given.clone().move_axis(1, last);
     // A copy pays only if much of it is read.
-    if channels >= MANY_CHANNELS && x.layout.strides[last] != 1 && count >= x.len() / channels / 8 {
+    if channels > 1 && x.layout.strides[last] != 1 && count >= x.len() / channels / 8 {
         x = x.contiguous()?;
     }
     let dims: Dims = grid.dims()[..last].iter().copied().chain([channels]).collect();
@@ -66,16 +64,15 @@ fn read_points<T: Lane + Float>(
         grid.dims()[1..last].iter().product::<usize>(),
     );
     let (mut neighbours, mut writer) = (Neighbours::new(of, &axes), output.writer::<T>());
+    let mut results = vec![T::default(); POINTS.min(points.len()) * channels + LANES];
     while !points.is_empty() {
         let image = points.start / each;
         let end = points.end.min(points.start + POINTS).min((image + 1) * each);
         let neighbours = neighbours.find(&coordinates[points.start * axes.len()..end * axes.len()]);
         let origin = x.layout.offset.wrapping_add_signed(image as isize * x.layout.strides[0]);
-        let results = writer.slots((end - points.start) * channels);
-        if channels >= MANY_CHANNELS && step == 1 {
-            for (point, results) in results.chunks_exact_mut(channels).enumerate() {
-                read_pixels(neighbours, point, values, origin, results);
-            }
+        let count = end - points.start;
+        if channels > 1 && step == 1 {
+            read_pixels(neighbours, values, origin, [count, channels], &mut results);
         } else {
             for channel in 0..channels {
                 let sums =
@@ -83,40 +80,49 @@ fn read_points<T: Lane + Float>(
                 results.chunks_exact_mut(channels).zip(sums).for_each(|(pixel, sum)| pixel[channel] = sum);
             }
         }
+        writer.extend_from_slice(&results[..count * channels]);
         points.start = end;
     }
 }
 
 /// One channel at all the points. A weight of zero leaves out its element, which may be NaN.
 fn read_channel<T: Lane>(neighbours: &[Neighbour<T>], values: &[T], origin: usize) -> [T; POINTS] {
-    let (zero, last) = (T::default(), values.len().checked_sub(1).expect("the operand is not empty"));
-    dispatch!(_ => {
-        let (mut sums, mut elements) = ([zero; POINTS], [zero; POINTS]);
-        for Neighbour { offsets, weights } in neighbours {
-            // Every offset is in range. The `min` only spares a branch for each.
-            for (element, &offset) in elements.iter_mut().zip(offsets) {
-                *element = values[origin.wrapping_add_signed(offset).min(last)];
-            }
-            for point in 0..POINTS {
-                sums[point] += if weights[point] == zero { zero } else { weights[point] * elements[point] };
+    let mut sums = [T::default(); POINTS];
+    for Neighbour { offsets, weights } in neighbours {
+        for ((sum, &offset), &weight) in sums.iter_mut().zip(offsets).zip(weights) {
+            if weight != T::default() {
+                *sum += weight * values[origin.wrapping_add_signed(offset)];
             }
         }
-        sums
-    })
+    }
+    sums
 }
 
-/// All the channels at one point.
+/// As [`read_channel`], with a lane for each channel. What the spare lanes store is overwritten by the next point.
+#[inline(never)]
 fn read_pixels<T: Lane>(
     neighbours: &[Neighbour<T>],
-    point: usize,
     values: &[T],
     origin: usize,
+    [count, channels]: [usize; 2],
     results: &mut [T],
 ) {
-    dispatch!(_ => {
-        results.fill(T::default());
-        for Neighbour { offsets, weights } in neighbours {
-            add_scaled(results, &values[origin.wrapping_add_signed(offsets[point])..], weights[point]);
+    dispatch!(isa => {
+        let (zero, lanes) = (Native::<T, _>::filled(isa, T::default()), lanes::<T, _>(isa));
+        let (neighbours, values, origin, channels, results) = (neighbours, values, origin, channels, results);
+        for point in 0..count.min(POINTS) {
+            let mut first = 0;
+            while first < channels {
+                let mut sum = zero;
+                for Neighbour { offsets, weights } in neighbours {
+                    if weights[point] != T::default() {
+                        let elements = load_padded(isa, values, (origin + first).wrapping_add_signed(offsets[point]));
+                        sum = sum + zero.splat(weights[point]) * elements;
+                    }
+                }
+                sum.store(&mut results[point * channels + first..][..lanes]);
+                first += lanes;
+            }
         }
     });
 }

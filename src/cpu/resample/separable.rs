@@ -7,14 +7,15 @@ use std::ops::Range;
 
 use num_traits::Float;
 
-use super::across::{Across, Aligned, Rows, STRIP, Source, lanes, weighted_sum};
+use super::across::{Across, Rows, STRIP};
 use super::planes::Planes;
+use super::registers::{Aligned, LANES, Source, lanes, weighted_sum};
 use crate::backend::resample::taps::Taps;
 use crate::backend::resample::{Direction, Filter, Resizing};
 use crate::cpu::machine::isa::dispatch;
 use crate::cpu::machine::threads::Units;
 use crate::cpu::traversal::convert;
-use crate::dtype::{DType, with_dtype};
+use crate::dtype::{DType, Element, with_dtype};
 use crate::error::Result;
 use crate::math::{Lane, Native, Pair, Register, Vector};
 use crate::storage::{Output, Slice};
@@ -63,7 +64,7 @@ struct Job<'a, S: Source> {
     rounds_between: bool,
 }
 
-impl<'a, S: Source> Job<'a, S> {
+impl<'a, S: Source<Lane: Float>> Job<'a, S> {
     fn new(planes: &'a Planes, [mut down, across]: [Taps; 2], rounds_between: bool) -> Self {
         let mut is_used = vec![false; planes.rows];
         down.runs.iter().for_each(|run| is_used[run.start..run.end()].fill(true));
@@ -72,8 +73,9 @@ impl<'a, S: Source> Job<'a, S> {
             down.runs.iter_mut().for_each(|run| run.start = used.partition_point(|&row| row < run.start));
         }
         let len = across.runs.len() * planes.channels;
-        let across = Across::new(across.convert(Lane::narrow), planes.pixels, planes.channels);
-        Self { planes, across, used, down: down.convert(Lane::narrow), len, rounds_between }
+        let weight = |weight| Lane::narrow(if rounds_between { fixed_point(weight) } else { weight });
+        let across = Across::new::<S>(across.convert(weight), planes.pixels, planes.channels);
+        Self { planes, across, used, down: down.convert(weight), len, rounds_between }
     }
 
     /// The rows that a range of the rows of results needs. Both are counted through all the planes.
@@ -85,36 +87,36 @@ impl<'a, S: Source> Job<'a, S> {
     }
 
     fn append(&self, rows: Range<usize>, output: &mut Output<'_>) {
-        let (needed, batch, is_integer) =
-            (self.needed(&rows), self.across.batch(), output.dtype().is_integer());
+        let (needed, batch, runs) = (self.needed(&rows), self.across.batch(), &self.down.runs);
         let mut ring =
             Ring::new((self.down.reach() + batch).min(needed.len()).max(1), self.len, needed.start);
-        let (mut stage, mut scratch) = (Aligned::new(STAGED + ring.pitch), None);
-        let (stage, runs) = (stage.get(), &self.down.runs);
+        let (mut stage, mut scratch, is_direct) = (Vec::new(), None, output.dtype() == S::Lane::DTYPE);
+        let most = if is_direct { usize::MAX } else { STAGED.div_ceil(self.len) };
         let (mut plane, mut row, mut left) = (rows.start / runs.len(), rows.start % runs.len(), rows.len());
         while left > 0 {
-            let next = (plane * self.used.len() + runs[row].start, runs[row].len);
-            while ring.end < next.0 + next.1 {
+            let first = plane * self.used.len();
+            while ring.end < first + runs[row].end() {
                 self.load(batch.min(needed.end - ring.end), &mut ring, &mut scratch);
             }
-            // Takes as many rows of results as the ring has the rows for, and the stage has room for.
-            let mut staged = 0;
-            while left > 0 && staged < STAGED {
-                let count = (runs.len() - row).min(left).min((STAGED - staged).div_ceil(self.len));
-                let rows = row..row + count;
-                let done = ring.combine(&self.down, rows, plane * self.used.len(), &mut stage[staged..]);
-                (staged, left, row) = (staged + done * self.len, left - done, row + done);
-                if row == runs.len() {
-                    (plane, row) = (plane + 1, 0);
+            let count = runs[row..]
+                .iter()
+                .take(left.min(most))
+                .take_while(|run| first + run.end() <= ring.end)
+                .count();
+            let mut combine =
+                |output: &mut Output<'_>| ring.combine(&self.down, row..row + count, first, output);
+            if is_direct {
+                combine(output);
+            } else {
+                stage.resize(count * self.len, S::Lane::default());
+                Output::overwrite(&mut stage, combine);
+                if output.dtype().is_integer() {
+                    round(&mut stage, f64::NEG_INFINITY..f64::INFINITY);
                 }
-                if done < count {
-                    break;
-                }
+                convert::append(Slice::new(&stage), output);
             }
-            if is_integer {
-                round(&mut stage[..staged], f64::NEG_INFINITY..f64::INFINITY);
-            }
-            convert::append(Slice::new(&stage[..staged]), output);
+            left -= count;
+            (plane, row) = if row + count == runs.len() { (plane + 1, 0) } else { (plane, row + count) };
         }
     }
 
@@ -146,46 +148,54 @@ struct Ring<T> {
     rows: Aligned<T>,
     capacity: usize,
     len: usize,
-    /// The room for a row: whole pairs of registers.
+    /// The room for a row and one more register, in whole pairs of registers.
     pitch: usize,
     end: usize,
 }
 
 impl<T: Lane> Ring<T> {
     fn new(capacity: usize, len: usize, first: usize) -> Self {
-        let pitch = len.next_multiple_of(STRIP);
+        let pitch = (len + LANES).next_multiple_of(STRIP);
         Self { rows: Aligned::new(capacity * pitch), capacity, len, pitch, end: first }
     }
 
-    /// Writes some rows of results of the plane that starts at row `first`, end to end, and a little beyond. Stops at
-    /// one that needs a later row than it has, and returns how many it wrote.
+    /// Appends some rows of results of the plane that starts at row `first`.
     #[inline(never)]
-    fn combine(&mut self, down: &Taps<T>, rows: Range<usize>, first: usize, results: &mut [T]) -> usize {
-        let (ring, pitch, len, end, capacity) =
-            (&*self.rows.get(), self.pitch, self.len, self.end, self.capacity);
+    fn combine(&mut self, down: &Taps<T>, rows: Range<usize>, first: usize, output: &mut Output<'_>) {
+        let (ring, pitch, len, capacity) = (&*self.rows.get(), self.pitch, self.len, self.capacity);
         dispatch!(isa => {
-            let (zero, step, mut done) = (Native::<T, _>::filled(isa, T::default()), 2 * lanes::<T, _>(isa), 0);
+            let (zero, step) = (Native::<T, _>::filled(isa, T::default()), 2 * lanes::<T, _>(isa));
+            let (ring, pitch, len, mut writer) = (ring, pitch, len, output.writer::<T>());
             for run in &down.runs[rows] {
-                if first + run.end() > end {
-                    break;
-                }
                 let (weights, top) = (&down.weights[run.weights()], (first + run.start) % capacity * pitch);
-                let (results, mut column) = (&mut results[done * len..][..pitch], 0);
+                let mut column = 0;
                 while column < len {
                     let mut at = top + column;
-                    let sum = weighted_sum(Pair(zero, zero), weights, #[inline(always)] |_| {
-                        at -= if at >= ring.len() { ring.len() } else { 0 };
-                        at += pitch;
-                        Pair::load(isa, &ring[at - pitch..][..step])
+                    let sum = weighted_sum(Pair(zero, zero), weights, #[inline(always)] || {
+                        let here = if at >= ring.len() { at - ring.len() } else { at };
+                        at = here + pitch;
+                        Pair::load(isa, &ring[here..here + step])
                     });
-                    sum.store(&mut results[column..][..step]);
+                    if column + step <= len {
+                        let results = &mut [T::default(); STRIP][..step];
+                        sum.store(results);
+                        writer.extend_from_slice(results);
+                    } else {
+                        let tail = &mut [T::default(); STRIP][..step];
+                        sum.store(tail);
+                        writer.extend_from_slice(&tail[..len - column]);
+                    }
                     column += step;
                 }
-                done += 1;
             }
-            done
-        })
+        });
     }
+}
+
+/// Pillow's weights have 22 binary places, whose rounding decides which way a tie goes. Tiny weights keep their digits.
+fn fixed_point(weight: f64) -> f64 {
+    const ONE: f64 = (1 << 22) as f64;
+    if weight.abs() < 1e-4 { weight } else { (weight * ONE + 0.5f64.copysign(weight)) as i64 as f64 / ONE }
 }
 
 /// Rounds halves up, as Pillow does, and holds the values within `limits`.
