@@ -63,37 +63,64 @@ pub(super) struct Taps {
 }
 
 #[inline(always)]
+fn combined<T: Copy, F: Fold<T>, const LANES: usize>(mut totals: [T; LANES], values: &[T]) -> [T; LANES] {
+    // A counted loop, because iterators are slow in a debug build.
+    let (values, mut lane) = (&values[..LANES], 0);
+    while lane < LANES {
+        totals[lane] = F::combine(totals[lane], values[lane]);
+        lane += 1;
+    }
+    totals
+}
+
+#[inline(always)]
 fn lanes<T: Element + Copy, F: Fold<T>, const LANES: usize>(source: &[T], taps: Taps) -> [T; LANES] {
     let (mut totals, mut at) = ([F::IDENTITY; LANES], taps.first);
     for _ in 0..taps.count {
-        let values = &source[at..at + LANES];
-        // A counted loop, because iterators are slow in a debug build.
-        let mut lane = 0;
-        while lane < LANES {
-            totals[lane] = F::combine(totals[lane], values[lane]);
-            lane += 1;
-        }
+        totals = combined::<T, F, LANES>(totals, &source[at..at + LANES]);
         at += taps.step;
     }
     totals
 }
 
+/// As [`runs`], for the common windows of 2 and 3 taps, whose loops are unrolled. It leaves the elements after the last whole lanes.
+#[inline(always)]
+fn short_runs<T: Element + Copy, F: Fold<T>, const LANES: usize>(source: &[T], taps: Taps, target: &mut [T]) {
+    let target = target.as_chunks_mut::<LANES>().0;
+    let len = target.len();
+    let run = |tap: usize| &source[taps.first + tap * taps.step..].as_chunks::<LANES>().0[..len];
+    let (a, b, c) = (run(0), run(1), run(taps.count - 1));
+    for at in 0..len {
+        // Without this barrier, LLVM vectorises across the iterations, with gathers.
+        std::hint::black_box(());
+        let pair = combined::<T, F, LANES>(a[at], &b[at]);
+        target[at] = if taps.count == 2 { pair } else { combined::<T, F, LANES>(pair, &c[at]) };
+    }
+}
+
 /// Combines the taps in order.
 #[inline(always)]
-pub(super) fn in_order<T: Element + Copy, F: Fold<T>>(source: &[T], taps: Taps) -> T {
+fn in_order<T: Element + Copy, F: Fold<T>>(source: &[T], taps: Taps) -> T {
     lanes::<T, F, 1>(source, taps)[0]
 }
 
 /// Combines a long run, in several chains.
 #[inline(always)]
-pub(super) fn run<T: Element + Copy, F: Fold<T>, const LANES: usize>(source: &[T]) -> T {
+fn run<T: Element + Copy, F: Fold<T>, const LANES: usize>(source: &[T]) -> T {
     /// The most terms in a chain, for accuracy.
     const DEPTH: usize = 256;
+    // The compiler may reorder integers by itself.
+    if const { !T::DTYPE.is_float() } {
+        return source.iter().fold(F::IDENTITY, |total, &value| F::combine(total, value));
+    }
     let mut total = F::IDENTITY;
     for block in source.chunks(DEPTH * LANES) {
         let (whole, rest) = (block.len() / LANES, block.len() % LANES);
         let totals = lanes::<T, F, LANES>(block, Taps { first: 0, step: LANES, count: whole });
-        let head = in_order::<T, F>(&totals, Taps { first: 0, step: 1, count: LANES });
+        let head = in_order::<T, F>(
+            &lanes::<T, F, 4>(&totals, Taps { first: 0, step: 4, count: LANES / 4 }),
+            Taps { first: 0, step: 1, count: 4 },
+        );
         let tail = in_order::<T, F>(block, Taps { first: whole * LANES, step: 1, count: rest });
         total = F::combine(total, F::combine(head, tail));
     }
@@ -115,10 +142,37 @@ pub(super) fn runs<T: Element + Copy, F: Fold<T>, const LANES: usize>(
     }
     // The last lanes overlap those before them.
     let (mut next, last) = (0, len.saturating_sub(LANES));
+    if matches!(taps.count, 2 | 3) {
+        short_runs::<T, F, LANES>(source, taps, &mut target[..len]);
+        next = len / LANES * LANES;
+    }
     while next < len {
         let at = next.min(last);
         target[at..at + LANES].copy_from_slice(&lanes::<T, F, LANES>(source, from(at)));
         next += LANES;
+    }
+}
+
+/// Combines the same taps in each of several lines, which are `from` apart in the source and `to` apart in the target.
+#[inline(always)]
+pub(super) fn in_lines<T: Element + Copy, F: Fold<T>, const LANES: usize>(
+    source: &[T],
+    taps: Taps,
+    lines: usize,
+    [from, to]: [usize; 2],
+    target: &mut [T],
+) {
+    let in_line = |line: usize| Taps { first: taps.first + line * from, ..taps };
+    match taps.count {
+        2 => (0..lines).for_each(|line| {
+            target[line * to] = in_order::<T, F>(source, Taps { count: 2, ..in_line(line) })
+        }),
+        count if taps.step == 1 && count >= 2 * LANES => {
+            for line in 0..lines {
+                target[line * to] = run::<T, F, LANES>(&source[in_line(line).first..][..count]);
+            }
+        }
+        _ => (0..lines).for_each(|line| target[line * to] = in_order::<T, F>(source, in_line(line))),
     }
 }
 

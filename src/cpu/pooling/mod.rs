@@ -26,9 +26,22 @@ use crate::error::Result;
 use crate::math::Lane;
 use crate::storage::Output;
 
+/// Rows up to this long fill registers poorly, so their winners are found across the channels, on a transposed copy.
+const NARROW: usize = 24;
+
 pub(super) fn run(op: PoolOp, inputs: &[&Array<Cpu>]) -> Result<Outputs<Cpu>> {
     // The order of the last operand's elements in memory becomes the result's.
     let (first, planes) = (inputs[0], Planes::of(inputs[inputs.len() - 1]));
+    if let PoolOp::MaxBackward(axes) = op
+        && planes.inner == 1
+        && let &[batch, channels @ (8..), .., 0..=NARROW] = inputs[1].dims()
+    {
+        let planes = Planes { count: batch, inner: channels };
+        let scatter = |output: &mut Output<'_>| winners::scatter(operands(inputs), planes, &axes, output);
+        return Ok(smallvec![
+            planes.build(first.dtype, op.result_dims(first.dims()), scatter)?.contiguous()?
+        ]);
+    }
     let result = planes.build(first.dtype, op.result_dims(first.dims()), |output| match op {
         PoolOp::Max(axes) => max(first, planes, &axes, output),
         PoolOp::Mean(axes, counted) => mean(Direction::Forward, first, planes, (&axes, &counted), output),

@@ -47,36 +47,57 @@ fn widest<T: Element>(body: impl FnOnce()) {
     }
 }
 
+/// [`fold::runs`], on the best instruction set.
 #[inline(never)]
-fn merge<T: Element + Copy, F: Fold<T>>(target: &mut [T], source: &[T]) {
-    vectorized::<256, _>(
+fn long_runs<T: Element + Copy, F: Fold<T>, const LANES: usize>(
+    source: &[T],
+    taps: Taps,
+    len: usize,
+    target: &mut [T],
+) {
+    widest::<T>(
         #[inline(always)]
-        || fold::merge::<T, F>(target, source),
+        || fold::runs::<T, F, LANES>(source, taps, len, target),
     );
 }
 
-/// Combines the runs at the taps, from the totals of 1, 2, 4 and more of them.
-fn by_doubling<T: Element + Copy, F: Fold<T>>(
+/// As [`long_runs`], from the totals of 2, 4 and more taps. A maximum may take a tap twice, so it needs only the last of those.
+fn by_doubling<T: Element + Copy, F: Fold<T>, const LANES: usize>(
     source: &[T],
-    taps: Taps,
+    Taps { mut first, mut step, mut count }: Taps,
+    len: usize,
     target: &mut [T],
     [level, next]: [&mut Vec<T>; 2],
 ) {
-    let Taps { mut first, mut step, mut count } = taps;
-    target.fill(F::IDENTITY);
+    let (reach, mut level_len) = ((count - 1) * step, source.len());
+    if F::IS_LINEAR {
+        target.fill(F::IDENTITY);
+    }
     source.clone_into(level);
     loop {
-        if count % 2 == 1 {
-            merge::<T, F>(target, &level[first..]);
+        if F::IS_LINEAR && count % 2 == 1 {
+            vectorized::<256, _>(
+                #[inline(always)]
+                || fold::merge::<T, F>(&mut target[..len], &level[first..]),
+            );
             first += step;
         }
         if count == 1 {
-            return;
+            break;
         }
-        level[..level.len() - step].clone_into(next);
-        merge::<T, F>(next, &level[step..]);
+        level_len -= step;
+        long_runs::<T, F, LANES>(
+            level,
+            Taps { first: 0, step, count: 2 },
+            level_len,
+            scratch(next, level_len + LANES),
+        );
         std::mem::swap(level, next);
         (step, count) = (2 * step, count / 2);
+    }
+    if !F::IS_LINEAR {
+        let last = reach - (source.len() - level_len);
+        long_runs::<T, F, LANES>(level, Taps { first: 0, step: last, count: 2 }, len, target);
     }
 }
 
@@ -151,28 +172,36 @@ impl Pass {
         target: &mut [T],
     ) {
         let Self { slide, inner, .. } = *self;
-        let after = |window: usize| if window == skipped.start { skipped.end } else { window };
+        let Range { start, end } = skipped;
+        let after = move |window: usize| if window == start { end } else { window };
         if after(0) == slide.output {
             return;
         }
+        let interior = slide.interior();
         widest::<T>(
             #[inline(always)]
-            || {
-                for line in 0..lines {
+            move || {
+                // Local copies stay in registers.
+                let (slide, inner, source, target) = (slide, inner, source, target);
+                let (from, to) = (slide.input * inner, slide.output * inner);
+                // Single elements overwrite nothing, so one window is taken in all the lines together.
+                let (passes, lines_each) = if inner == 1 { (1, lines) } else { (lines, 1) };
+                for line in 0..passes {
                     let mut window = after(0);
                     while window < slide.output {
-                        let ((position, count), at) =
-                            (slide.taps(window), (line * slide.output + window) * inner);
-                        let first = (line * slide.input + position) * inner;
-                        // A dilation that is longer than the input could overflow here.
-                        let taps =
-                            Taps { first, step: if count > 1 { slide.dilation * inner } else { 0 }, count };
-                        if inner > 1 {
-                            fold::runs::<T, F, LANES>(source, taps, inner, &mut target[at..]);
-                        } else if taps.step == 1 && count >= 2 * LANES {
-                            target[at] = fold::run::<T, F, LANES>(&source[first..first + count]);
+                        let (position, count) = if interior.contains(&window) {
+                            (slide.position(window, 0) as usize, slide.size)
                         } else {
-                            target[at] = fold::in_order::<T, F>(source, taps);
+                            slide.taps(window)
+                        };
+                        // A dilation that is longer than the input could overflow here.
+                        let step = if count > 1 { slide.dilation * inner } else { 0 };
+                        let taps = Taps { first: line * from + position * inner, step, count };
+                        let target = &mut target[line * to + window * inner..];
+                        if inner > 1 {
+                            fold::runs::<T, F, LANES>(source, taps, inner, target);
+                        } else {
+                            fold::in_lines::<T, F, LANES>(source, taps, lines_each, [from, to], target);
                         }
                         window = after(window + 1);
                     }
@@ -194,12 +223,9 @@ impl Pass {
         let (len, taps) = (whole - slide.reach() * inner, Taps { first: 0, step, count: slide.size });
         let dense = scratch(dense, len + LANES);
         if slide.size > FEW_TAPS {
-            by_doubling::<T, F>(&source[..whole], taps, &mut dense[..len], [level, next]);
+            by_doubling::<T, F, LANES>(&source[..whole], taps, len, dense, [level, next]);
         } else {
-            widest::<T>(
-                #[inline(always)]
-                || fold::runs::<T, F, LANES>(source, taps, len, dense),
-            );
+            long_runs::<T, F, LANES>(source, taps, len, dense);
         }
         let origin = [slide.position(windows.start, 0) as usize * inner, windows.start * inner, 0];
         let mut nest = Nest { axes: Axes::new(), origin };

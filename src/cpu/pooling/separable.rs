@@ -49,8 +49,21 @@ struct Buffers<T> {
     spare: [Vec<T>; 3],
 }
 
+/// Joins the last axes, as far as the window covers each exactly, as in global pooling.
+fn merged(mut axes: WindowAxes) -> WindowAxes {
+    let whole = |len| WindowAxis { input: len, size: len, ..WindowAxis::UNIT };
+    for _ in 0..2 {
+        let [depth, height, width] = axes;
+        if [height, width] == [whole(height.input), whole(width.input)] {
+            axes = [WindowAxis::UNIT, depth, whole(height.input * width.input)];
+        }
+    }
+    axes
+}
+
 impl Separable {
     pub fn new(direction: Direction, planes: Planes, axes: &WindowAxes) -> Self {
+        let axes = merged(*axes);
         let (inputs, outputs) = (axes.map(|axis| axis.input), axes.map(|axis| axis.output));
         // The last axis is the slowest to reduce, so it is taken where there are the fewest rows.
         let (sources, targets, mut order) = match direction {

@@ -56,7 +56,7 @@ impl Taps {
             (Native::<T, I>::LEN, self.axes.iter().map(|(count, step)| (count - 1) * step).sum::<usize>());
         for at in (0..len).step_by(lanes) {
             let x = &x[self.first + at..];
-            // A branch is seldom taken in a long window, and the last windows have no room for a register.
+            // A lone window would use one lane, and the last windows have no room for a register.
             if (len == 1 && self.axes[2].0 >= WIDEST) || reach + lanes > x.len() {
                 (0..lanes.min(len - at)).for_each(|lane| found[at + lane] = self.search_one(&x[lane..]));
                 continue;
@@ -78,11 +78,22 @@ impl Taps {
 
     #[inline(never)]
     fn search_one<T: Lane>(&self, x: &[T]) -> T {
-        let (mut best, mut place) = (x[0].widen(), 0);
-        self.for_each(|distance| {
-            let value = x[distance].widen();
-            if value > best || value.is_nan() {
-                (best, place) = (value, distance);
+        let ([depth, height, (count, step)], mut best, mut place) = (self.axes, x[0], 0);
+        let (runs, len) = if step == 1 { ((1, 0), count) } else { ((count, step), 1) };
+        Self { axes: [depth, height, runs], ..*self }.for_each(|start| {
+            for (number, part) in x[start..start + len].chunks(WIDEST).enumerate() {
+                // Most parts of a long window hold no winner, and this test vectorises.
+                if part
+                    .as_array::<WIDEST>()
+                    .is_some_and(|part| part.iter().fold(true, |all, &value| all & (value <= best)))
+                {
+                    continue;
+                }
+                for (at, &value) in part.iter().enumerate() {
+                    if value > best || value.widen().is_nan() {
+                        (best, place) = (value, start + number * WIDEST + at);
+                    }
+                }
             }
         });
         T::with_bits(place as u64)
