@@ -35,7 +35,9 @@ def apply(case: Case, x: Tensor, other: Tensor) -> Tensor:
         mode = {"linear": ["linear", "bilinear", "trilinear"][axes - 1], "cubic": "bicubic"}
         mode |= {"nearest": "nearest-exact", "legacy_nearest": "nearest", "area": "area"}
         corners = case["align_corners"] or None
-        return F.interpolate(x, case["size"], None, mode[case["filter"]], corners, antialias=case["antialias"])
+        return F.interpolate(
+            x, case["size"], None, mode[case["filter"]], corners, antialias=case["antialias"]
+        )
     if case["op"] == "adaptive":
         return getattr(F, f"adaptive_avg_pool{len(case['size'])}d")(x, case["size"])
     if case["op"] == "grid_sample":
@@ -76,7 +78,9 @@ def record(case: Case) -> Case:
 
 
 def resizings(rng: random.Random) -> Iterator[Case]:
-    plain = [(name, False, False, axes) for name in ["nearest", "legacy_nearest", "area"] for axes in [1, 2, 3]]
+    plain = [
+        (name, False, False, axes) for name in ["nearest", "legacy_nearest", "area"] for axes in [1, 2, 3]
+    ]
     flat = itertools.product(["linear", "cubic"], [False, True], [False, True], [2, 2])
     others = itertools.product(["linear"], [False], [False, True], [1, 3])
     for name, antialias, corners, axes in [*plain, *flat, *others] * 3:
@@ -85,7 +89,12 @@ def resizings(rng: random.Random) -> Iterator[Case]:
         settings = {"filter": name, "antialias": antialias, "align_corners": corners}
         yield {"op": "resize", "x": x, "other": [1], "size": rng.choices(lengths, k=axes)} | settings
     cubic = {"op": "resize", "other": [1], "filter": "cubic", "antialias": False, "align_corners": False}
-    for x, size in [([0, 3, 4, 5], [2, 7]), ([1, 19, 5, 6], [7, 3]), ([1, 1, 90, 2], [2, 70]), ([1, 2, 9, 45], [27, 15])]:
+    for x, size in [
+        ([0, 3, 4, 5], [2, 7]),
+        ([1, 19, 5, 6], [7, 3]),
+        ([1, 1, 90, 2], [2, 70]),
+        ([1, 2, 9, 45], [27, 15]),
+    ]:
         yield cubic | {"x": x, "size": size}
     for size in [[1], [4], [13], [1, 1], [3, 5], [1, 4], [1, 1, 1], [2, 7, 3]]:
         yield {"op": "adaptive", "x": [2, 3, *[9, 7, 5][: len(size)]], "other": [1], "size": size}
@@ -104,7 +113,16 @@ def samplings(rng: random.Random) -> Iterator[Case]:
 
 
 def normalisations() -> Iterator[Case]:
-    shapes = [[5, 6], [2, 6, 7], [3, 4, 5, 7], [2, 6, 2, 3, 3], [1, 3, 23, 29], [2, 130, 3], [3, 1, 9], [0, 4, 3]]
+    shapes = [
+        [5, 6],
+        [2, 6, 7],
+        [3, 4, 5, 7],
+        [2, 6, 2, 3, 3],
+        [1, 3, 23, 29],
+        [2, 130, 3],
+        [3, 1, 9],
+        [0, 4, 3],
+    ]
     for x, offset in zip(shapes * 2, [0.0] * len(shapes) + [5.0] * len(shapes), strict=True):
         case = {"x": x, "other": [4, x[1]], "offset": offset}
         yield {"op": "batch_norm"} | case

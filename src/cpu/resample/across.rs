@@ -1,19 +1,10 @@
 //! Resizing along rows: a pixel at a time, or a strip of rows at a time. The two give the same bits.
 
-use super::registers::{Aligned, LANES, Source, lanes, load_padded, transposed, weighted_sum};
+use super::registers::{Aligned, LANES, Source, lanes, load_padded, weighted_sum, weighted_sums};
+use super::strips::{STRIP, padded_block, store_rows, transpose_block};
 use crate::backend::resample::taps::Taps;
 use crate::cpu::machine::isa::dispatch;
-use crate::cpu::machine::prefetch::prefetch_near;
 use crate::math::{Isa, Lane, Native, Pair, Register, Vector};
-
-/// The most rows that are resized together.
-pub(super) const STRIP: usize = 2 * LANES;
-
-/// The most columns that one transpose takes.
-const BLOCK: usize = 4 * LANES;
-
-/// How many bytes ahead each row of a strip is prefetched. The processor does not follow so many rows by itself.
-const AHEAD: usize = 192;
 
 /// The resizing of rows of `pixels` times `channels` elements.
 pub(super) struct Across<T> {
@@ -57,7 +48,7 @@ impl<T: Lane> Across<T> {
         if self.channels >= LANES || by_pixels < in_a_strip {
             return dispatch!(isa => self.each_pixel(isa, rows));
         }
-        let columns = scratch.get_or_insert_with(|| Aligned::new(self.window * STRIP)).get();
+        let columns = scratch.get_or_insert_with(|| Aligned::new((self.window + 2) * STRIP)).get();
         dispatch!(isa => {
             let height = 2 * lanes::<T, _>(isa);
             for (starts, places) in rows.starts.chunks(height).zip(rows.places.chunks(height)) {
@@ -96,17 +87,18 @@ impl<T: Lane> Across<T> {
         }
     }
 
-    /// Gives each row a lane of two registers. Columns are transposed into the ring `columns` as the taps reach them.
+    /// Gives each row a lane of two registers. Columns are transposed into the ring `columns` as the taps reach them. Its
+    /// first two are repeated after its end, so that a pixel of three channels never wraps around.
     #[inline(always)]
     fn strip<S: Source<Lane = T>, I: Isa>(&self, isa: I, rows: Rows<'_, S>, columns: &mut [T]) {
         let (lanes, channels, zero) =
             (lanes::<T, I>(isa), self.channels, Native::<T, I>::filled(isa, T::default()));
-        let (height, block) = (2 * lanes, S::PACKED * lanes);
-        let (columns, wrap) = (&mut columns[..self.window * height], self.window * height - height);
+        let (height, block, wrap) = (2 * lanes, S::PACKED * lanes, self.window - 1);
         let mut starts = [rows.starts[0]; STRIP];
         starts[..rows.starts.len()].copy_from_slice(rows.starts);
         let room = rows.values.len() - rows.starts.iter().max().unwrap_or(&0);
-        let (mut sums, mut loaded, mut done) = ([[zero; LANES]; 2], 0, 0);
+        // The results so far, of which the last `waiting` are in `sums`.
+        let (mut sums, mut loaded, mut done, mut waiting) = ([Pair(zero, zero); LANES + 2], 0, 0, 0);
         let total = self.taps.runs.len() * channels;
         for run in &self.taps.runs {
             while loaded < run.end() * channels {
@@ -121,74 +113,56 @@ impl<T: Lane> Across<T> {
                     isa,
                     values,
                     starts,
-                    &mut columns[(loaded * height) & wrap..][..block * height],
+                    &mut columns[(loaded & wrap) * height..][..block * height],
                 );
+                if loaded & wrap == 0 {
+                    columns.copy_within(..2 * height, self.window * height);
+                }
                 loaded += block;
             }
-            let weights = &self.taps.weights[run.weights()];
-            for first in run.start * channels..(run.start + 1) * channels {
-                let (mut at, step) = (first * height, channels * height);
-                let sum = weighted_sum(
-                    Pair(zero, zero),
-                    weights,
-                    #[inline(always)]
-                    || {
-                        let column = at & wrap;
-                        at += step;
-                        Pair::load(isa, &columns[column..column + height])
-                    },
-                );
-                (sums[0][done % lanes], sums[1][done % lanes]) = (sum.0, sum.1);
-                done += 1;
-                if done % lanes == 0 || done == total {
-                    let column = (done - 1) / lanes * lanes;
-                    for (&square, places) in sums.iter().zip(rows.places.chunks(lanes)) {
-                        let square = transposed(square);
-                        for row in 0..lanes {
-                            if let Some(place) = places.get(row) {
-                                square[row].store(&mut rows.results[place + column..][..lanes]);
-                            }
-                        }
-                    }
+            let (weights, mut first) = (&self.taps.weights[run.weights()], run.start * channels);
+            while first < (run.start + 1) * channels {
+                let count = if channels == 3 && lanes >= 4 {
+                    sums[waiting..][..3]
+                        .copy_from_slice(&self.sum_columns::<3, I>(isa, columns, first, weights));
+                    3
+                } else {
+                    sums[waiting] = self.sum_columns::<1, I>(isa, columns, first, weights)[0];
+                    1
+                };
+                (first, done, waiting) = (first + count, done + count, waiting + count);
+                while waiting >= lanes || (waiting > 0 && done == total) {
+                    store_rows(&sums, &mut rows.results[done - waiting..], rows.places);
+                    (sums[0], sums[1], waiting) =
+                        (sums[lanes], sums[lanes + 1], waiting.saturating_sub(lanes));
                 }
             }
         }
     }
-}
 
-/// A copy of the start of each row, for the end of the buffer, where a whole register cannot be read; and where those start.
-#[cold]
-fn padded_block<S: Source>(values: &[S], starts: &[usize; STRIP]) -> ([[S; BLOCK]; STRIP], [usize; STRIP]) {
-    let mut rows = [[S::default(); BLOCK]; STRIP];
-    for (row, &start) in rows.iter_mut().zip(starts) {
-        let len = BLOCK.min(values.len() - start);
-        row[..len].copy_from_slice(&values[start..][..len]);
-    }
-    (rows, std::array::from_fn(|row| row * BLOCK))
-}
-
-/// Reads one register from each row, and writes the columns that it holds. Bytes are transposed four to a lane.
-#[inline(always)]
-fn transpose_block<S: Source, I: Isa>(
-    isa: I,
-    values: &[S],
-    starts: &[usize; STRIP],
-    columns: &mut [S::Lane],
-) {
-    let lanes = lanes::<S::Lane, I>(isa);
-    for half in 0..2 {
-        let mut square = [Native::<S::Lane, I>::filled(isa, Default::default()); LANES];
-        for row in 0..lanes {
-            let elements = &values[starts[half * lanes + row]..][..S::PACKED * lanes];
-            prefetch_near(elements.as_ptr().wrapping_byte_add(AHEAD));
-            square[row] = S::load_packed(isa, elements);
-        }
-        let square = transposed(square);
-        for word in 0..lanes {
-            for which in 0..S::PACKED {
-                let column = word * S::PACKED + which;
-                S::unpack(square[word], which).store(&mut columns[(2 * column + half) * lanes..][..lanes]);
-            }
-        }
+    /// The results of `N` neighbouring channels, whose first taps are at the columns from `first`.
+    #[inline(always)]
+    fn sum_columns<const N: usize, I: Isa>(
+        &self,
+        isa: I,
+        columns: &[T],
+        first: usize,
+        weights: &[T],
+    ) -> [Pair<Native<T, I>>; N] {
+        let (zero, height) = (Native::<T, I>::filled(isa, T::default()), 2 * lanes::<T, I>(isa));
+        let (mut at, step, wrap) = (first * height, self.channels * height, (self.window - 1) * height);
+        weighted_sums(
+            Pair(zero, zero),
+            weights,
+            #[inline(always)]
+            || {
+                let (pixel, mut loaded) = (&columns[at & wrap..][..N * height], [Pair(zero, zero); N]);
+                for k in 0..N {
+                    loaded[k] = Pair::load(isa, &pixel[k * height..][..height]);
+                }
+                at += step;
+                loaded
+            },
+        )
     }
 }

@@ -7,6 +7,7 @@ mod planes;
 mod registers;
 mod sample;
 mod separable;
+mod strips;
 
 use smallvec::smallvec;
 

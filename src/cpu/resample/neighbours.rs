@@ -47,8 +47,11 @@ impl<'a, T: Lane + Float> Neighbours<'a, T> {
     pub(super) fn find(&mut self, points: &[T]) -> &[Neighbour<T>] {
         let (mut coordinates, mut count) = ([T::default(); POINTS], 1);
         for (which, &axis) in self.axes.iter().enumerate() {
-            let points = points.chunks_exact(self.axes.len());
-            coordinates.iter_mut().zip(points).for_each(|(coordinate, point)| *coordinate = point[which]);
+            if self.axes.len() == 2 {
+                pick::<T, 2>(points, which, &mut coordinates);
+            } else {
+                pick::<T, 3>(points, which, &mut coordinates);
+            }
             let found = if which == 0 { &mut self.all[..self.along.len()] } else { &mut self.along };
             along_axis(self.of, self.of.derivatives[which], axis, &coordinates, found);
             if which > 0 {
@@ -58,6 +61,14 @@ impl<'a, T: Lane + Float> Neighbours<'a, T> {
         }
         &self.all
     }
+}
+
+/// One coordinate of each point. With `N` a constant, the loop vectorises.
+fn pick<T: Lane, const N: usize>(points: &[T], which: usize, coordinates: &mut [T; POINTS]) {
+    coordinates
+        .iter_mut()
+        .zip(points.as_chunks::<N>().0)
+        .for_each(|(coordinate, point)| *coordinate = point[which]);
 }
 
 /// Replaces the first `count` neighbours with each of them moved by each of `along`.
@@ -94,6 +105,7 @@ fn along_axis<T: Lane + Float>(
     for _ in 0..derivatives {
         polynomials = polynomials.map(|[_, b, c, d]| [b, 2.0 * c, 3.0 * d, 0.0]);
     }
+    let polynomials = polynomials.map(|terms| terms.map(T::narrow));
     let mut places = [[T::default(); POINTS]; 4];
     dispatch!(isa => {
         let lanes = lanes::<T, _>(isa);
@@ -102,13 +114,14 @@ fn along_axis<T: Lane + Float>(
             let (position, slope) = edges.position(of, coordinate);
             let base = if of.interpolation == Interpolation::Nearest { position.round_ties_even() } else { position.floor() };
             let (past, mut factor) = (position - base, position.constant(1.0));
+            let base = base - base.splat(T::POSITIONS[of.interpolation.lead()]);
             for _ in 0..derivatives {
                 factor = factor * slope;
             }
             for (k, neighbour) in found.iter_mut().enumerate() {
                 let [a, b, c, d] = polynomials[k];
-                let mut weight = (((past * d + c) * past + b) * past + a) * factor;
-                let mut place = base + (k as f64 - of.interpolation.lead() as f64);
+                let mut weight = (((past * past.splat(d) + past.splat(c)) * past + past.splat(b)) * past + past.splat(a)) * factor;
+                let mut place = base + base.splat(T::POSITIONS[k]);
                 match of.outside {
                     Outside::Zeros => weight = weight.only(!place.below(0.0) & !place.above(edges.last)),
                     Outside::Border => {}

@@ -103,24 +103,48 @@ impl<T: Lane> Aligned<T> {
     }
 }
 
-/// The sum of each weight times the element that `next` gives. A long one has four chains, to hide their latency.
+/// The sum of each weight times the element that `next` gives.
 #[inline(always)]
-pub(super) fn weighted_sum<V: Vector>(zero: V, mut weights: &[V::Lane], mut next: impl FnMut() -> V) -> V {
-    let mut sum = zero;
+pub(super) fn weighted_sum<V: Vector>(zero: V, weights: &[V::Lane], mut next: impl FnMut() -> V) -> V {
+    weighted_sums(
+        zero,
+        weights,
+        #[inline(always)]
+        || [next()],
+    )[0]
+}
+
+/// Several sums with the same weights. Long ones have two chains each, to hide their latency.
+#[inline(always)]
+pub(super) fn weighted_sums<V: Vector, const N: usize>(
+    zero: V,
+    mut weights: &[V::Lane],
+    mut next: impl FnMut() -> [V; N],
+) -> [V; N] {
+    let mut sums = [zero; N];
     if weights.len() >= 8 {
-        let mut chains = [zero; 4];
-        while let Some((four, rest)) = weights.split_first_chunk::<4>() {
-            for k in 0..4 {
-                chains[k] = next().mul_add(zero.splat(four[k]), chains[k]);
-            }
+        let mut odd = sums;
+        while let [first, second, rest @ ..] = weights {
+            sums = mul_add(next(), zero.splat(*first), sums);
+            odd = mul_add(next(), zero.splat(*second), odd);
             weights = rest;
         }
-        sum = (chains[0] + chains[1]) + (chains[2] + chains[3]);
+        for k in 0..N {
+            sums[k] = sums[k] + odd[k];
+        }
     }
     while let [weight, rest @ ..] = weights {
-        (sum, weights) = (next().mul_add(zero.splat(*weight), sum), rest);
+        (sums, weights) = (mul_add(next(), zero.splat(*weight), sums), rest);
     }
-    sum
+    sums
+}
+
+#[inline(always)]
+fn mul_add<V: Vector, const N: usize>(elements: [V; N], weight: V, mut sums: [V; N]) -> [V; N] {
+    for k in 0..N {
+        sums[k] = elements[k].mul_add(weight, sums[k]);
+    }
+    sums
 }
 
 /// Transposes the first `V::LEN` registers, by a perfect shuffle for each bit of a lane's number.

@@ -7,9 +7,10 @@ use std::ops::Range;
 
 use num_traits::Float;
 
-use super::across::{Across, Rows, STRIP};
+use super::across::{Across, Rows};
 use super::planes::Planes;
 use super::registers::{Aligned, LANES, Source, lanes, weighted_sum};
+use super::strips::STRIP;
 use crate::backend::resample::taps::Taps;
 use crate::backend::resample::{Direction, Filter, Resizing};
 use crate::cpu::machine::isa::dispatch;
