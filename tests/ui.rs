@@ -19,10 +19,11 @@ fn files(extension: &str) -> Vec<PathBuf> {
 #[test]
 fn each_mistake_is_one_short_error_on_the_users_line() {
     let cases = trybuild::TestCases::new();
-    // The ops in `spectral` need the feature `linalg`, and those in `tables` need `csv`.
+    // The ops in `spectral` need the feature `linalg`, those in `tables` need `csv`, and those in `signals` need `fft`.
     let mut paths = files("rs");
     paths.retain(|path| cfg!(feature = "linalg") || !path.starts_with("ui-tests/spectral"));
     paths.retain(|path| cfg!(feature = "csv") || !path.starts_with("ui-tests/tables"));
+    paths.retain(|path| cfg!(feature = "fft") || !path.starts_with("ui-tests/signals"));
     paths.iter().for_each(|path| cases.compile_fail(path));
     drop(cases); // This runs them.
 

@@ -24,7 +24,7 @@ fn turned<V: Vector>(a: Split<V>, b: Split<V>) -> [Split<V>; 2] {
 }
 
 #[inline(always)]
-pub(super) fn times<V: Vector>(a: Split<V>, factor: [V::Lane; 2]) -> Split<V> {
+pub(super) fn times<V: Vector>(a: Split<V>, factor: &[V::Lane; 2]) -> Split<V> {
     let (re, im) = (a[0].splat(factor[0]), a[0].splat(factor[1]));
     [a[0].mul_add(re, -(a[1] * im)), a[0].mul_add(im, a[1] * re)]
 }
@@ -133,7 +133,7 @@ impl<T: Lane> Pass<T> {
                 }
                 if j != 0 {
                     for k in 1..R {
-                        x[k] = times(x[k], twiddles[k]);
+                        x[k] = times(x[k], &twiddles[k]);
                     }
                 }
                 for k in 0..R {

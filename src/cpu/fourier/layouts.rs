@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::batch::{Batch, Plan};
+use super::batch::{Batch, MOST_LANES, Plan};
 use super::{COST, cache};
 use crate::backend::fourier::FourierOp;
 use crate::backend::{Array, Cpu};
@@ -13,9 +13,6 @@ use crate::dtype::{DType, with_dtype};
 use crate::error::Result;
 use crate::math::{Isa, Lane, Native, Register, Vector};
 use crate::storage::{Output, Slice, parts_mut};
-
-/// The lanes of the widest register.
-const MOST_LANES: usize = 16;
 
 fn parts_in(dtype: DType) -> usize {
     1 + usize::from(dtype.is_complex())
@@ -64,7 +61,15 @@ fn transpose<V: Register>(square: &mut [V; MOST_LANES]) {
     }
 }
 
-/// Transforms up to a register's lanes of rows. A square at the end of the rows runs on into the next ones.
+/// Where the squares of rows of `width` start. The last overlaps its neighbour. If the rows are shorter than a
+/// register, the one square runs on into the next rows.
+#[inline(always)]
+fn squares(width: usize, lanes: usize) -> impl Iterator<Item = usize> {
+    (0..width.div_ceil(lanes)).map(move |index| (index * lanes).min(width.saturating_sub(lanes)))
+}
+
+/// Transforms the first rows of `source`, one for each lane, or as many as it has. What it writes past those rows of
+/// `target` is for the next call to replace.
 #[cfg_attr(not(unoptimised), inline(always))]
 fn transform_rows<T: Lane, I: Isa>(
     isa: I,
@@ -72,24 +77,45 @@ fn transform_rows<T: Lane, I: Isa>(
     (source, width): (&[T], usize),
     (target, result_width): (&mut [T], usize),
 ) {
-    let lanes = Native::<T, I>::LEN;
-    let mut square = [Native::<T, I>::filled(isa, T::default()); MOST_LANES];
-    for (column, slots) in (0..width).step_by(lanes).zip(batch.operand().chunks_exact_mut(lanes)) {
+    let (lanes, operand) = (Native::<T, I>::LEN, batch.operand());
+    let blank = [Native::<T, I>::filled(isa, T::default()); MOST_LANES];
+    // A square that the slice does not hold goes by way of this.
+    let mut spare = [T::default(); MOST_LANES * MOST_LANES];
+    for column in squares(width, lanes) {
+        // The processor does not foresee the next rows, since these are not read in order.
+        prefetch(source.as_ptr().wrapping_add(lanes * (width + column)), lanes * lanes);
+        let (mut square, mut rows, mut stride) = (blank, &source[column..], width);
+        if rows.len() < (lanes - 1) * width + lanes {
+            for row in 0..lanes {
+                write(read::<Native<T, I>>(isa, rows, row * width), &mut spare, row * lanes);
+            }
+            (rows, stride) = (&spare, lanes);
+        }
         for row in 0..lanes {
-            square[row] = read(isa, source, row * width + column);
+            square[row] = Vector::load(isa, &rows[row * stride..row * stride + lanes]);
         }
         transpose(&mut square);
-        slots.copy_from_slice(&square[..lanes]);
+        let slots = &mut operand[column..column + lanes];
+        for k in 0..lanes {
+            slots[k] = square[k];
+        }
     }
     let results = batch.run();
-    // The last square goes first, so that what it writes past the ends of the rows is replaced.
-    let squares = result_width.div_ceil(lanes);
-    for index in 0..squares {
-        let column = lanes * if index == 0 { squares - 1 } else { index - 1 };
-        square[..lanes].copy_from_slice(&results[column..column + lanes]);
+    for column in squares(result_width, lanes) {
+        prefetch(target.as_ptr().wrapping_add(lanes * (result_width + column)), lanes * lanes);
+        let mut square = blank;
+        for k in 0..lanes {
+            square[k] = results.get(column + k);
+        }
         transpose(&mut square);
+        let fits = target.len() >= column + (lanes - 1) * result_width + lanes;
+        let (rows, stride) =
+            if fits { (&mut target[column..], result_width) } else { (&mut spare[..], lanes) };
         for row in 0..lanes {
-            write(square[row], target, row * result_width + column);
+            square[row].store(&mut rows[row * stride..row * stride + lanes]);
+        }
+        for row in 0..if fits { 0 } else { lanes } {
+            write(read::<Native<T, I>>(isa, &spare, row * lanes), target, column + row * result_width);
         }
     }
 }
@@ -116,12 +142,13 @@ pub(super) fn rows<T: Lane, I: Isa>(
                 let rows = group.min(end - first);
                 reader.read(first * len..(first + rows) * len, dtypes[0], &mut |source| {
                     append(output, rows * result_len, &mut |target| {
-                        let batches =
-                            parts(source).chunks(lanes * width).zip(target.chunks_mut(lanes * result_width));
+                        let source = parts(source);
                         isa.enable(
                             #[inline(always)]
                             || {
-                                for (source, target) in batches {
+                                for row in (0..rows).step_by(lanes) {
+                                    let (source, target) =
+                                        (&source[row * width..], &mut target[row * result_width..]);
                                     transform_rows(isa, &mut batch, (source, width), (target, result_width));
                                 }
                             },
@@ -173,11 +200,12 @@ impl<T: Lane> Panel<'_, T> {
                     }
                     let results = batch.run();
                     for (row, target) in target.iter_mut().enumerate() {
+                        prefetch(target.as_ptr().wrapping_add((column + lanes) * sizes[1]), lanes * sizes[1]);
                         if sizes[1] == 1 {
-                            write(results[row], target, column);
+                            write(results.get(row), target, column);
                             continue;
                         }
-                        let (low, high) = results[2 * row].interleave(results[2 * row + 1]);
+                        let (low, high) = results.get(2 * row).interleave(results.get(2 * row + 1));
                         write(low, target, 2 * column);
                         write(high, target, 2 * column + lanes);
                     }

@@ -15,7 +15,7 @@ use crate::storage::Span;
 use crate::tensor::Tensor;
 
 /// Up to this length, a product with the transform's matrix is faster.
-const LONGEST_PRODUCT: usize = 128;
+const LONGEST_PRODUCT: usize = 64;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Direction {

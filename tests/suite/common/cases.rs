@@ -50,7 +50,7 @@ pub fn cases_in(file: &str) -> Vec<Case> {
     let text = text!(
         "conformance/display.jsonl" "conformance/files/index.jsonl" "conformance/literals.jsonl" "conformance/ops.jsonl"
         "conformance/unary_exact.jsonl" "conformance/unary_tfjs.jsonl" "gradients/torch.jsonl" "unary/complex.jsonl"
-        "unary/complex_edges.jsonl" "linalg/recorded.jsonl" "scientific/recorded.jsonl"
+        "unary/complex_edges.jsonl" "linalg/recorded.jsonl" "scientific/recorded.jsonl" "signals/recorded.jsonl"
     );
     let cases: Vec<Case> = text.lines().map(|line| Case(serde_json::from_str(line).unwrap())).collect();
     assert!(!cases.is_empty(), "{file} has no cases");

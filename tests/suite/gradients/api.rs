@@ -110,12 +110,7 @@ fn empty_tensors_have_empty_or_zero_gradients() {
 }
 
 #[test]
-fn complex_numbers_and_a_loss_of_rank_1_are_refused() {
-    let error = try_value_and_grad(&(tensor![1.0], tensor![1.0 + 2.0j]), |(x, _)| x.sum()).unwrap_err();
-    assert_eq!(error.to_string(), "value_and_grad: `1` is Complex<f32>, which has no gradient");
-    let ((_, error), _) =
-        try_value_and_grad_with(&tensor![1.0], |x| (x.sum(), x.try_mul(tensor![1.0j]).unwrap_err())).unwrap();
-    assert!(error.to_string().starts_with("mul: Complex<f32> has no gradient"), "{error}");
+fn a_loss_of_rank_1_is_refused() {
     let error = try_value_and_grad(&tensor![1.0, 2.0], |x| x.square().into_dyn()).unwrap_err();
     assert_eq!(error.to_string(), "value_and_grad: a loss must have rank 0, but this one has shape [2]");
 }

@@ -1,0 +1,6 @@
+use tenshape::prelude::*;
+
+fn main() {
+    let x = Tensor::<f32, _>::ones(shape![2, 400]);
+    let _ = x.stft(&x, 160);
+}
