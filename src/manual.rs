@@ -39,6 +39,9 @@ pub mod files {}
 #[cfg_attr(any(not(doctest), feature = "linalg"), doc = include_str!("../docs/linalg.md"))]
 pub mod linalg {}
 
+#[cfg_attr(any(not(doctest), feature = "fft"), doc = include_str!("../docs/images.md"))]
+pub mod images {}
+
 #[doc = include_str!("../docs/gradients.md")]
 pub mod gradients {}
 

@@ -6,7 +6,7 @@ use tenshape::prelude::*;
 use super::operands::Operands;
 
 /// The methods that are not timed: views, which the layouts stand for; accessors; the `try_` forms of operators;
-/// files, gradients and factorisations, which have suites of their own; and ops whose work is not in proportion to a matrix's elements.
+/// files, gradients, factorisations, images and signals, which have suites of their own; and ops whose work is not in proportion to a matrix's elements.
 pub const NOT_TIMED: &str = "as_mut_slice as_slice backend broadcast_to contiguous detach diagonal diagonal_at dim dims \
     dtype evcxr_display flip from_owner from_vec into_dyn into_shape into_vec is_empty item len permute rank rename \
     reshape reshape_dyn scalar shape slice slice_axis split squeeze swap_axes to to_cpu trace transpose unsqueeze \
@@ -20,7 +20,12 @@ pub const NOT_TIMED: &str = "as_mut_slice as_slice backend broadcast_to contiguo
     apply arange concat_all cross diagonal_matrix eye from_slice linspace stack_all \
     broadcast_with flip_all flip_axes move_axis trace_at shl shl_assign shr shr_assign \
     cov cov_with corrcoef eye_at fill_diagonal linspace_exclusive logspace polyfit \
-    sub_assign_at div_assign_at at dims_array to_array identity from_indices loadtxt loadtxt_with read_txt savetxt savetxt_with write_txt";
+    sub_assign_at div_assign_at at dims_array to_array identity from_indices loadtxt loadtxt_with read_txt savetxt savetxt_with write_txt \
+    conv1d conv2d conv3d conv1d_with conv2d_with conv3d_with conv_transpose1d conv_transpose2d conv_transpose3d \
+    conv_transpose1d_with conv_transpose2d_with conv_transpose3d_with max_pool1d max_pool2d max_pool3d avg_pool1d avg_pool2d \
+    avg_pool3d adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d resize grid_sample batch_norm batch_norm_training \
+    group_norm fft ifft rfft irfft fftshift ifftshift fftfreq rfftfreq dct idct dct_ortho idct_ortho stft stft_with istft istft_with \
+    hann_window hann_window_symmetric hamming_window hamming_window_symmetric";
 
 /// Runs an op, and returns the bytes of its result.
 pub type Op<T> = fn(&Operands<T>) -> usize;
