@@ -103,7 +103,7 @@ impl Checks<'_> {
             self.check("listed", place, quote!(::<#len, _>()));
         }
         for block in &settings.positive {
-            let dim = self.dim(&Number::Constant(block.clone()));
+            let dim = self.dim(&Number::Constant(Box::new(block.clone())));
             self.check("positive", block.span(), quote!(((&#probe).number(#dim).__evaluate())));
         }
         for axis in axes {

@@ -14,7 +14,7 @@ pub const MAX_AXES: usize = 3;
 pub enum Number {
     Literal(u64),
     /// `{N}`
-    Constant(Expr),
+    Constant(Box<Expr>),
     /// The expression at this position of [`Settings::numbers`].
     RunTime(usize),
 }
@@ -27,7 +27,7 @@ pub enum Padding {
 
 pub enum Flag {
     Literal(bool),
-    RunTime(Expr),
+    RunTime(Box<Expr>),
 }
 
 /// A value for each axis. After the end of a short list, the last value repeats.
@@ -81,7 +81,7 @@ fn flag(input: ParseStream<'_>) -> Result<Flag> {
     let expr = input.parse()?;
     Ok(match unwrapped(&expr) {
         Expr::Lit(ExprLit { lit: Lit::Bool(flag), .. }) => Flag::Literal(flag.value),
-        _ => Flag::RunTime(expr),
+        _ => Flag::RunTime(Box::new(expr)),
     })
 }
 
@@ -172,7 +172,7 @@ impl Settings {
             }
             Expr::Lit(_) | Expr::Array(_) | Expr::Tuple(_) => Err(refuse()),
             Expr::Unary(ExprUnary { op: UnOp::Neg(_), .. }) => Err(refuse()),
-            block @ Expr::Block(_) => Ok(Number::Constant(block.clone())),
+            block @ Expr::Block(_) => Ok(Number::Constant(Box::new(block.clone()))),
             _ => {
                 self.numbers.push(expr.clone());
                 Ok(Number::RunTime(self.numbers.len() - 1))
@@ -184,7 +184,7 @@ impl Settings {
         let number = self.number(name, expr)?;
         match &number {
             Number::Literal(0) => return Err(Error::new_spanned(expr, format!("`{name}` cannot be 0"))),
-            Number::Constant(block) => self.positive.push(block.clone()),
+            Number::Constant(block) => self.positive.push(Expr::clone(block)),
             _ => {}
         }
         Ok(number)

@@ -51,7 +51,7 @@ impl Divisors {
                     };
                     let ((run, rest), divisor) =
                         (std::mem::take(&mut values).split_at_mut(len), T::narrow(divisor));
-                    run.iter_mut().for_each(|value| *value = *value / divisor);
+                    run.iter_mut().for_each(|value| *value /= divisor);
                     (values, window) = (rest, end);
                     if window == width.output {
                         (window, y) = (0, y + 1);

@@ -106,7 +106,7 @@ impl Pass {
         let (input, interior) = (slide.input, slide.interior().len());
         let is_dense = match inner {
             ..8 => input / 8 <= interior,
-            ..32 => slide.stride == 1 && input / 2 <= interior,
+            8..32 => slide.stride == 1 && input / 2 <= interior,
             _ => slide.size / FEW_TAPS > slide.stride && input / 4 <= interior,
         };
         Self { slide, inner, method: if is_dense { Method::Dense } else { Method::ByWindow } }

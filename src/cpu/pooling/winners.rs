@@ -206,7 +206,7 @@ fn scatter_as<T: Lane>(
                     windows.find(x, [z, y], found, winners);
                     for (&winner, &g) in winners.iter().zip(gradients) {
                         if let Some(total) = totals.get_mut(winner.wrapping_sub(part.start * pitch)) {
-                            *total = *total + g;
+                            *total += g;
                         }
                     }
                 }
