@@ -138,7 +138,9 @@ def bytes_by_pillow() -> Iterator[Case]:
         filters, [([61, 83], [13, 17]), ([7, 9], [16, 19]), ([40, 6], [9, 21])], [128, 10_000]
     ):
         pixels = (pattern([*x, 3], 0) * gain + 128).clamp(0, 255).numpy().astype(np.uint8)
-        resized = Image.fromarray(pixels).resize((size[1], size[0]), filters[name])
+        # Left to itself, Pillow 13 takes the height first when that shrinks much more than the width.
+        resized = Image.fromarray(pixels).resize((size[1], x[0]), filters[name])
+        resized = resized.resize((size[1], size[0]), filters[name])
         yield {"filter": name, "x": x, "size": size, "gain": gain, "y": resized.tobytes().hex()}
 
 

@@ -1,7 +1,7 @@
 //! Resizing by weights, in one pass over memory.
 //!
 //! Each row that is needed is resized once, into a ring that stays in the cache. A row of results is then a weighted sum
-//! of rows of the ring. This is Pillow's order, and bytes are rounded between the two steps as they are there.
+//! of rows of the ring. This is PyTorch's order, and usually Pillow's. Bytes are rounded between the two steps, as in both.
 
 use std::ops::Range;
 
