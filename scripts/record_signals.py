@@ -168,12 +168,20 @@ def cases() -> Iterator[Case]:
             shape = [int(n) for n in rng.permutation([length, *rng.choice([1, 2, 3, 9], count)])]
             others = [int(axis) for axis in rng.permutation(len(shape)) if axis != shape.index(length)]
             case = {"op": op, "shape": shape, "axes": [*others[: rng.integers(3)], shape.index(length)]}
-            yield case | {"len": max(1, 2 * length + int(rng.choice([-5, -2, -1, 3])))} if op == "irfft" else case
+            yield (
+                case | {"len": max(1, 2 * length + int(rng.choice([-5, -2, -1, 3])))}
+                if op == "irfft"
+                else case
+            )
     for framing in ["reflect", "zeros", "valid"]:
         for size, hop, batch in [(8, 2, []), (7, 3, [2]), (11, 11, [3]), (1, 1, []), (20, 7, [2])]:
             settings = {"size": size, "hop": hop, "framing": framing}
             yield {"op": "stft", "shape": [*batch, int(rng.integers(size, 60))]} | settings
-            yield {"op": "istft", "shape": [*batch, 9, size // 2 + 1], "len": int(rng.integers(1, 12 * hop))} | settings
+            yield {
+                "op": "istft",
+                "shape": [*batch, 9, size // 2 + 1],
+                "len": int(rng.integers(1, 12 * hop)),
+            } | settings
 
 
 def main() -> None:

@@ -28,13 +28,21 @@ def main() -> None:
     records = []
     for path in sorted(DATA.glob("*.wav")):
         rate, samples = wavfile.read(path)
-        features = processor(samples.astype(np.float32) / 32768, sampling_rate=rate, return_tensors="pt").input_features
+        features = processor(
+            samples.astype(np.float32) / 32768, sampling_rate=rate, return_tensors="pt"
+        ).input_features
         with torch.inference_mode():
             encoded = model.model.encoder(features).last_hidden_state
-            ids = model.generate(features, task="transcribe", return_dict_in_generate=True).sequences[0].tolist()
+            ids = (
+                model.generate(features, task="transcribe", return_dict_in_generate=True)
+                .sequences[0]
+                .tolist()
+            )
         record = {"file": path.name, "frames": FRAMES, "features": rounded(features[0][:, FRAMES])}
         record |= {"positions": POSITIONS, "encoded": rounded(encoded[0, POSITIONS])}
-        records.append(record | {"tokens": ids, "text": processor.decode(ids, skip_special_tokens=True).strip()})
+        records.append(
+            record | {"tokens": ids, "text": processor.decode(ids, skip_special_tokens=True).strip()}
+        )
     (DATA / "recorded.json").write_text(json.dumps(records, separators=(",", ":"), ensure_ascii=False) + "\n")
 
 

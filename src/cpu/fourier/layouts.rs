@@ -71,6 +71,11 @@ fn squares(width: usize, lanes: usize) -> impl Iterator<Item = usize> {
 /// Transforms the first rows of `source`, one for each lane, or as many as it has. What it writes past those rows of
 /// `target` is for the next call to replace.
 #[cfg_attr(not(unoptimised), inline(always))]
+#[allow(
+    clippy::manual_memcpy,
+    clippy::needless_range_loop,
+    reason = "counted loops keep the square in registers"
+)]
 fn transform_rows<T: Lane, I: Isa>(
     isa: I,
     batch: &mut Batch<'_, T, I>,

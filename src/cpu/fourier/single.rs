@@ -94,6 +94,6 @@ fn append<T: Lane, R: Element>(
     transform(results);
     if scale != 1.0 {
         let scale = T::narrow(scale);
-        parts_mut::<R, T>(results).iter_mut().for_each(|part| *part = *part * scale);
+        parts_mut::<R, T>(results).iter_mut().for_each(|part| *part *= scale);
     }
 }
