@@ -114,7 +114,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     ///
     /// ```
     /// # use tenshape::prelude::*;
-    /// let tone = (Tensor::linspace_exclusive(0.0, 1.0, 16_000) * (440.0 * std::f32::consts::TAU)).cos();
+    /// let tone = (Tensor::<f32, _>::linspace_exclusive(0.0, 1.0, 16_000) * (440.0 * std::f32::consts::TAU)).cos();
     /// let spectra: Tensor<Complex<f32>, shape![Dyn, 201]> = tone.stft(&Tensor::hann_window(Len::<400>), 160);
     /// assert_eq!(spectra.dims(), [101, 201]);
     /// assert_eq!(spectra.slice(s![50]).abs().argmax().item() * 16_000 / 400, 440);
