@@ -14,6 +14,7 @@ mod op;
 pub(crate) mod pooling;
 mod primitives;
 mod program;
+pub(crate) mod quantized;
 pub(crate) mod resample;
 mod sharing;
 pub(crate) mod statistics;

@@ -25,6 +25,7 @@ mod convolution;
 mod fourier;
 pub(crate) mod nn;
 mod pooling;
+pub(crate) mod quantized;
 mod resample;
 
 mod fused;

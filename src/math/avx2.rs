@@ -1,9 +1,9 @@
-//! The one step of sorting that `fearless_simd` lacks on AVX2.
+//! The steps that `fearless_simd` lacks on AVX2.
 
-use std::arch::x86_64::{_mm_cvtsi64_si128, _mm256_cvtepu8_epi32, _mm256_permutevar8x32_epi32};
+use std::arch::x86_64::*;
 
 use fearless_simd::prelude::*;
-use fearless_simd::{Avx2, kernel, u8x32};
+use fearless_simd::{Avx2, f32x8, kernel, u8x32, u16x8};
 
 use super::vector::Lane;
 
@@ -38,3 +38,12 @@ pub(super) fn partition<T: Lane>(avx2: Avx2, bytes: &mut [u8], mask: usize) {
     let order = if T::DOUBLE { DOUBLES[mask % 16] } else { SINGLES[mask % 256] };
     permute(avx2, u8x32::from_slice(avx2, bytes), order).store_slice(bytes);
 }
+
+kernel!(
+    #[inline(always)]
+    pub(super) fn widen<const IS_BF16: bool>(avx2: Avx2, bits: &[u16]) -> f32x8<Avx2> {
+        let bits = u16x8::from_slice(avx2, bits).into();
+        let high = _mm256_slli_epi32::<16>(_mm256_cvtepu16_epi32(bits));
+        if IS_BF16 { _mm256_castsi256_ps(high) } else { _mm256_cvtph_ps(bits) }.simd_into(avx2)
+    }
+);

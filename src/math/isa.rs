@@ -11,6 +11,9 @@ pub(crate) trait Isa: Copy + Send + Sync {
     /// How many vector registers there are.
     const REGISTERS: usize;
 
+    /// Widens a register's worth of the bits of `bf16`, or of `f16`.
+    fn load_halves<const IS_BF16: bool>(self, bits: &[u16]) -> Self::F32;
+
     /// Runs `body`, which is marked `#[inline(always)]`, compiled for these instructions.
     fn enable<R>(self, body: impl FnOnce() -> R) -> R;
 }

@@ -106,6 +106,32 @@ impl<S: Simd> Isa for S {
     const REGISTERS: usize = if cfg!(target_arch = "aarch64") { 32 } else { 16 };
 
     #[inline(always)]
+    fn load_halves<const IS_BF16: bool>(self, bits: &[u16]) -> Self::F32 {
+        let bits = &bits[..<S::f32s>::LEN];
+        #[cfg(target_arch = "x86_64")]
+        if const { size_of::<Self::F32>() == 32 }
+            && let Some(avx2) = self.level().as_avx2()
+        {
+            return Portable(SimdBase::from_slice(
+                self,
+                super::avx2::widen::<IS_BF16>(avx2, bits).as_slice(),
+            ));
+        }
+        let high = <S::u32s>::from_fn(
+            self,
+            #[inline(always)]
+            |lane| u32::from(bits[lane]),
+        ) << 16;
+        if IS_BF16 {
+            return Portable(high.bitcast());
+        }
+        // The product moves the exponent's bias, and normalises what was subnormal.
+        let size = (high & 0x7fff_0000) >> 3;
+        let finite = (size.bitcast::<S::f32s>() * f32::from_bits((127 + 112) << 23)).bitcast::<S::u32s>();
+        Portable((size.simd_ge(31 << 23).select(size | 255 << 23, finite) | high & 1 << 31).bitcast())
+    }
+
+    #[inline(always)]
     fn enable<R>(self, body: impl FnOnce() -> R) -> R {
         self.vectorize(body)
     }

@@ -3,6 +3,7 @@
 mod common;
 
 mod any;
+mod attention;
 mod build;
 mod containers;
 mod containers_derive;
@@ -58,4 +59,5 @@ mod unary;
 mod unary_layouts;
 mod updates;
 mod values;
+mod weights;
 mod windows;

@@ -155,7 +155,8 @@ impl Bands {
             }
         }
         let len = channels.len() * channel_stride + SLACK[0] + SLACK[1] * pitches[2];
-        let planar = if extents[2].planes > 1 { planar_copy(x, &mut self.transfers, T::DTYPE, len)? } else { None };
+        let planar =
+            if extents[2].planes > 1 { planar_copy(x, &mut self.transfers, T::DTYPE, len)? } else { None };
         let values = self.stage.fill(planar.as_ref().unwrap_or(x), &self.transfers, len)?;
         Ok(Band { values, layout, offsets: &self.offsets })
     }

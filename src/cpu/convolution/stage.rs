@@ -7,11 +7,11 @@ use crate::cpu::linalg::gemm::Heap;
 use crate::cpu::machine::isa::dispatch;
 use crate::cpu::traversal::reader::Reader;
 use crate::cpu::traversal::strided;
+use crate::dtype::DType;
 use crate::error::Result;
 use crate::math::{Isa, Lane, Native, Register, Vector};
 use crate::storage::nest::{Axes, Axis, Nest, Positions};
 use crate::storage::{Output, Slice, Span};
-use crate::dtype::DType;
 
 /// `len` positions along an axis of an array, `step` apart. Those outside the array are padding.
 #[derive(Clone, Copy)]
@@ -115,7 +115,12 @@ impl Stage {
 
 /// If the rows of `x` are slow to read, copies the box that `transfers` span once, and turns them to that copy. The box may have
 /// up to `most` elements.
-pub(super) fn planar_copy(x: &Array<Cpu>, transfers: &mut [Transfer], dtype: DType, most: usize) -> Result<Option<Array<Cpu>>> {
+pub(super) fn planar_copy(
+    x: &Array<Cpu>,
+    transfers: &mut [Transfer],
+    dtype: DType,
+    most: usize,
+) -> Result<Option<Array<Cpu>>> {
     let (first, last) = (transfers[0].source, transfers[transfers.len() - 1].source);
     let spans: [Span; 5] = std::array::from_fn(|axis| {
         let end = last[axis].start + ((last[axis].len - 1) * last[axis].step) as isize + 1;
@@ -127,7 +132,11 @@ pub(super) fn planar_copy(x: &Array<Cpu>, transfers: &mut [Transfer], dtype: DTy
         return Ok(None);
     }
     for transfer in transfers {
-        transfer.source.iter_mut().zip(spans).for_each(|(lattice, span)| lattice.start -= span.start as isize);
+        transfer
+            .source
+            .iter_mut()
+            .zip(spans)
+            .for_each(|(lattice, span)| lattice.start -= span.start as isize);
     }
     x.clone().slice(&spans).cast(dtype)?.contiguous().map(Some)
 }

@@ -43,6 +43,16 @@ impl Isa for Avx512 {
     const REGISTERS: usize = 32;
 
     #[inline(always)]
+    fn load_halves<const IS_BF16: bool>(self, bits: &[u16]) -> F32x16 {
+        // SAFETY: `self` proves the instructions, and the slice is as long as the register.
+        unsafe {
+            let bits = _mm256_loadu_si256(bits[..16].as_ptr().cast());
+            let high = _mm512_slli_epi32::<16>(_mm512_cvtepu16_epi32(bits));
+            F32x16(if IS_BF16 { _mm512_castsi512_ps(high) } else { _mm512_cvtph_ps(bits) }, self)
+        }
+    }
+
+    #[inline(always)]
     fn enable<R>(self, body: impl FnOnce() -> R) -> R {
         #[inline]
         #[target_feature(enable = "avx512f,avx512bw,avx512cd,avx512dq,avx512vl")]

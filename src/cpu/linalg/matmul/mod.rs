@@ -4,6 +4,7 @@ mod batch;
 mod complex;
 pub(crate) mod fixed;
 mod floats;
+mod half_weights;
 mod integers;
 mod row_dots;
 mod share;
@@ -44,6 +45,7 @@ pub(crate) fn matmul(a: &Array<Cpu>, b: &Array<Cpu>) -> Result<Array<Cpu>> {
         _ if dtype.is_integer() && integers::fits_floats(a, b)? => floats::multiply(&batch, output),
         _ if !dtype.is_float() && !dtype.is_complex() => batch.map(integers::product, output),
         _ if is_tiny => tiny::products(&batch, output),
+        _ if half_weights::takes(&batch) => half_weights::products(&batch, output),
         _ if row_dots::takes(&batch) => row_dots::products(&batch, output),
         _ if small::takes(&batch) => small::products(&batch, output),
         DType::C64 => complex::multiply::<f32>(&batch, output),

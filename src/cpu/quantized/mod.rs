@@ -1,0 +1,3 @@
+//! Weights in block formats.
+
+pub(crate) mod product;

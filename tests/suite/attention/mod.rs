@@ -1,0 +1,1 @@
+//! Attention, and the other steps of a language model.

@@ -1,0 +1,1 @@
+//! Narrow and quantised weights, and their files.
