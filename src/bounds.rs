@@ -17,7 +17,7 @@ pub use crate::io::TableShape;
 
 pub use crate::grad::LossShape;
 pub use crate::ops::{Branches, Expression, IndexList, Operand, PartLengths, Term, Update};
-pub use crate::ops::{Fractions, GridVectors, IndexedByPairs, WeightsFor};
+pub use crate::ops::{Fractions, GridVectors, IndexedByPairs, LinearWeight, WeightsFor};
 pub use crate::shape::window::{
     AvgPoolWindow, BiasFor, BiasForResult, ConvTransposeWindow, ConvWindow, MaxPoolWindow,
 };
@@ -28,5 +28,5 @@ pub use crate::shape::{
 };
 #[cfg(feature = "fft")]
 pub use crate::shape::{BinsLen, SpectrumAxes};
-pub use crate::shape::{Kron, ListedAxes};
+pub use crate::shape::{Kron, LinearShape, ListedAxes};
 pub use crate::tensor::{IndexOf, Nested, SignedIndexOf};

@@ -51,7 +51,7 @@ mod grad;
 pub mod bounds;
 pub mod manual;
 
-pub use backend::{Backend, Cpu};
+pub use backend::{Backend, BlockFormat, Cpu};
 pub use data::{AnyTensor, Logs, LogsIter, MapTensors, ResolvedLogs, TensorRef, Tensors};
 pub use dtype::{DType, Element, Float, FloatInfo, Integer, IntegerInfo, Number, Real, Upcast};
 pub use error::{Error, ErrorKind, Result};
@@ -73,7 +73,7 @@ pub use ops::image::exports::*;
 #[cfg(feature = "fft")]
 pub use ops::signal::exports::*;
 pub use ops::window::Activation;
-pub use ops::{Ddof, Decompose, Lazy, Lu, Pad, UnaryKernel};
+pub use ops::{Ddof, Decompose, Lazy, Lu, Pad, Quantized, UnaryKernel};
 pub use ops::{meshgrid, meshgrid_ij, try_meshgrid, try_meshgrid_ij};
 pub use shape::{
     Axis, AxisOf, Broadcast, Dim, Dyn, DynShape, Keep, Len, Length, One, Ranked, Shape, ShapeOf,

@@ -296,6 +296,23 @@ impl<B: Primitives> Array<B> {
         mask.select(self.clone(), self.zeros(&[])?)
     }
 
+    /// The dtype that the primitive `matmul` gives.
+    pub(crate) fn product_dtype(&self, other: &Self) -> DType {
+        if self.dtype.is_half() { other.dtype } else { self.dtype }
+    }
+
+    /// This matrix of real floats times another, in this one's dtype. The other is never converted from half precision.
+    pub(crate) fn times_weight(self, weight: &Self) -> Result<Self> {
+        let (own, stored) = (self.dtype, weight.dtype);
+        let dtype = match (own, stored) {
+            _ if own == stored => return B::matmul(&self, weight),
+            (DType::F64, _) | (_, DType::F64) => DType::F64,
+            _ => DType::F32,
+        };
+        let weight = weight.clone().cast(if stored.is_half() { stored } else { dtype })?;
+        B::matmul(&self.cast(dtype)?, &weight)?.cast(own)
+    }
+
     /// The result of a fused op that has only one.
     pub(crate) fn fused(op: FusedOp, inputs: &[&Self]) -> Result<Self> {
         Ok(B::fused_op(op, inputs)?.swap_remove(0))

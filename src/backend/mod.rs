@@ -29,6 +29,8 @@ pub(crate) use linalg::LinalgOp;
 pub(crate) use op::{Lookup, ReduceOp, Scaling, ScanOp, SortOrder, Triangle, resolve_index};
 pub(crate) use primitives::Primitives;
 pub(crate) use program::{Program, Step, UnaryKind};
+pub use quantized::BlockFormat;
+pub(crate) use quantized::{Packed, PackedProduct};
 pub(crate) use term::Term;
 pub(crate) use unary::{Rule, UnaryOp, unary_kernels};
 

@@ -4,8 +4,8 @@ use std::any::Any;
 use std::fmt::Debug;
 
 use super::{
-    Array, Cpu, FusedOp, Lookup, Outputs, Program, ReduceOp, Scaling, ScanOp, SortOrder, Triangle, UnaryOp,
-    statistics,
+    Array, Cpu, FusedOp, Lookup, Outputs, Packed, PackedProduct, Program, ReduceOp, Scaling, ScanOp,
+    SortOrder, Triangle, UnaryOp, statistics,
 };
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
@@ -204,10 +204,14 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
         statistics::quantile(x, q)
     }
 
-    /// `[.., m, k]` times `[.., k, n]`, of one dtype and with the same leading axes, which may be broadcast.
-    /// Half precision accumulates in `f32`; integers wrap.
+    /// `[.., m, k]` times `[.., k, n]`, with the same leading axes, which may be broadcast. They have one dtype, or one is in
+    /// half precision and the other, as the result, in `f32` or `f64`. Half precision accumulates in `f32`; integers wrap.
     #[doc(hidden)]
     fn matmul(a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>>;
+
+    /// Multiplies a matrix of real floats by a matrix that stays on the host. The result has the dtype of `x`.
+    #[doc(hidden)]
+    fn packed_matmul(x: &Array<Self>, weight: &Packed, product: PackedProduct) -> Result<Array<Self>>;
 
     /// Joins one or more arrays of one dtype, whose other axes agree.
     #[doc(hidden)]

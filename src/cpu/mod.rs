@@ -34,8 +34,8 @@ mod fused;
 mod tests;
 
 use crate::backend::{
-    Array, Backend, Cpu, FusedOp, Lookup, Outputs, Primitives, ReduceOp, Scaling, ScanOp, SortOrder,
-    Triangle, UnaryOp,
+    Array, Backend, Cpu, FusedOp, Lookup, Outputs, Packed, PackedProduct, Primitives, ReduceOp, Scaling,
+    ScanOp, SortOrder, Triangle, UnaryOp,
 };
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
@@ -171,6 +171,10 @@ impl Primitives for Cpu {
 
     fn matmul(a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
         linalg::matmul::matmul(a, b)
+    }
+
+    fn packed_matmul(x: &Array<Self>, weight: &Packed, product: PackedProduct) -> Result<Array<Self>> {
+        quantized::matmul::matmul(x, weight, product)
     }
 
     fn triangle(x: &Array<Self>, triangle: Triangle) -> Result<Array<Self>> {

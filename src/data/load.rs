@@ -5,9 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::convert::check_type;
 use super::path::named;
 use super::{AnyTensor, Leaf, MapTensors, Path, Visitor, rebuild};
-use crate::backend::{Array, Backend, Cpu};
+use crate::backend::{Array, Backend, BlockFormat, Cpu, Packed};
+use crate::cpu::quantized::dequantize::dequantize;
 use crate::dtype::{DType, Element};
-use crate::error::{Error, ErrorKind, Result, ensure};
+use crate::error::{Error, ErrorKind, Result, ensure, error};
 use crate::shape::Shape;
 use crate::tensor::Tensor;
 
@@ -160,6 +161,27 @@ impl Source {
         Some(last + 1)
     }
 
+    /// Takes out the array called `name`, so that each original is freed as soon as it is converted.
+    fn remove(&mut self, name: String) -> Option<Array<Cpu>> {
+        let found = self.tensors.remove(&name);
+        self.placed.insert(name);
+        found.map(|tensor| tensor.0)
+    }
+
+    /// The formats in which there are blocks at `path`.
+    fn formats_at(&self, path: &Path<'_>) -> Vec<BlockFormat> {
+        if self.names_under(path).next().is_none() {
+            return Vec::new();
+        }
+        let is_there = |format: &BlockFormat| self.names.contains(&path.child(format).to_string());
+        BlockFormat::QUANTIZED.into_iter().filter(is_there).collect()
+    }
+
+    /// Records a failure as a fault of the tensor at `path`.
+    fn accept<X>(&mut self, path: &Path<'_>, outcome: Result<X>) -> Option<X> {
+        outcome.map_or_else(|error| self.refuse(error.kind(), format!("{}: {error}", named(path))), Some)
+    }
+
     /// The tensor at `path`, in `dtype` if floats may be converted, once it has passed `check`.
     fn take(
         &mut self,
@@ -167,17 +189,53 @@ impl Source {
         dtype: Option<DType>,
         check: impl FnOnce(&Array<Cpu>) -> Result<()>,
     ) -> Option<Array<Cpu>> {
-        self.placed.insert(path.to_string());
-        // Taking it out frees each original as soon as it is converted.
-        let Some(AnyTensor(array)) = self.tensors.remove(&path.to_string()) else {
-            return self.refuse(ErrorKind::Value, format!("{} is missing", named(path)));
+        let converted = dtype.filter(|wanted| self.converts_floats && wanted.is_float());
+        let found = match (self.remove(path.to_string()), converted) {
+            (Some(array), _) => Ok(array),
+            (None, Some(_)) => dequantize(&self.take_packed(path, |_| Ok(()))?),
+            (None, None) => match self.formats_at(path).first() {
+                Some(format) => Err(error!(
+                    DType,
+                    "it is stored as {format}; load it as a `Quantized`, or dequantise it with `convert_floats`"
+                )),
+                None => return self.refuse(ErrorKind::Value, format!("{} is missing", named(path))),
+            },
         };
-        let converts = |wanted: &DType| self.converts_floats && wanted.is_float() && array.dtype.is_float();
-        let dtype = dtype.filter(converts).unwrap_or(array.dtype);
-        match array.cast(dtype).and_then(|array| check(&array).map(|()| array)) {
-            Ok(array) => Some(array),
-            Err(error) => self.refuse(error.kind(), format!("{}: {error}", named(path))),
-        }
+        let outcome = found.and_then(|array| {
+            let dtype = converted.filter(|_| array.dtype.is_float()).unwrap_or(array.dtype);
+            array.cast(dtype).and_then(|array| check(&array).map(|()| array))
+        });
+        self.accept(path, outcome)
+    }
+
+    /// The weight at `path`, in whichever format it has, once its lengths have passed `check`.
+    pub(super) fn take_packed(
+        &mut self,
+        path: &Path<'_>,
+        check: impl FnOnce(&[usize]) -> Result<()>,
+    ) -> Option<Packed> {
+        let found = match (self.remove(path.to_string()), &self.formats_at(path)[..]) {
+            (Some(array), []) => match BlockFormat::of_dtype(array.dtype) {
+                Some(format) => Packed::new(format, array),
+                None if self.converts_floats && array.dtype.is_float() => {
+                    array.cast(DType::F32).and_then(|array| Packed::new(BlockFormat::F32, array))
+                }
+                None => Err(error!(
+                    DType,
+                    "expected f32, f16, bf16 or quantised blocks, but found {}", array.dtype
+                )),
+            },
+            (None, formats @ ([] | [_])) => {
+                let stored =
+                    |&format| Some(Packed::new(format, self.remove(path.child(&format).to_string())?));
+                match formats.first().and_then(stored) {
+                    Some(found) => found,
+                    None => return self.refuse(ErrorKind::Value, format!("{} is missing", named(path))),
+                }
+            }
+            (_, [.., format]) => Err(error!(Value, "it is stored both as {format} and in another format")),
+        };
+        self.accept(path, found.and_then(|weight| check(&weight.dims).map(|()| weight)))
     }
 }
 
@@ -194,8 +252,7 @@ impl Visitor for Source {
         let (dtype, dims) = (old.dtype, old.dims());
         let found = self.take(path, Some(dtype), |new| {
             check_type(new, dtype, crate::shape::Pattern(None))?;
-            ensure!(new.dims() == dims, Shape, "expected shape {dims:?}, but found {:?}", new.dims());
-            Ok(())
+            check_dims(new.dims(), dims)
         });
         // After a fault the old tensor holds the place, so that the walk goes on to find the rest.
         match found {
@@ -203,6 +260,15 @@ impl Visitor for Source {
             None => Ok(old),
         }
     }
+
+    fn visit_packed(&mut self, path: &Path<'_>, old: &Packed) -> Packed {
+        self.take_packed(path, |dims| check_dims(dims, &old.dims)).unwrap_or_else(|| old.clone())
+    }
+}
+
+fn check_dims(found: &[usize], wanted: &[usize]) -> Result<()> {
+    ensure!(found == wanted, Shape, "expected shape {wanted:?}, but found {found:?}");
+    Ok(())
 }
 
 impl<T: Element, S: Shape> FromTensors for Tensor<T, S> {

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 
 use super::path::named;
 use super::tensors::every_path;
-use super::{AnyTensor, Leaf, Rebuild, TensorRef, Tensors, Visitor, read_all, rebuild, same_backend};
-use crate::backend::{Array, Backend, Cpu};
+use super::{AnyTensor, Leaf, Path, Rebuild, TensorRef, Tensors, Visitor, read_all, rebuild, same_backend};
+use crate::backend::{Array, Backend, Cpu, Packed};
 use crate::dtype::{DType, Element};
 use crate::error::{Report, Result, attempt, ensure, error};
 use crate::shape::{DynShape, Shape};
@@ -41,7 +41,7 @@ pub trait MapTensors: Tensors + Rebuild<Self> {
     type On<B2: Backend>: MapTensors + Rebuild<Self>;
 
     /// Returns a copy in which each tensor of dtype `T` has passed through `f`. Those of other dtypes stay,
-    /// and skipped fields are cloned.
+    /// as do [`Quantized`](crate::Quantized) weights, and skipped fields are cloned.
     ///
     /// # Panics
     ///
@@ -151,7 +151,7 @@ pub trait MapTensors: Tensors + Rebuild<Self> {
             let moved = rebuild(self, &mut mover)?;
             let advice = "give the struct a parameter `B: Backend = Cpu`, and use it in each tensor's type";
             ensure!(
-                mover.has_moved || listed.is_empty(),
+                mover.has_moved || listed.len() <= mover.quantized,
                 Value,
                 "no tensor here can change its backend; {advice}"
             );
@@ -203,6 +203,7 @@ struct Mapper<'f, B: Backend> {
     replace: Replace<'f, B>,
     has_replaced: bool,
     passed_over: Option<DType>,
+    has_quantized: bool,
 }
 
 impl<B: Backend> Visitor for Mapper<'_, B> {
@@ -215,16 +216,25 @@ impl<B: Backend> Visitor for Mapper<'_, B> {
         let Leaf { path, address, array } = leaf;
         same_backend((self.replace)(Leaf { path, address, array: same_backend(array, path)? })?, path)
     }
+
+    fn visit_packed(&mut self, _: &Path<'_>, weight: &Packed) -> Packed {
+        self.has_quantized = true;
+        weight.clone()
+    }
 }
 
 fn replace_each<P: MapTensors>(container: &P, dtype: DType, replace: Replace<'_, P::Backend>) -> Result<P> {
-    let mut mapper = Mapper { dtype, replace, has_replaced: false, passed_over: None };
+    let mut mapper = Mapper { dtype, replace, has_replaced: false, passed_over: None, has_quantized: false };
     let mapped = rebuild(container, &mut mapper)?;
     // A literal in the closure can give it a dtype that nobody meant, and an update would then do nothing.
     match mapper.passed_over {
         Some(other) if !mapper.has_replaced => Err(error!(
             DType,
             "the closure takes {dtype}, but no tensor has that dtype; the first has {other}"
+        )),
+        None if mapper.has_quantized && !mapper.has_replaced => Err(error!(
+            DType,
+            "the closure takes {dtype}, but there are only quantised weights, which never change"
         )),
         _ => Ok(mapped),
     }
@@ -262,13 +272,15 @@ struct Mover<'a, B> {
     /// What was read ahead in one batch, by address.
     downloaded: HashMap<usize, Array<Cpu>>,
     has_moved: bool,
+    /// The number of quantised weights, which serve every backend from where they are.
+    quantized: usize,
 }
 
 impl<'a, B: Backend> Mover<'a, B> {
     fn new(backend: &'a B, listed: &[TensorRef<'_>]) -> Result<Self> {
         let wanted = listed.iter().map(|entry| entry.tensor).filter(|_| B::HOST.is_some());
         let downloaded = wanted.clone().map(|tensor| tensor.address()).zip(read_all(wanted)?).collect();
-        Ok(Self { backend, downloaded, has_moved: false })
+        Ok(Self { backend, downloaded, has_moved: false, quantized: 0 })
     }
 }
 
@@ -280,5 +292,10 @@ impl<B: Backend> Visitor for Mover<'_, B> {
             Some(host) => To::upload(backend, host),
             None => To::relocate(To::receive(backend, &leaf.array)?, backend),
         }
+    }
+
+    fn visit_packed(&mut self, _: &Path<'_>, weight: &Packed) -> Packed {
+        self.quantized += 1;
+        weight.clone()
     }
 }

@@ -11,6 +11,7 @@ mod load;
 mod logs;
 mod map;
 mod path;
+mod quantized;
 mod rebuild;
 mod tensors;
 #[cfg(test)]

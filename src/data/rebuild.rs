@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::path::named;
 use super::{AnyTensor, Erased, Path};
-use crate::backend::{Array, Backend};
+use crate::backend::{Array, Backend, Packed};
 use crate::dtype::Element;
 use crate::error::{Result, ensure, error};
 use crate::shape::Shape;
@@ -28,11 +28,20 @@ pub trait Visitor {
     /// Returns an array of the same dtype and lengths on `To`, the backend of this place in the new
     /// container. That is `From` again where a field's type fixes its backend: see `Leaf::keep`.
     fn visit<From: Backend, To: Backend>(&mut self, leaf: Leaf<'_, From>) -> Result<Array<To>>;
+
+    /// Returns the replacement of a quantised weight, with the same lengths.
+    fn visit_packed(&mut self, _: &Path<'_>, weight: &Packed) -> Packed {
+        weight.clone()
+    }
 }
 
 impl<V: Visitor> Visitor for &mut V {
     fn visit<From: Backend, To: Backend>(&mut self, leaf: Leaf<'_, From>) -> Result<Array<To>> {
         V::visit(self, leaf)
+    }
+
+    fn visit_packed(&mut self, path: &Path<'_>, weight: &Packed) -> Packed {
+        V::visit_packed(self, path, weight)
     }
 }
 
@@ -72,7 +81,7 @@ fn backend_name<B>() -> String {
 
 /// A rebuild in progress.
 pub struct Walk<V> {
-    visitor: V,
+    pub(super) visitor: V,
     /// What each `Arc` met so far has become.
     shared: HashMap<(usize, TypeId), Box<dyn Any>>,
 }

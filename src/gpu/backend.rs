@@ -4,8 +4,8 @@ use super::device::Gpu;
 use super::stored::Stored;
 use super::{elementwise, fused, index, matmul, reduce, transfer};
 use crate::backend::{
-    Array, Backend, Cpu, FusedOp, JoinBackend, Lookup, Outputs, Primitives, Program, ReduceOp, ScanOp,
-    SortOrder, UnaryOp,
+    Array, Backend, Cpu, FusedOp, JoinBackend, Lookup, Outputs, Packed, PackedProduct, Primitives, Program,
+    ReduceOp, ScanOp, SortOrder, UnaryOp,
 };
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
@@ -186,10 +186,19 @@ impl Primitives for Gpu {
     }
 
     fn matmul(a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
-        if !a.backend().has(a.dtype) {
+        let dtype = a.product_dtype(b);
+        if !a.backend().has(dtype) {
             return on_host(&[a, b], |x| Cpu::matmul(&x[0], &x[1]));
         }
-        matmul::matmul(a, b)
+        // A shader widens half precision to `f32` as it reads it.
+        let readable = |x: &Array<Self>| {
+            x.clone().cast(if dtype == DType::F32 && x.backend().has(x.dtype) { x.dtype } else { dtype })
+        };
+        matmul::product(&readable(a)?, &readable(b)?, dtype)
+    }
+
+    fn packed_matmul(x: &Array<Self>, weight: &Packed, product: PackedProduct) -> Result<Array<Self>> {
+        on_host(&[x], |x| Cpu::packed_matmul(&x[0], weight, product))
     }
 
     fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>> {

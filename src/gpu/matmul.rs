@@ -21,18 +21,14 @@ const MANY_TILES: usize = 128;
 /// With fewer tiles, long sums are cut into a batch of parts, each of at least this many terms.
 const SHALLOWEST: usize = 512;
 
-pub(super) fn matmul(a: &Array<Gpu>, b: &Array<Gpu>) -> Result<Array<Gpu>> {
-    product(a, b, a.dtype)
-}
-
-/// The product, in the operands' dtype or their working dtype.
-fn product(a: &Array<Gpu>, b: &Array<Gpu>, dtype: DType) -> Result<Array<Gpu>> {
+/// The product of operands with one working dtype, in that or in their own.
+pub(super) fn product(a: &Array<Gpu>, b: &Array<Gpu>, dtype: DType) -> Result<Array<Gpu>> {
     let (last, working) = (a.rank() - 1, a.dtype.working());
     let (m, k, n) = (a.dims()[last - 1], a.dims()[last], b.dims()[last]);
     let mut dims = Dims::from_slice(a.dims());
     dims[last] = n;
     if a.len() == 0 || b.len() == 0 {
-        return a.zeros(&dims)?.contiguous();
+        return a.zeros(&[])?.cast(dtype)?.broadcast(&dims)?.contiguous();
     }
     // A tile would be nearly all padding.
     if m.min(n) <= 2 || m * n <= 64 {

@@ -8,8 +8,8 @@ use super::backward::Gradients;
 use super::complex::is_traced;
 use super::graph::{Call, Node, Origin};
 use super::traced::{Grad, constant, split, traced};
-use crate::backend::{Array, Backend};
-use crate::data::{Leaf, MapTensors, Visitor, named, rebuild, same_backend};
+use crate::backend::{Array, Backend, Packed};
+use crate::data::{Leaf, MapTensors, Path, Visitor, named, rebuild, same_backend};
 use crate::dtype::{Element, Float, Scalar};
 use crate::error::{Report, Result, attempt, ensure};
 use crate::shape::{DynShape, Shape};
@@ -34,7 +34,8 @@ impl LossShape for DynShape {}
 /// parameter, `Params<B: Backend = Cpu>`. The closure sees them on [`Grad`], so a function over `B: Backend` is
 /// differentiated unchanged. Calls nest, for second derivatives.
 ///
-/// A tensor that the loss does not depend on gets zeros, as does one of integers, `bool` or strings. At kinks
+/// A tensor that the loss does not depend on gets zeros, as does one of integers, `bool` or strings, and a
+/// [`Quantized`](crate::Quantized) weight. At kinks
 /// and ties the gradient is PyTorch's; the [manual](crate::manual::gradients) lists them. So is the gradient by a
 /// complex `a + bi`, which is `dL/da + i dL/db`: a step against it lowers the loss.
 ///
@@ -173,6 +174,12 @@ impl<B: Backend> Visitor for Collector<B> {
             }
             None => same_backend(leaf.array.zeros(leaf.array.dims())?.contiguous()?, leaf.path),
         }
+    }
+
+    /// Bytes of zero mean zero in every format, and a broadcast takes no memory.
+    fn visit_packed(&mut self, _: &Path<'_>, weight: &Packed) -> Packed {
+        let data = weight.data.zeros(weight.data.dims()).expect("the shape is an array's");
+        Packed { data, ..weight.clone() }
     }
 }
 

@@ -9,8 +9,8 @@ use super::graph::{Node, Origin, Sources, pass_on};
 use super::traced::{Grad, Traced, constant, parts, record, savable, split, traced, values};
 use super::{binary, fused, rules, unary};
 use crate::backend::{
-    Array, Backend, Cpu, FusedOp, JoinBackend, Lookup, Outputs, Primitives, ReduceOp, ScanOp, SortOrder,
-    UnaryOp,
+    Array, Backend, Cpu, FusedOp, JoinBackend, Lookup, Outputs, Packed, PackedProduct, Primitives, ReduceOp,
+    ScanOp, SortOrder, UnaryOp,
 };
 use crate::dtype::{BinaryOp, Comparison, DType};
 use crate::error::Result;
@@ -186,6 +186,13 @@ impl<B: Backend> Primitives for Grad<B> {
         let ((a, a_source), (b, b_source)) = (savable(a.clone())?, savable(b.clone())?);
         let rule = rules::matmul([&a, &b], [&a_source, &b_source]);
         Ok(record(B::matmul(&a, &b)?, [a_source, b_source], |_| rule))
+    }
+
+    fn packed_matmul(x: &Array<Self>, weight: &Packed, product: PackedProduct) -> Result<Array<Self>> {
+        let (x, source) = parts(x);
+        Ok(record(B::packed_matmul(&x, weight, product)?, [source], |_| {
+            rules::packed_matmul(weight, product)
+        }))
     }
 
     fn concat(pieces: &[Array<Self>], axis: usize) -> Result<Array<Self>> {

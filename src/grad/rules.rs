@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::complex::conjugate;
 use super::graph::{Origin, Rule, Source, Step};
 use super::products;
-use crate::backend::{Array, Backend, Lookup, ReduceOp, ScanOp, Term, UnaryOp};
+use crate::backend::{Array, Backend, Lookup, Packed, PackedProduct, ReduceOp, ScanOp, Term, UnaryOp};
 use crate::error::Result;
 use crate::storage::{AxisSet, Dims, Layout, Span, View};
 
@@ -180,7 +180,7 @@ pub fn matmul<B: Backend>([a, b]: [&Array<B>; 2], [of_a, of_b]: [&Source<B>; 2])
         of_a.as_ref().map(|origin| Factor::new(a, origin, b)),
         of_b.as_ref().map(|origin| Factor::new(b, origin, a)),
     );
-    let dtype = a.dtype;
+    let dtype = a.product_dtype(b);
     Box::new(move |step: &mut Step<'_, B>| {
         let g = step.gradient().cast(dtype)?;
         if let Some(left) = &left {
@@ -188,4 +188,11 @@ pub fn matmul<B: Backend>([a, b]: [&Array<B>; 2], [of_a, of_b]: [&Source<B>; 2])
         }
         right.as_ref().map_or(Ok(()), |right| step.add(1, right.product(conjugate(right.other.clone())?, g)?))
     })
+}
+
+/// The rounding of the input counts as the identity, and a gradient is never rounded.
+pub fn packed_matmul<B: Backend>(weight: &Packed, product: PackedProduct) -> Box<dyn Rule<B>> {
+    let weight = weight.clone();
+    let back = if product == PackedProduct::Adjoint { PackedProduct::Exact } else { PackedProduct::Adjoint };
+    single(move |g| B::packed_matmul(&g, &weight, back))
 }

@@ -125,7 +125,8 @@ impl Archive {
     }
 
     /// Lets [`Self::extract`] and [`Self::extract_like`] cast between `f16`, `bf16`, `f32` and `f64` where the
-    /// stored dtype is not the wanted one. No other dtype is ever converted.
+    /// stored dtype is not the wanted one, and dequantise a weight whose place is a tensor of floats. No other dtype
+    /// is ever converted.
     ///
     /// # Examples
     ///

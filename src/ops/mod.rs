@@ -45,7 +45,7 @@ pub use indexing::slice::PartLengths;
 pub use indexing::update::Update;
 #[cfg(feature = "linalg")]
 pub use linalg::MatrixNorm;
-pub use linalg::{Decompose, Lu};
+pub use linalg::{Decompose, LinearWeight, Lu, Quantized};
 #[cfg(feature = "rand")]
 pub use random::Generator;
 pub use reduce::ddof::Ddof;

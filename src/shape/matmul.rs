@@ -1,7 +1,7 @@
 //! The shape of a matrix product.
 
 use super::rank::Then;
-use super::{Broadcast, Dim, Dyn, DynShape, Push, SameDim, Shape};
+use super::{Broadcast, Dim, Dyn, DynShape, HasRank, Push, SameDim, Shape};
 use crate::error::{Result, ensure, error};
 use crate::seal::Seal;
 
@@ -128,6 +128,44 @@ impl<K: SameDim<J>, J> MatMul<(J,)> for (K,) {
 #[diagnostic::do_not_recommend]
 impl<R: Shape> MatMul<R> for DynShape {
     type Output = Self;
+}
+
+/// The shape of `linear` with a weight of shape `W`, which is `[Out, In]`: the last axis, `In`, becomes `Out`.
+#[diagnostic::on_unimplemented(
+    message = "a weight of shape `{W}` does not fit an input of shape `{Self}`",
+    label = "the weight must be `[Out, In]`, where `In` is the input's last axis"
+)]
+pub trait LinearShape<W> {
+    /// The result's shape.
+    type Output: Shape;
+
+    #[doc(hidden)]
+    const SEAL: Seal;
+}
+
+macro_rules! linear_shapes {
+    ($([$($batch:ident)*])+) => {$(
+        #[doc(hidden)]
+        #[diagnostic::do_not_recommend]
+        impl<$($batch: Dim,)* K: SameDim<In>, Out: Dim, In> LinearShape<(Out, In)> for ($($batch,)* K,) {
+            type Output = ($($batch,)* Out,);
+            const SEAL: Seal = Seal;
+        }
+
+        #[doc(hidden)]
+        #[diagnostic::do_not_recommend]
+        impl<$($batch: Dim,)* K> LinearShape<DynShape> for ($($batch,)* K,) {
+            type Output = ($($batch,)* Dyn,);
+            const SEAL: Seal = Seal;
+        }
+    )+};
+}
+linear_shapes!([] [V] [V W] [V W X] [V W X Y] [V W X Y Z]);
+
+#[diagnostic::do_not_recommend]
+impl<W: HasRank<2>> LinearShape<W> for DynShape {
+    type Output = Self;
+    const SEAL: Seal = Seal;
 }
 
 /// The run-time part of [`Vector`].

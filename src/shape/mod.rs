@@ -38,7 +38,7 @@ pub use cut::{Cut, CutRange, index_or_range};
 pub(crate) use dim::AxisKind;
 pub use dim::{Dim, Dyn, Len, Named, One, StaticLen};
 pub use lengths::{AddLen, Flatten, MinLen};
-pub use matmul::{MatMul, Matrix, RightHandSide, Vector};
+pub use matmul::{LinearShape, MatMul, Matrix, RightHandSide, Vector};
 pub(crate) use matmul::{as_matrix, check_matrix, check_vector};
 pub use products::{Kron, ListedAxes};
 pub use rank::{DynShape, HasRank, Ranked, Shape};

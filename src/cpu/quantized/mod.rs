@@ -1,3 +1,9 @@
 //! Weights in block formats.
 
-pub(crate) mod product;
+// Each module imports only from those above it.
+pub(crate) mod dequantize;
+mod fit;
+mod product;
+
+pub(crate) mod matmul;
+pub(crate) mod quantize;

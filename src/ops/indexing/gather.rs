@@ -39,7 +39,7 @@ fn check_range<B: Backend>(indices: &Array<B>, len: usize) -> Result<()> {
 
 /// Puts `x`, and indices along its `axis`, on one backend. They become `i64` first, since a device may lack their
 /// dtype, and those from the CPU are checked first, since a device would report them only at its next read.
-fn with_indices<B: Backend + JoinBackend<D>, D: Backend>(
+pub fn with_indices<B: Backend + JoinBackend<D>, D: Backend>(
     x: Array<B>,
     axis: usize,
     indices: Array<D>,

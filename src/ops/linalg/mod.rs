@@ -7,6 +7,7 @@ pub(super) mod product;
 mod contraction;
 
 mod arrays;
+mod quantized;
 
 mod typed;
 
@@ -16,6 +17,7 @@ mod summary;
 #[cfg(feature = "linalg")]
 mod eigen;
 mod functions;
+mod linear;
 #[cfg(feature = "linalg")]
 mod lstsq;
 mod lu;
@@ -25,7 +27,9 @@ mod orthogonal;
 mod solve;
 mod triangular;
 
+pub use linear::LinearWeight;
 pub use lu::Lu;
 pub use orthogonal::Decompose;
+pub use quantized::Quantized;
 #[cfg(feature = "linalg")]
 pub use summary::MatrixNorm;

@@ -16,15 +16,14 @@ fn with_matrix(batch: &[usize], rows: usize, columns: usize) -> Dims {
     batch.iter().copied().chain([rows, columns]).collect()
 }
 
-/// Converts the operands of a product to `dtype`. The CPU's kernel widens half precision a panel at a time, so there
-/// the larger operand may stay as it is.
+/// Converts the operands of a product to `dtype`. The kernels widen half precision as they read it, so the
+/// larger operand may stay as it is.
 #[inline]
 pub fn factors<B: Backend>([a, b]: [Array<B>; 2], dtype: DType) -> Result<[Array<B>; 2]> {
     if a.dtype == dtype && b.dtype == dtype {
         return Ok([a, b]);
     }
-    let may_stay =
-        |x: &Array<B>| B::HOST.is_some() && x.dtype.is_half() && matches!(dtype, DType::F32 | DType::F64);
+    let may_stay = |x: &Array<B>| x.dtype.is_half() && matches!(dtype, DType::F32 | DType::F64);
     Ok(match (may_stay(&a), may_stay(&b)) {
         (true, other) if !other || a.len() >= b.len() => [a, b.cast(dtype)?],
         (_, true) => [a.cast(dtype)?, b],
