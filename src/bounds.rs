@@ -10,6 +10,8 @@ pub use crate::dtype::{
     Absorb, Bits, CastTo, Inexact, Logical, NumberOrBool, Ordered, Plain, RealToFloat, Stays, ToComplex,
     ToFloat, ToReal, ToTotal,
 };
+#[cfg(feature = "gguf")]
+pub use crate::io::FromMetadata;
 #[cfg(feature = "nalgebra")]
 pub use crate::io::MatrixShape;
 #[cfg(feature = "csv")]

@@ -60,6 +60,8 @@ pub use gpu::Gpu;
 pub use grad::{Grad, try_value_and_grad, try_value_and_grad_with, value_and_grad, value_and_grad_with};
 pub use grad::{hessian, jacobian, try_hessian, try_jacobian, try_value_and_jacobian, value_and_jacobian};
 pub use half::{bf16, f16};
+#[cfg(feature = "gguf")]
+pub use io::Gguf;
 #[cfg(feature = "csv")]
 pub use io::TextFormat;
 #[cfg(feature = "_files")]

@@ -150,13 +150,16 @@ impl Archive {
             self.tensors.range(start.clone()..).map_while(|(name, x)| Some((name.strip_prefix(&start)?, x)));
         let own = self.tensors.get(prefix).map(|tensor| ("", tensor));
         let under = own.into_iter().chain(below).map(|(path, tensor)| (path.to_owned(), tensor.clone()));
-        let located = build(Source::new(under, self.converts_floats)).map_err(|mut error| {
-            if !prefix.is_empty() {
-                error = error.within(format_args!("under `{}`", prefix.escape_debug()));
-            }
-            self.origin.iter().fold(error, |error, path| error.within(path.display()))
+        let built = build(Source::new(under, self.converts_floats)).map_err(|error| match prefix {
+            "" => error,
+            _ => error.within(format_args!("under `{}`", prefix.escape_debug())),
         });
-        located.in_op(op)
+        self.located(built).in_op(op)
+    }
+
+    /// Names the file in an error.
+    pub(super) fn located<T>(&self, result: Result<T>) -> Result<T> {
+        result.map_err(|error| self.origin.iter().fold(error, |error, path| error.within(path.display())))
     }
 }
 

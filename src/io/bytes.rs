@@ -1,8 +1,8 @@
 //! Numbers and `bool`s to and from their bytes.
 
-use std::io::{Read, Write};
+use std::io::Read;
 
-use super::file::{failed, unusable};
+use super::file::failed;
 use crate::backend::{Array, Cpu};
 use crate::dtype::{DType, with_dtype};
 use crate::error::{Result, error};
@@ -75,7 +75,10 @@ fn swap(bytes: &mut [u8], dtype: DType) {
 }
 
 /// Writes the elements in row-major order, little-endian. A strided array is copied a block at a time.
-pub(super) fn write(output: &mut dyn Write, array: &Array<Cpu>) -> Result<()> {
+#[cfg(any(feature = "npy", feature = "safetensors"))]
+pub(super) fn write(output: &mut dyn std::io::Write, array: &Array<Cpu>) -> Result<()> {
+    use super::file::unusable;
+
     const BLOCK: usize = 1 << 20;
     let in_order = array.layout.is_contiguous() && ByteOrder::NATIVE == ByteOrder::Little;
     if !in_order && array.len() > BLOCK {

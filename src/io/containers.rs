@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
-use super::archive::by_path;
 use super::contents::Contents;
-use super::{file, save};
+use super::file;
+#[cfg(any(feature = "npy", feature = "safetensors"))]
+use super::{archive::by_path, save};
 use crate::data::{FromTensors, Source, Tensors};
 use crate::error::Result;
 
@@ -15,7 +16,7 @@ use crate::error::Result;
 /// dtype or shape. Saving fails, and leaves an old file whole, if the format lacks a dtype or the file cannot
 /// be written. For metadata, prefixes, converted floats and memory maps, see [`Archive`](crate::Archive).
 pub trait TensorFiles: Tensors {
-    /// Makes the container from a safetensors file.
+    /// Makes the container from a safetensors file, or from the shards that a file named `*.index.json` lists.
     ///
     /// # Examples
     ///
@@ -40,7 +41,8 @@ pub trait TensorFiles: Tensors {
     where
         Self: FromTensors,
     {
-        file::load("load_safetensors", path.as_ref(), |file| build(super::safetensors::Reader::open(file)?))
+        let path = path.as_ref();
+        file::load("load_safetensors", path, |file| build(super::safetensors::open(file, path)?))
     }
 
     /// Saves the container as a safetensors file, which [`Self::load_safetensors`] reads back.
@@ -49,6 +51,32 @@ pub trait TensorFiles: Tensors {
         save::to_path("save_safetensors", path.as_ref(), |file| {
             super::safetensors::write(file, &by_path("", self)?, &Default::default())
         })
+    }
+
+    /// Makes the container from a GGUF file. A quantised tensor needs a [`Quantized`](crate::Quantized) field.
+    /// [`Gguf`](crate::Gguf) also reads the metadata, and can map the file.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tenshape::{BlockFormat, Quantized, prelude::*};
+    ///
+    /// #[derive(Tensors)]
+    /// struct Embedding {
+    ///     #[tensors(rename = "token_embd.weight")]
+    ///     table: Quantized<shape![Dyn, 64]>,
+    /// }
+    ///
+    /// let embedding = Embedding::load_gguf("tests/data/weights/tiny.gguf")?;
+    /// assert_eq!(embedding.table.format(), BlockFormat::Q8_0);
+    /// # Ok::<(), tenshape::Error>(())
+    /// ```
+    #[cfg(feature = "gguf")]
+    fn load_gguf(path: impl AsRef<Path>) -> Result<Self>
+    where
+        Self: FromTensors,
+    {
+        file::load("load_gguf", path.as_ref(), |file| build(super::gguf::Reader::open(file)?))
     }
 
     /// Makes the container from a `.npz` file, compressed or not.

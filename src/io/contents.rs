@@ -28,6 +28,20 @@ pub(super) trait Contents {
     }
 }
 
+impl Contents for Box<dyn Contents + '_> {
+    fn names(&self) -> Vec<String> {
+        (**self).names()
+    }
+
+    fn read(&mut self, name: &str) -> Result<Array<Cpu>> {
+        (**self).read(name)
+    }
+
+    fn metadata(&self) -> BTreeMap<String, String> {
+        (**self).metadata()
+    }
+}
+
 /// Names the tensor at fault in an error.
 pub(super) fn blame(name: &str) -> impl Fn(Error) -> Error {
     move |error| error.within(format_args!("tensor `{}`", name.escape_debug()))

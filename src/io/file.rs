@@ -34,8 +34,12 @@ pub(super) fn about<T>(op: &str, path: &Path, result: Result<T>) -> Result<T> {
 
 /// Opens a file for `read`, and names the op and the file in any error.
 pub(super) fn load<T>(op: &str, path: &Path, read: impl FnOnce(&mut Opened) -> Result<T>) -> Result<T> {
+    about(op, path, open(path).and_then(|mut file| read(&mut file)))
+}
+
+pub(super) fn open(path: &Path) -> Result<Opened> {
     let opened = if path.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { File::open(path) };
-    about(op, path, opened.map_err(unusable).and_then(|file| read(&mut Opened(file))))
+    opened.map(Opened).map_err(unusable)
 }
 
 /// Converts a refusal by the system, or by a writer.
@@ -73,6 +77,7 @@ pub(super) fn not_a(format: &str, start: &[u8], rest: &mut dyn Read) -> Error {
             "it is a zip archive: `load_npz` reads a .npz, and a PyTorch checkpoint must be saved as safetensors"
         }
         [_, _, _, _, 0, 0, 0, 0, b'{', ..] => "it is a safetensors file, which `load_safetensors` reads",
+        [b'G', b'G', b'U', b'F', ..] => "it is a GGUF file, which `load_gguf` reads with the feature `gguf`",
         [0x80, 2..=5, ..] => "it is a Python pickle, and objects are never unpickled",
         [0x1f, 0x8b, ..] => "it is compressed with gzip; unpack it first",
         text if text.starts_with(b"version https://git-lfs") => "it is a Git LFS pointer; run `git lfs pull`",

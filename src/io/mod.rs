@@ -10,6 +10,10 @@ mod containers;
 mod contents;
 #[cfg(any(feature = "_files", feature = "csv"))]
 mod file;
+#[cfg(feature = "gguf")]
+mod gguf;
+#[cfg(any(feature = "safetensors", feature = "gguf"))]
+mod mapped;
 #[cfg(feature = "nalgebra")]
 mod nalgebra;
 #[cfg(feature = "ndarray")]
@@ -20,7 +24,7 @@ mod npy;
 mod opened;
 #[cfg(feature = "safetensors")]
 mod safetensors;
-#[cfg(any(feature = "_files", feature = "csv"))]
+#[cfg(any(feature = "npy", feature = "safetensors", feature = "csv"))]
 mod save;
 #[cfg(feature = "serde")]
 mod serde;
@@ -29,6 +33,8 @@ mod spool;
 #[cfg(feature = "csv")]
 mod table;
 
+#[cfg(feature = "gguf")]
+pub use self::gguf::{FromMetadata, Gguf};
 #[cfg(feature = "nalgebra")]
 pub use self::nalgebra::MatrixShape;
 #[cfg(feature = "csv")]

@@ -5,16 +5,17 @@ use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use super::file::Input;
 
 /// Returns `input` if it can seek, and otherwise a reader that keeps all that arrives.
-pub(super) fn seekable<'a>(input: &'a mut dyn Input) -> Box<dyn Input + 'a> {
+pub(super) fn seekable<'a>(input: impl Input + 'a) -> Box<dyn Input + 'a> {
+    let mut input: Box<dyn Input + 'a> = Box::new(input);
     match input.stream_position() {
-        Ok(_) => Box::new(input),
+        Ok(_) => input,
         Err(_) => Box::new(Spool { source: input, arrived: Cursor::default() }),
     }
 }
 
 /// Reads no further than it is asked to, so a stream in the wrong format is refused before its end.
 struct Spool<'a> {
-    source: &'a mut dyn Input,
+    source: Box<dyn Input + 'a>,
     arrived: Cursor<Vec<u8>>,
 }
 

@@ -20,7 +20,7 @@ use crate::io::file::{Input, failed, not_a, read_up_to, remaining, unusable};
 use crate::io::spool::seekable;
 
 /// The format's own limit.
-const MAX_HEADER_LEN: u64 = 100_000_000;
+pub(super) const MAX_HEADER_LEN: u64 = 100_000_000;
 const METADATA_KEY: &str = "__metadata__";
 
 const DTYPES: [(Dtype, DType); 14] = [
@@ -121,7 +121,7 @@ pub(in crate::io) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub fn open(input: &'a mut dyn Input) -> Result<Self> {
+    pub fn open(input: impl Input + 'a) -> Result<Self> {
         let mut input = seekable(input);
         Ok(Self { header: Header::read(&mut input)?, input })
     }

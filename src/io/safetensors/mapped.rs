@@ -1,23 +1,18 @@
-//! Tensors that stay in their file.
+//! Safetensors that stay in their file.
 #![allow(unsafe_code)]
 
 use std::collections::BTreeMap;
 use std::io::Cursor;
-use std::ops::Range;
 use std::path::Path;
-use std::sync::Arc;
-
-use bytemuck::Pod;
-use memmap2::Mmap;
 
 use super::format::Header;
+use super::shards::{Shards, is_index};
 use crate::backend::{Array, Cpu};
-use crate::dtype::{DType, Element, with_dtype};
-use crate::error::{Error, Result, error};
-use crate::io::bytes::{self, ByteOrder};
+use crate::error::Result;
 use crate::io::contents::Contents;
+use crate::io::mapped::Map;
+use crate::io::opened::Opened;
 use crate::io::{Archive, file};
-use crate::storage::{Buffer, Layout};
 
 impl Archive {
     /// As [`Self::load_safetensors`], but reads only the header: the system fetches elements when they are
@@ -29,8 +24,9 @@ impl Archive {
     ///
     /// # Safety
     ///
-    /// While any of the tensors lives, no program may write to the file or truncate it. Renaming another file
-    /// over it is fine, and that is how tenshape saves to any path but a descriptor's, such as `/dev/fd/3`.
+    /// While any of the tensors lives, no program may write to the file or to a shard, or truncate it. Renaming
+    /// another file over it is fine, and that is how tenshape saves to any path but a descriptor's,
+    /// such as `/dev/fd/3`.
     ///
     /// # Errors
     ///
@@ -52,22 +48,22 @@ impl Archive {
     /// ```
     pub unsafe fn map_safetensors(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
+        let open = |file: &Opened| -> Result<Box<dyn Contents>> {
+            // SAFETY: the caller promises that no file changes while the tensors keep its map alive.
+            let map = unsafe { Map::new(&file.0, "load_safetensors") }?;
+            Ok(Box::new(Mapped { header: Header::read(&mut Cursor::new(map.bytes()))?, map }))
+        };
         file::load("map_safetensors", path, |file| {
-            // SAFETY: the caller promises that the file does not change while the tensors keep the map alive.
-            let map = Arc::new(unsafe { Mmap::map(&file.0) }.map_err(cannot_map)?);
-            let header = Header::read(&mut Cursor::new(&map[..]))?;
-            Self::of(Mapped { map, header }, Some(path))
+            if is_index(path) {
+                return Self::of(Shards::open(file, path, |shard| open(&shard))?, Some(path));
+            }
+            Self::of(open(file)?, Some(path))
         })
     }
 }
 
-fn cannot_map(cause: std::io::Error) -> Error {
-    error!(Io, "cannot map it: {cause}; `load_safetensors` reads what cannot be mapped, such as a pipe")
-        .caused_by(cause)
-}
-
 struct Mapped {
-    map: Arc<Mmap>,
+    map: Map,
     header: Header,
 }
 
@@ -78,42 +74,10 @@ impl Contents for Mapped {
 
     fn read(&mut self, name: &str) -> Result<Array<Cpu>> {
         let (dtype, dims, place) = self.header.entry(name)?;
-        // The header has been checked against the map's length, which is a `usize`.
-        let part = Part { map: Arc::clone(&self.map), range: place.start as usize..place.end as usize };
-        if dtype != DType::Bool
-            && ByteOrder::NATIVE == ByteOrder::Little
-            && let Some(buffer) = with_dtype!(dtype, T in number => part.share::<T>())
-        {
-            return Ok(Array { layout: Layout::checked(dims, buffer.len())?, buffer, dtype });
-        }
-        bytes::read(&mut part.bytes(), dtype, dims, ByteOrder::Little)
+        self.map.array(dtype, dims, place)
     }
 
     fn metadata(&self) -> BTreeMap<String, String> {
         self.header.metadata()
-    }
-}
-
-/// The bytes of one tensor.
-#[derive(Clone)]
-struct Part {
-    map: Arc<Mmap>,
-    range: Range<usize>,
-}
-
-impl Part {
-    fn bytes(&self) -> &[u8] {
-        &self.map[self.range.clone()]
-    }
-
-    /// The elements where they lie, if they are aligned.
-    fn share<T: Element + Pod>(&self) -> Option<Buffer> {
-        bytemuck::try_cast_slice::<u8, T>(self.bytes()).is_ok().then(|| Buffer::from_owner::<T>(self.clone()))
-    }
-}
-
-impl<T: Pod> AsRef<[T]> for Part {
-    fn as_ref(&self) -> &[T] {
-        bytemuck::cast_slice(self.bytes())
     }
 }

@@ -2,16 +2,30 @@
 
 mod format;
 mod mapped;
+mod shards;
 
 use std::io::{Read, Seek, Write};
 use std::path::Path;
 
-pub(super) use self::format::{Reader, write};
+use self::format::Reader;
+pub(super) use self::format::write;
+use self::shards::{Shards, is_index};
+use super::contents::Contents;
+use super::opened::Opened;
 use super::{Archive, file, save};
 use crate::error::{Report, Result};
 
+/// Opens the safetensors file at `path`, or the index of a sharded one.
+pub(super) fn open<'a>(file: &'a mut Opened, path: &'a Path) -> Result<Box<dyn Contents + 'a>> {
+    if is_index(path) {
+        return Ok(Box::new(Shards::open(file, path, |shard| Ok(Box::new(Reader::open(shard)?)))?));
+    }
+    Ok(Box::new(Reader::open(file)?))
+}
+
 impl Archive {
-    /// Reads all of a safetensors file into memory.
+    /// Reads all of a safetensors file into memory. A file named `*.index.json` is the index of a sharded checkpoint,
+    /// whose shards are read from the same folder.
     ///
     /// # Errors
     ///
@@ -35,7 +49,7 @@ impl Archive {
     /// ```
     pub fn load_safetensors(path: impl AsRef<Path>) -> Result<Self> {
         let path = path.as_ref();
-        file::load("load_safetensors", path, |file| Self::of(Reader::open(file)?, Some(path)))
+        file::load("load_safetensors", path, |file| Self::of(open(file, path)?, Some(path)))
     }
 
     /// Saves a safetensors file, which [`Self::load_safetensors`] reads back.
