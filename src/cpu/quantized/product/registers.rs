@@ -144,19 +144,23 @@ mod x86 {
         }
     );
 
+    const fn second_start(stride: usize) -> usize {
+        if stride < 32 { (4 * stride).saturating_sub(64) } else { 64 }
+    }
+
     kernel!(
         #[inline(always)]
         pub(super) fn four_halves<const STRIDE: usize, const AT: usize>(
             avx512: Avx512,
             bytes: &[u8],
         ) -> f32x16<Avx512> {
-            // The first 64 bytes and the last 64 of the four blocks hold them all.
-            let second = (4 * STRIDE).saturating_sub(64);
+            // The first 64 bytes hold some, and the next 64 the rest. Those overlap if the four blocks are shorter.
+            let second = second_start(STRIDE);
             let order = const {
                 let (mut order, mut lane) = ([0; 32], 0);
                 while lane < 16 {
                     let at = lane / 4 * STRIDE + AT;
-                    order[lane] = (if at < 64 { at } else { at + 128 - 4 * STRIDE } / 2) as u16;
+                    order[lane] = (if at < 64 { at } else { at + 64 - second_start(STRIDE) } / 2) as u16;
                     lane += 1;
                 }
                 order
