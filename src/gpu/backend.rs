@@ -187,7 +187,9 @@ impl Primitives for Gpu {
 
     fn matmul(a: &Array<Self>, b: &Array<Self>) -> Result<Array<Self>> {
         let dtype = a.product_dtype(b);
-        if !a.backend().has(dtype) {
+        // Few rows do not repay converting and uploading a weight whose dtype keeps it on the host.
+        let is_thin = a.dims()[a.rank() - 2].min(b.dims()[b.rank() - 1]) <= 64;
+        if !a.backend().has(dtype) || is_thin && [a, b].iter().any(|x| !x.backend().has(x.dtype)) {
             return on_host(&[a, b], |x| Cpu::matmul(&x[0], &x[1]));
         }
         // A shader widens half precision to `f32` as it reads it.

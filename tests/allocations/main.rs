@@ -18,3 +18,4 @@ mod tables;
 mod temporaries;
 mod unary;
 mod updates;
+mod weights;
