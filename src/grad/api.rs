@@ -35,9 +35,9 @@ impl LossShape for DynShape {}
 /// differentiated unchanged. Calls nest, for second derivatives.
 ///
 /// A tensor that the loss does not depend on gets zeros, as does one of integers, `bool` or strings, and a
-/// [`Quantized`](crate::Quantized) weight. At kinks
-/// and ties the gradient is PyTorch's; the [manual](crate::manual::gradients) lists them. So is the gradient by a
-/// complex `a + bi`, which is `dL/da + i dL/db`: a step against it lowers the loss.
+/// [`Quantized`](crate::Quantized) weight. At kinks and ties the gradient is PyTorch's; the
+/// [manual](crate::manual::gradients) lists them. So is the gradient by a complex `a + bi`, which is `dL/da + i dL/db`: a
+/// step against it lowers the loss.
 ///
 /// # Panics
 ///

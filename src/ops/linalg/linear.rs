@@ -118,11 +118,11 @@ fn linear<B: Backend + JoinBackend<D, Output = C>, D: Backend, C: Backend>(
 }
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
-    /// Returns this tensor times the transpose of `weight`, which is `[Out, In]`. The last axis, `In`, becomes `Out`.
+    /// Returns this tensor times the transpose of `weight`, which is `[Out, In]`.
     ///
-    /// The result has this tensor's dtype. The weight is a tensor of any float dtype or a [`Quantized`]. Half precision and
-    /// blocks are read where they lie, and sums are kept in at least `f32`. Before a product with blocks, an input other than
-    /// `f64` is rounded to 8 bits, with a scale for each 32 elements, as llama.cpp rounds it.
+    /// The last axis, `In`, becomes `Out`, and the dtype stays. The weight is a tensor of any float dtype or a [`Quantized`].
+    /// Half precision and blocks are read where they lie, and sums are kept in at least `f32`. Before a product with blocks, an
+    /// input other than `f64` is rounded to 8 bits, with a scale for each 32 elements, much as in llama.cpp.
     ///
     /// # Panics
     ///
