@@ -10,6 +10,8 @@ pub use crate::dtype::{
     Absorb, Bits, CastTo, Inexact, Logical, NumberOrBool, Ordered, Plain, RealToFloat, Stays, ToComplex,
     ToFloat, ToReal, ToTotal,
 };
+#[cfg(feature = "gguf")]
+pub use crate::io::FromMetadata;
 #[cfg(feature = "nalgebra")]
 pub use crate::io::MatrixShape;
 #[cfg(feature = "csv")]
@@ -17,7 +19,7 @@ pub use crate::io::TableShape;
 
 pub use crate::grad::LossShape;
 pub use crate::ops::{Branches, Expression, IndexList, Operand, PartLengths, Term, Update};
-pub use crate::ops::{Fractions, GridVectors, IndexedByPairs, WeightsFor};
+pub use crate::ops::{Fractions, GridVectors, IndexedByPairs, LinearWeight, WeightsFor};
 pub use crate::shape::window::{
     AvgPoolWindow, BiasFor, BiasForResult, ConvTransposeWindow, ConvWindow, MaxPoolWindow,
 };
@@ -28,5 +30,5 @@ pub use crate::shape::{
 };
 #[cfg(feature = "fft")]
 pub use crate::shape::{BinsLen, SpectrumAxes};
-pub use crate::shape::{Kron, ListedAxes};
+pub use crate::shape::{Kron, LinearShape, ListedAxes};
 pub use crate::tensor::{IndexOf, Nested, SignedIndexOf};

@@ -51,7 +51,7 @@ mod grad;
 pub mod bounds;
 pub mod manual;
 
-pub use backend::{Backend, Cpu};
+pub use backend::{Backend, BlockFormat, Cpu};
 pub use data::{AnyTensor, Logs, LogsIter, MapTensors, ResolvedLogs, TensorRef, Tensors};
 pub use dtype::{DType, Element, Float, FloatInfo, Integer, IntegerInfo, Number, Real, Upcast};
 pub use error::{Error, ErrorKind, Result};
@@ -60,6 +60,8 @@ pub use gpu::Gpu;
 pub use grad::{Grad, try_value_and_grad, try_value_and_grad_with, value_and_grad, value_and_grad_with};
 pub use grad::{hessian, jacobian, try_hessian, try_jacobian, try_value_and_jacobian, value_and_jacobian};
 pub use half::{bf16, f16};
+#[cfg(feature = "gguf")]
+pub use io::Gguf;
 #[cfg(feature = "csv")]
 pub use io::TextFormat;
 #[cfg(feature = "_files")]
@@ -73,7 +75,7 @@ pub use ops::image::exports::*;
 #[cfg(feature = "fft")]
 pub use ops::signal::exports::*;
 pub use ops::window::Activation;
-pub use ops::{Ddof, Decompose, Lazy, Lu, Pad, UnaryKernel};
+pub use ops::{Ddof, Decompose, Lazy, Lu, Pad, Quantized, UnaryKernel};
 pub use ops::{meshgrid, meshgrid_ij, try_meshgrid, try_meshgrid_ij};
 pub use shape::{
     Axis, AxisOf, Broadcast, Dim, Dyn, DynShape, Keep, Len, Length, One, Ranked, Shape, ShapeOf,
