@@ -2,12 +2,14 @@
 
 use smallvec::SmallVec;
 
+use super::attention::{Attention, AttentionOp};
 use super::channel_norm::ChannelNormOp;
 use super::convolution::{Convolution, ConvolutionOp};
 #[cfg(feature = "fft")]
 use super::fourier::FourierOp;
 use super::pooling::PoolOp;
 use super::resample::ResampleOp;
+use super::rope::Rotation;
 use super::{Array, LinalgOp};
 use crate::dtype::DType;
 use crate::math::{self, Vector};
@@ -39,6 +41,14 @@ pub enum FusedOp {
     LayerNorm { eps: f64 },
     /// `[g, x, gain]` gives the gradients by `x`, by the gain and by the bias.
     LayerNormBackward { eps: f64 },
+    /// `[x, gain]` gives `[y]`. The gain has the shape of one row.
+    RmsNorm { eps: f64 },
+    /// `[g, x, gain]` gives the gradients by `x` and by the gain.
+    RmsNormBackward { eps: f64 },
+    /// A rotary position embedding: see [`Rotation`].
+    Rope(Rotation),
+    /// Attention, and its gradients: see [`AttentionOp`].
+    Attention(AttentionOp, Attention),
     /// `[g, x]` gives the gradient by `x`, element by element. They may be empty, or have rank 0.
     ActivationBackward(Activation),
     /// `[g, x]` gives the gradient of `cumprod` by `x`. No partial product overflows or underflows.

@@ -1,6 +1,7 @@
 //! What a backend provides, beneath the typed front end.
 
 mod array;
+pub(crate) mod attention;
 pub(crate) mod builtin;
 pub(crate) mod channel_norm;
 pub(crate) mod composed;
@@ -8,6 +9,7 @@ pub(crate) mod convolution;
 #[cfg(feature = "fft")]
 pub(crate) mod fourier;
 pub(crate) mod fused;
+mod growth;
 mod join;
 pub(crate) mod linalg;
 mod op;
@@ -16,6 +18,7 @@ mod primitives;
 mod program;
 pub(crate) mod quantized;
 pub(crate) mod resample;
+pub(crate) mod rope;
 mod sharing;
 pub(crate) mod statistics;
 mod term;

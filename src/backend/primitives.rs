@@ -213,6 +213,11 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
     #[doc(hidden)]
     fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>>;
 
+    /// Joins `value`, which is not empty, to the end of `target` along `axis`, in amortised time if `target` is the only
+    /// user of its buffer. A failure leaves `target` as it was.
+    #[doc(hidden)]
+    fn append(target: &mut Array<Self>, axis: usize, value: &Array<Self>) -> Result<()>;
+
     /// An array of `dims` with `x`, which is not empty, in `region`, and elsewhere the one element of `background`.
     #[doc(hidden)]
     fn pad(x: &Array<Self>, dims: &[usize], region: &[Span], background: Array<Self>) -> Result<Array<Self>> {

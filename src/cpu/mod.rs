@@ -19,6 +19,7 @@ pub(crate) mod linalg;
 pub(crate) mod order;
 pub(crate) mod reduce;
 
+mod attention;
 mod channel_norm;
 mod convolution;
 #[cfg(feature = "fft")]
@@ -186,6 +187,11 @@ impl Primitives for Cpu {
     fn concat(parts: &[Array<Self>], axis: usize) -> Result<Array<Self>> {
         strings::check_copies(parts)?;
         arrange::join::concat(parts, axis)
+    }
+
+    fn append(target: &mut Array<Self>, axis: usize, value: &Array<Self>) -> Result<()> {
+        strings::check_copies(std::slice::from_ref(value))?;
+        arrange::append::append(target, axis, value)
     }
 
     fn pad(x: &Array<Self>, dims: &[usize], region: &[Span], background: Array<Self>) -> Result<Array<Self>> {

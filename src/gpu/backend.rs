@@ -2,7 +2,7 @@
 
 use super::device::Gpu;
 use super::stored::Stored;
-use super::{elementwise, fused, index, matmul, reduce, transfer};
+use super::{append, elementwise, fused, index, matmul, reduce, transfer};
 use crate::backend::{
     Array, Backend, Cpu, FusedOp, JoinBackend, Lookup, Outputs, Primitives, Program, ReduceOp, ScanOp,
     SortOrder, UnaryOp,
@@ -204,6 +204,20 @@ impl Primitives for Gpu {
             start += part.dims()[axis];
         }
         Ok(joined)
+    }
+
+    fn append(target: &mut Array<Self>, axis: usize, value: &Array<Self>) -> Result<()> {
+        let gpu = target.backend().clone();
+        gpu.check_same(value.backend())?;
+        if gpu.has(target.dtype) {
+            return append::append(target, axis, value);
+        }
+        let [mut grown, added] = [&*target, value].map(|x| x.on_host().expect("the device lacks the dtype"));
+        // The target lets go of its buffer meanwhile, so that the write needs no copy.
+        target.buffer = value.buffer.clone();
+        let outcome = Cpu::append(&mut grown, axis, &added);
+        *target = gpu.keep_on_host(grown);
+        outcome
     }
 
     fn fused(program: &Program, inputs: &[Array<Self>], dims: &[usize]) -> Result<Array<Self>> {

@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::device::Gpu;
 use super::shader::Helper;
-use super::{elementwise, layer_norm, softmax};
+use super::{elementwise, layer_norm, rms_norm, rope, softmax};
 use crate::backend::fused::operands;
 use crate::backend::{Activation, Array, FusedOp, Outputs, statistics};
 use crate::dtype::DType;
@@ -13,7 +13,10 @@ use crate::error::Result;
 /// Gives `None` for what the CPU's kernel must do, on host copies.
 pub(super) fn run(op: FusedOp, inputs: &[&Array<Gpu>]) -> Option<Result<Outputs<Gpu>>> {
     // Each of these families says for itself which dtypes it has shaders for.
-    let chooses = matches!(op, FusedOp::Convolution(..) | FusedOp::Pool(_) | FusedOp::Resample(_));
+    let chooses = matches!(
+        op,
+        FusedOp::Convolution(..) | FusedOp::Pool(_) | FusedOp::Resample(_) | FusedOp::Attention(..)
+    );
     if inputs.iter().any(|x| (!chooses && x.dtype.widened() != DType::F32) || x.len() == 0) {
         return None;
     }
@@ -24,6 +27,10 @@ pub(super) fn run(op: FusedOp, inputs: &[&Array<Gpu>]) -> Option<Result<Outputs<
         FusedOp::LogSoftmaxBackward => softmax::log_backward(operands(inputs)),
         FusedOp::LayerNorm { eps } => layer_norm::forward(eps, operands(inputs)),
         FusedOp::LayerNormBackward { eps } => return Some(layer_norm::backward(eps, operands(inputs))),
+        FusedOp::RmsNorm { eps } => rms_norm::forward(eps, operands(inputs)),
+        FusedOp::RmsNormBackward { eps } => return Some(rms_norm::backward(eps, operands(inputs))),
+        FusedOp::Rope(rotation) => rope::rotate(rotation, operands(inputs)),
+        FusedOp::Attention(op, of) => return super::attention::run(op, of, inputs),
         FusedOp::ActivationBackward(of) => activation_backward(of, operands(inputs)),
         FusedOp::Statistic(of, axes) => statistics::compose(of, axes, inputs[0]),
         FusedOp::Pool(op) => return super::pooling::run(op, inputs),

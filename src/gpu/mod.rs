@@ -3,6 +3,8 @@
 //! Each kernel writes its WGSL through a `shader::Shader`, with lengths, strides and numbers as parameters, so
 //! that one compiled pipeline serves every size.
 
+mod append;
+mod attention;
 mod backend;
 mod channel_norm;
 mod convolution;
@@ -24,6 +26,8 @@ mod queue;
 mod raw;
 mod reduce;
 mod resample;
+mod rms_norm;
+mod rope;
 mod rows;
 mod shader;
 mod softmax;

@@ -54,6 +54,11 @@ impl Gpu {
         Ok(len)
     }
 
+    /// The most elements that an array on the device can have.
+    pub(super) fn most_elements(&self, dtype: DType) -> usize {
+        (self.0.limits.tensor_bytes() / element_bytes(dtype)).min(MOST_ELEMENTS as u64) as usize
+    }
+
     /// A contiguous array on the device, for a kernel to fill. It is not empty.
     pub(super) fn blank(&self, dtype: DType, dims: &[usize]) -> Result<Array<Self>> {
         self.check()?;
@@ -88,7 +93,11 @@ impl Array<Gpu> {
 
     /// Whether a kernel may write to it in place.
     pub(super) fn is_writable(&self) -> bool {
+        self.is_sole_user() && self.layout.is_contiguous()
+    }
+
+    /// Whether it is on the device, and no other array has its buffer.
+    pub(super) fn is_sole_user(&self) -> bool {
         matches!(&self.buffer.place, Place::Device(memory) if Arc::strong_count(memory) == 1)
-            && self.layout.is_contiguous()
     }
 }

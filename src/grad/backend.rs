@@ -193,6 +193,19 @@ impl<B: Backend> Primitives for Grad<B> {
         Ok(record(B::concat(&pieces, axis)?, sources, |_| rules::concat(&pieces, axis)))
     }
 
+    fn append(target: &mut Array<Self>, axis: usize, value: &Array<Self>) -> Result<()> {
+        let ((mut grown, source), (value, value_source)) = (parts(target), parts(value));
+        let rule = rules::concat(&[grown.clone(), value.clone()], axis);
+        // The target lets go of its buffer meanwhile, so that the write needs no copy.
+        target.buffer.buffer = value.buffer.clone();
+        let outcome = B::append(&mut grown, axis, &value);
+        *target = match outcome {
+            Ok(()) => record(grown, [source, value_source], |_| rule),
+            Err(_) => traced(grown, source),
+        };
+        outcome
+    }
+
     fn fused_op(op: FusedOp, inputs: &[&Array<Self>]) -> Result<Outputs<Self>> {
         let (inputs, sources): (SmallVec<[_; 3]>, Sources<B>) =
             inputs.iter().map(|&x| savable(x.clone())).collect::<Result<_>>()?;

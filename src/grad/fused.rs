@@ -6,7 +6,9 @@ use super::complex::conjugate;
 use super::graph::{Rule, Step};
 use super::rules::{reduction, single};
 use super::{linalg, products, statistics};
-use crate::backend::composed::{standardized, standardized_backward};
+use crate::backend::attention::AttentionOp;
+use crate::backend::composed::{rms_backward, standardized, standardized_backward};
+use crate::backend::rope::Rotation;
 use crate::backend::{Activation, Array, Backend, FusedOp, Statistic, Term, UnaryOp};
 use crate::dtype::Comparison;
 use crate::error::Result;
@@ -18,7 +20,12 @@ pub fn with_by_products(op: FusedOp) -> FusedOp {
     if let FusedOp::Linalg(crate::backend::LinalgOp::Eig(_)) = op {
         return FusedOp::Linalg(crate::backend::LinalgOp::Eig(crate::backend::linalg::Vectors::With));
     }
-    op
+    match op {
+        FusedOp::Attention(AttentionOp::Forward, of) => {
+            FusedOp::Attention(AttentionOp::ForwardWithTotals, of)
+        }
+        _ => op,
+    }
 }
 
 /// The operands of the node are the op's inputs.
@@ -52,6 +59,23 @@ pub fn rule<B: Backend>(op: FusedOp, inputs: &[&Array<B>], outputs: &[Array<B>])
             saving!(g = inputs[0], x = inputs[1], gain = inputs[2] => |step| {
                 layer_norm_second_order(step, [&g, &x, &gain], eps)
             })
+        }
+        FusedOp::RmsNorm { eps } => saving!(x = inputs[0], gain = inputs[1] => |step| {
+            let operands = [&step.gradient(), &x, &gain];
+            // The formula's parts have the rules that a higher derivative takes.
+            let gradients = match B::NESTING {
+                0 => B::fused_op(FusedOp::RmsNormBackward { eps }, &operands)?,
+                _ => rms_backward(eps, operands)?,
+            };
+            gradients.into_iter().enumerate().try_for_each(|(operand, g)| step.add(operand, g))
+        }),
+        FusedOp::Rope(rotation) => {
+            let (back, table) = (Rotation { inverse: !rotation.inverse, ..rotation }, inputs[1].clone());
+            single(move |g| Array::fused(FusedOp::Rope(back), &[&g, &table]))
+        }
+        FusedOp::Attention(AttentionOp::ForwardWithTotals, of) => super::attention::rule(of, inputs, outputs),
+        FusedOp::RmsNormBackward { .. } | FusedOp::Attention(..) => {
+            unreachable!("a backward op that is differentiated is composed")
         }
         FusedOp::ActivationBackward(activation) => saving!(g = inputs[0], x = inputs[1] => |step| {
             let h = step.gradient();

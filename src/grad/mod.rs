@@ -16,6 +16,7 @@ mod statistics;
 
 mod rules;
 
+mod attention;
 mod binary;
 mod channel_norm;
 mod convolution;

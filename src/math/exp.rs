@@ -123,3 +123,12 @@ pub(super) fn exp2_of_product<V: Vector>(a: V, b: V, extra_exponent: f64) -> (V,
     let r = a.mul_add(b, rounder - rounded);
     (r.polynomial(&EXP2).mul_add(r, r.constant(1.0)), power_of_two(rounded))
 }
+
+/// `e^x` for a weight of a softmax, where `x` is at most about zero, or NaN. Its error is under two units in the last place
+/// of 1, and it gives zero in place of most subnormal numbers.
+#[inline(always)]
+pub(crate) fn exp_of_nonpositive<V: Vector>(x: V) -> V {
+    // At this limit the exponent's bits are all zero, and so is the power.
+    let (significand, power) = exp2_of_product(x.at_least(x.either(-88.0, -709.0)), x.constant(LOG2_E), 0.0);
+    significand * power
+}

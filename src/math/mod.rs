@@ -45,7 +45,7 @@ pub(crate) use binary::{
 };
 pub(crate) use divisor::Unsigned;
 pub(crate) use exact::*;
-pub(crate) use exp::{exp, exp_m1};
+pub(crate) use exp::{exp, exp_m1, exp_of_nonpositive};
 pub(crate) use hyperbolic::*;
 pub(crate) use isa::{Isa, Native, Register};
 pub(crate) use log::{ln, ln_1p, log2, log10};

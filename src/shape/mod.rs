@@ -1,6 +1,7 @@
 //! Shapes as types: what the compiler checks, beside the run-time check of whatever it cannot see.
 
 mod argument;
+mod attention;
 mod axes;
 mod axis;
 mod broadcast;
@@ -27,6 +28,7 @@ mod spectrum;
 pub(crate) mod window;
 
 pub use argument::{IntoLength, IntoShape, Length, ShapeOf};
+pub use attention::Attend;
 pub use axes::{AxesOf, OrderOf};
 pub use axis::{Axis, AxisOf, Keep, MayBeOne, NewAxisOf, Position};
 pub(crate) use axis::{LastAxis, resolve_axis, within};

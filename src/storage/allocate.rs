@@ -10,6 +10,16 @@ use super::{Buffer, Layout, Output, Slice, count, infallible};
 use crate::dtype::{DType, Element, with_dtype};
 use crate::error::{Error, Report, Result, error};
 
+/// What the system is asked for.
+#[derive(Clone, Copy, PartialEq)]
+enum Contents {
+    Uninitialised,
+    #[cfg(feature = "_files")]
+    Zeros,
+    /// Zeros in small pages, since many may never be written.
+    SparseZeros,
+}
+
 /// The boundary on which a result of this many bytes starts, if any.
 fn alignment_for(bytes: usize) -> usize {
     match bytes {
@@ -34,7 +44,8 @@ impl Buffer {
         fill: impl FnOnce(&mut Output<'_>) -> Result<()>,
     ) -> Result<(Self, Layout)> {
         let len = count(dims)?;
-        let room = Self::reserve(dtype, len, false).ok_or_else(|| out_of_memory(dtype, dims))?;
+        let room =
+            Self::reserve(dtype, len, Contents::Uninitialised).ok_or_else(|| out_of_memory(dtype, dims))?;
         let padding = room.0.len();
         // SAFETY: `reserve` left room for `len` elements.
         Ok((unsafe { Self::fill(room, len, dtype, fill)? }, Layout::row_major(dims, padding)))
@@ -44,7 +55,9 @@ impl Buffer {
     #[inline]
     pub fn build_flat(dtype: DType, len: usize, fill: impl FnOnce(&mut Output<'_>)) -> Option<Self> {
         // SAFETY: `reserve` leaves room for `len` elements.
-        unsafe { Self::fill(Self::reserve(dtype, len, false)?, len, dtype, infallible(fill)).ok() }
+        unsafe {
+            Self::fill(Self::reserve(dtype, len, Contents::Uninitialised)?, len, dtype, infallible(fill)).ok()
+        }
     }
 
     /// A copy of the few elements of a shape.
@@ -75,9 +88,26 @@ impl Buffer {
     /// memory. Large allocations come zeroed from the system, so this adds no pass. Panics for strings.
     #[cfg(feature = "_files")]
     pub fn zeroed(dtype: DType, dims: &[usize]) -> Result<(Self, Layout)> {
+        Self::of_zeros(dtype, dims, Contents::Zeros)
+    }
+
+    /// Default elements, of which many may never be written. The system gives a large allocation its pages only as they are.
+    pub fn sparse(dtype: DType, dims: &[usize]) -> Result<(Self, Layout)> {
+        if dtype == DType::String {
+            return Self::build(
+                dtype,
+                dims,
+                infallible(|output| output.writer().extend(std::iter::repeat(String::new()))),
+            );
+        }
+        Self::of_zeros(dtype, dims, Contents::SparseZeros)
+    }
+
+    fn of_zeros(dtype: DType, dims: &[usize], zeros: Contents) -> Result<(Self, Layout)> {
+        assert!(zeros != Contents::Uninitialised);
         assert!(dtype != DType::String, "zero bytes are not a string");
         let len = count(dims)?;
-        let (mut buffer, _) = Self::reserve(dtype, len, true).ok_or_else(|| out_of_memory(dtype, dims))?;
+        let (mut buffer, _) = Self::reserve(dtype, len, zeros).ok_or_else(|| out_of_memory(dtype, dims))?;
         let padding = buffer.len();
         // SAFETY: no other handle exists, and `reserve` zeroed the room for `len` elements after the padding.
         // Zero bytes are a value of every dtype but `String`.
@@ -86,7 +116,7 @@ impl Buffer {
     }
 
     /// A buffer that holds only its padding, and the start of the room for `len` more elements.
-    fn reserve(dtype: DType, len: usize, zeroed: bool) -> Option<(Self, NonNull<u8>)> {
+    fn reserve(dtype: DType, len: usize, contents: Contents) -> Option<(Self, NonNull<u8>)> {
         if len == 0 {
             return Some((with_dtype!(dtype, T => Self::from_vec(Vec::<T>::new())), NonNull::dangling()));
         }
@@ -100,9 +130,15 @@ impl Buffer {
             Allocation::from_size_align(capacity.checked_mul(element.size())?, element.align()).ok()?;
         // SAFETY: the size is not zero.
         let start = NonNull::new(unsafe {
-            if zeroed { alloc::alloc_zeroed(allocation) } else { alloc::alloc(allocation) }
+            if contents == Contents::Uninitialised {
+                alloc::alloc(allocation)
+            } else {
+                alloc::alloc_zeroed(allocation)
+            }
         })?;
-        advise_huge_pages(start, allocation.size());
+        if contents != Contents::SparseZeros {
+            advise_huge_pages(start, allocation.size());
+        }
         let padding = elements_in(start.addr().get().wrapping_neg() & alignment.saturating_sub(1));
         // SAFETY: the padding and the elements leave the buffer its own bytes, and zero bytes are a value of every dtype
         // that has padding. The allocation has the size and alignment of a `Vec` with the capacity given.

@@ -23,8 +23,8 @@ pub(crate) const INLINE_LEN: usize = 16;
 ///
 /// On the CPU, a static shape of up to 16 elements (not `String`) lives inline, and is copied where others
 /// are shared. An op whose operands and result are all inline never allocates, and with static shapes of up
-/// to 256 elements it allocates at most its result. `einsum!`, `rearrange!` and the ops for analysing data,
-/// such as `average`, `cov`, `histogram`, `interp`, `gradient` and `polyfit`, may allocate more.
+/// to 256 elements it allocates at most its result. `einsum!`, `rearrange!`, `attention`, `rope` and the
+/// ops for analysing data, such as `average`, `cov`, `histogram`, `interp`, `gradient` and `polyfit`, may allocate more.
 ///
 /// Each op that can fail at run time panics with its name and the shapes, and has a `try_` twin that returns
 /// an [`Error`](crate::Error). Any op panics if memory cannot hold its result.
@@ -246,7 +246,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         Array { layout: shared.layout(), buffer: shared.buffer, dtype: T::DTYPE }
     }
 
-    /// Runs a write, which keeps the dtype and the shape, on the buffer itself and not on a second handle.
+    /// Runs a write, which keeps the dtype and any static length, on the buffer itself and not on a second handle.
     pub(crate) fn update<R>(&mut self, write: impl FnOnce(&mut Array<B>) -> R) -> R {
         /// Puts the array back when it goes out of scope, even in a panic.
         struct Loan<'a, S: Shape, B: Backend>(&'a mut Shared<S, B>, ManuallyDrop<Array<B>>);
@@ -257,6 +257,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
                 let Array { buffer, layout, .. } = unsafe { ManuallyDrop::take(&mut self.1) };
                 // SAFETY: the old handle was moved into the array, so it is overwritten and not dropped.
                 unsafe { std::ptr::write(&raw mut self.0.buffer, buffer) };
+                self.0.dims = PerAxis::copy_of(&layout.dims);
                 (self.0.strides, self.0.offset) = (PerAxis::copy_of(&layout.strides), layout.offset);
             }
         }

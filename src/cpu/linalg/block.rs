@@ -133,11 +133,22 @@ impl Grid {
         threads: usize,
         task: &(dyn Fn(&mut Blocks<'_, T>) -> Result<()> + Sync),
     ) -> Result<()> {
+        // Several shares for each thread even out a late start.
+        self.fill_in_shares(output, threads, 4, task)
+    }
+
+    /// As [`Self::fill`], with about `per_thread` calls of `task` for each thread, if there are several.
+    pub(in crate::cpu) fn fill_in_shares<T: Element + Copy>(
+        self,
+        output: &mut Output<'_>,
+        threads: usize,
+        per_thread: usize,
+        task: &(dyn Fn(&mut Blocks<'_, T>) -> Result<()> + Sync),
+    ) -> Result<()> {
         let len = self.dims.iter().fold(self.count, |len, &side| len.strict_mul(side));
         let cuts = [0, 1].map(|axis| self.dims[axis].div_ceil(self.block[axis]));
         let blocks = self.count * cuts[0] * cuts[1];
-        // Several shares for each thread even out a late start.
-        let share = if threads > 1 { blocks.div_ceil(4 * threads) } else { blocks };
+        let share = if threads > 1 { blocks.div_ceil(per_thread * threads) } else { blocks };
         let mut outcome = Ok(());
         let mut fill = |start: *mut T| {
             let shares = (0..blocks).step_by(share).map(|first| {

@@ -3,6 +3,8 @@
 pub(super) mod activation;
 pub(crate) mod layer_norm;
 mod moments;
+pub(crate) mod rms_norm;
+pub(super) mod rope;
 mod rows;
 mod short_layer_norm;
 mod short_softmax;

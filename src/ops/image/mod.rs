@@ -11,4 +11,6 @@ pub use shapes::{GridFor, ResizeTo};
 pub mod exports {
     pub use super::grid_sample::GridSample;
     pub use super::resize::Resize;
+    pub use crate::ops::nn::{AttentionMask, BoolOrFloat, Growable, Mask, Rope, RopePositions};
+    pub use crate::shape::Attend;
 }

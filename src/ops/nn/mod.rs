@@ -1,5 +1,14 @@
 //! The ops of neural networks.
 
+mod append;
+mod attention;
 mod channel_norm;
+mod mask;
 mod norm;
+mod rms_norm;
+mod rope;
 mod softmax;
+
+pub use append::Growable;
+pub use mask::{AttentionMask, BoolOrFloat, Mask};
+pub use rope::{Rope, RopePositions};
