@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use tenshape::Mask;
 use tenshape::prelude::*;
 
 const VOCAB: usize = 50257;
@@ -56,11 +57,6 @@ impl<B: Backend> Cache<B> {
         let empty = Tensor::zeros(shape![{ HEADS }, Past = 0, { HEAD_WIDTH }]).to(backend);
         Self { keys: empty.clone(), values: empty }
     }
-
-    fn push(&mut self, keys: &Heads<Seq, B>, values: &Heads<Seq, B>) {
-        self.keys = self.keys.concat(Past, keys).rename(Axis::<1>, Past);
-        self.values = self.values.concat(Past, values).rename(Axis::<1>, Past);
-    }
 }
 
 #[derive(Tensors)]
@@ -71,18 +67,15 @@ struct Attention<B: Backend> {
 
 impl<B: Backend> Attention<B> {
     fn forward(&self, x: &Hidden<B>, cache: &mut Cache<B>) -> Hidden<B> {
-        let start = cache.keys.dim(Past);
         let [q, k, v] = self
             .c_attn
             .forward(x)
             .split(Axis::<-1>, [Len::<WIDTH>; 3])
             .map(|part| rearrange!("s (h d) -> h s d", part, h = { HEADS }));
-        cache.push(&k, &v);
-
-        let scores = q.matmul(&cache.keys.transpose()) / (HEAD_WIDTH as f32).sqrt();
-        let visible = Tensor::<bool, _>::ones(shape![x.dim(Seq), cache.keys.dim(Past)]).tril(start);
-        let weights = visible.select(scores, f32::NEG_INFINITY).softmax(Past);
-        self.c_proj.forward(&rearrange!("h s d -> s (h d)", weights.matmul(&cache.values)))
+        cache.keys.append(Past, &k);
+        cache.values.append(Past, &v);
+        let mixed = q.attention(&cache.keys, &cache.values, Mask::Causal);
+        self.c_proj.forward(&rearrange!("h s d -> s (h d)", mixed))
     }
 }
 
@@ -139,7 +132,7 @@ impl<B: Backend> Gpt2<B> {
         for (block, cache) in self.blocks.iter().zip(caches) {
             x = block.forward(x, cache);
         }
-        self.tokens.matmul(&self.ln_f.forward(&x).slice(s![-1]))
+        self.ln_f.forward(&x).slice(s![-1]).linear(&self.tokens)
     }
 
     /// Returns the `count` tokens that greedy decoding puts after `prompt`.

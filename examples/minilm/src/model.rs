@@ -17,8 +17,8 @@ pub type Embeddings<B = Cpu> = Tensor<f32, shape![Batch, 384], B>;
 
 type Hidden<B, const N: usize = 384> = Tensor<f32, shape![Batch, Seq, { N }], B>;
 type Heads<B> = Tensor<f32, shape![Batch, 12, Seq, 32], B>;
-/// What is added to the attention scores, so that no token attends to padding.
-type Penalty<B> = Tensor<f32, shape![Batch, 1, 1, Seq], B>;
+/// The tokens that the others attend to, which are all but the padding.
+type Visible<B> = Tensor<bool, shape![Batch, 1, 1, Seq], B>;
 
 /// The model's input.
 pub struct Tokens {
@@ -65,8 +65,8 @@ impl<B: Backend> MiniLm<B> {
         let positions = self.positions.slice(s![..ids.dim(Seq).get()]);
         let x = self.words.take(Axis::<0>, ids) + (positions + self.segments.slice(s![0]));
         let mask = mask.to(x.backend());
-        let penalty = rearrange!("b s -> b 1 1 s", mask.select(0.0, f32::MIN));
-        let x = self.layers.iter().fold(self.norm.forward(x), |x, layer| layer.forward(x, &penalty));
+        let visible = rearrange!("b s -> b 1 1 s", mask);
+        let x = self.layers.iter().fold(self.norm.forward(x), |x, layer| layer.forward(x, &visible));
         // At unit length, the sum and the mean are the same.
         let sum = (x * mask.unsqueeze(Axis::<2>)).sum_axis(Seq);
         &sum / sum.square().sum_axis(Keep(Axis::<1>)).sqrt()
@@ -85,8 +85,8 @@ pub(crate) struct Layer<B: Backend = Cpu> {
 }
 
 impl<B: Backend> Layer<B> {
-    fn forward(&self, x: Hidden<B>, penalty: &Penalty<B>) -> Hidden<B> {
-        let x = self.attention_output.forward(self.attention.forward(&x, penalty), x);
+    fn forward(&self, x: Hidden<B>, visible: &Visible<B>) -> Hidden<B> {
+        let x = self.attention_output.forward(self.attention.forward(&x, visible), x);
         let wide = self.intermediate.forward(&x).gelu();
         self.output.forward(wide, x)
     }
@@ -100,13 +100,10 @@ struct Attention<B: Backend = Cpu> {
 }
 
 impl<B: Backend> Attention<B> {
-    fn forward(&self, x: &Hidden<B>, penalty: &Penalty<B>) -> Hidden<B> {
+    fn forward(&self, x: &Hidden<B>, visible: &Visible<B>) -> Hidden<B> {
         let heads = |x: Hidden<B>| -> Heads<B> { rearrange!("b s (h d) -> b h s d", x, h = 12) };
-        // Past 32 tokens, the queries are fewer numbers to scale than the scores.
-        let query = heads(self.query.forward(x) * 32f32.sqrt().recip());
-        let scores = query.matmul(&heads(self.key.forward(x)).transpose()) + penalty;
-        let mixed = scores.softmax(Axis::<-1>).matmul(&heads(self.value.forward(x)));
-        rearrange!("b h s d -> b s (h d)", mixed)
+        let [q, k, v] = [&self.query, &self.key, &self.value].map(|linear| heads(linear.forward(x)));
+        rearrange!("b h s d -> b s (h d)", q.attention(&k, &v, visible))
     }
 }
 
@@ -132,7 +129,7 @@ struct Linear<const IN: usize, const OUT: usize, B: Backend = Cpu> {
 
 impl<const IN: usize, const OUT: usize, B: Backend> Linear<IN, OUT, B> {
     fn forward(&self, x: &Hidden<B, IN>) -> Hidden<B, OUT> {
-        x.matmul(&self.weight.transpose()) + &self.bias
+        x.linear(&self.weight) + &self.bias
     }
 }
 
