@@ -1,9 +1,9 @@
 //! The rules of convolution. Each of its three ops is bilinear, and its gradients are the other two.
 
+use super::complex::conjugate;
 use super::graph::{Rule, Step};
 use crate::backend::convolution::{Convolution, ConvolutionOp, Finish};
-use crate::backend::{Activation, Array, Backend, FusedOp, Term, UnaryOp};
-use crate::error::Result;
+use crate::backend::{Activation, Array, Backend, FusedOp, Term};
 use crate::storage::AxisSet;
 
 pub fn rule<B: Backend>(
@@ -30,18 +30,14 @@ pub fn rule<B: Backend>(
         let run = |op, operands: [&Array<B>; 2]| Array::fused(FusedOp::Convolution(op, of), &operands);
         let (forward, transposed) = (Forward(Finish::Identity), Transposed(Finish::Identity));
         step.add_with(0, || match op {
-            Forward(_) => run(transposed, [&g, &conjugate(&second)?]),
-            Transposed(_) => run(forward, [&g, &conjugate(&second)?]),
-            ByWeight => run(transposed, [&conjugate(&second)?, &g]),
+            Forward(_) => run(transposed, [&g, &conjugate(second.clone())?]),
+            Transposed(_) => run(forward, [&g, &conjugate(second.clone())?]),
+            ByWeight => run(transposed, [&conjugate(second.clone())?, &g]),
         })?;
         step.add_with(1, || match op {
-            Forward(_) => run(ByWeight, [&conjugate(&first)?, &g]),
-            Transposed(_) => run(ByWeight, [&g, &conjugate(&first)?]),
-            ByWeight => run(forward, [&conjugate(&first)?, &g]),
+            Forward(_) => run(ByWeight, [&conjugate(first.clone())?, &g]),
+            Transposed(_) => run(ByWeight, [&g, &conjugate(first.clone())?]),
+            ByWeight => run(forward, [&conjugate(first.clone())?, &g]),
         })
     })
-}
-
-fn conjugate<B: Backend>(x: &Array<B>) -> Result<Array<B>> {
-    if x.dtype.is_complex() { x.clone().unary(UnaryOp::Conj) } else { Ok(x.clone()) }
 }

@@ -132,7 +132,7 @@ impl<T: Lane> Writer<'_, '_, T> {
     fn write_with<I: Isa>(&mut self, isa: I, sums: &Sums<'_, T>, [planes, rows, run]: [Axis<2>; 3]) {
         let (floor, lanes) = (self.epilogue.floor(), Native::<T, I>::LEN);
         let (zero, floors) = (Native::<T, I>::filled(isa, T::default()), Native::<T, I>::filled(isa, floor));
-        // An infinity less itself is NaN.
+        // An infinity times zero is NaN.
         let mut finite = zero.ordered(zero);
         for image in 0..self.place.lens[0] {
             for (index, channel) in sums.channels.clone().enumerate() {
@@ -153,7 +153,7 @@ impl<T: Lane> Writer<'_, '_, T> {
                         let (values, results) = (&values[from..][..run.len], &mut results[to..][..run.len]);
                         if run.len < lanes {
                             let sum = Native::<T, I>::load_first(isa, values);
-                            finite = finite & (sum - sum).ordered(zero);
+                            finite = finite & (sum * zero).ordered(zero);
                             (sum + biases).at_least(floors).overwrite_first(results);
                             continue;
                         }
@@ -162,7 +162,7 @@ impl<T: Lane> Writer<'_, '_, T> {
                         while at < run.len {
                             at = at.min(run.len - lanes);
                             let sum = Native::<T, I>::load(isa, &values[at..at + lanes]);
-                            finite = finite & (sum - sum).ordered(zero);
+                            finite = finite & (sum * zero).ordered(zero);
                             (sum + biases).at_least(floors).store(&mut results[at..at + lanes]);
                             at += lanes;
                         }

@@ -18,7 +18,7 @@ use crate::cpu::machine::threads::threads_for;
 use crate::dtype::DType;
 use crate::error::Result;
 use crate::math::Lane;
-use crate::storage::Slice;
+use crate::storage::{Slice, count};
 
 pub(super) fn run<T: Lane>(
     x: &Array<Cpu>,
@@ -31,11 +31,13 @@ pub(super) fn run<T: Lane>(
     let run = |method, positions| Job { x, filter, epilogue, method, positions, whole }.run(dtype);
     let suits =
         |phase: &Phase| winograd::suits(&phase.axes, whole, filter.inputs, filter.outputs, x.dims()[2]);
+    let weights = 9 * filter.groups * filter.inputs * filter.outputs;
+    let elements = x.len() + weights + count(&filter.dims(images))?;
     // Integers need exact sums.
     if !T::DOUBLE
         && dtype.is_float()
         && filter.only_phase().is_some_and(suits)
-        && let (y, true) = run(Method::Winograd, winograd::POSITIONS)?
+        && let (y, true) = run(Method::Winograd, winograd::positions(filter.inputs, elements))?
     {
         return Ok(y);
     }

@@ -24,8 +24,20 @@ use crate::error::Result;
 use crate::storage::Slice;
 use crate::storage::nest::Axis;
 
-/// About the most results in a region. Each region transforms the weights anew, since all of them would take four times their room.
-pub(super) const POSITIONS: usize = 56 * SIDE * SIDE;
+/// About the most results in a region, if the operands and the result have `elements` in all.
+///
+/// Each region transforms the weights anew, since all of them would take four times their room. So regions are as large as the
+/// cache allows, while their scratch memory stays below that of the arrays.
+pub(super) fn positions(inputs: usize, elements: usize) -> usize {
+    let [depth, breadth] = blocks(inputs, usize::MAX);
+    let per_tile = POINTS * (inputs + breadth) + 20 * depth;
+    (elements.saturating_sub((POINTS + 4) * depth * breadth) / per_tile).clamp(14, 56) * SIDE * SIDE
+}
+
+/// The channels in and out that are multiplied at a time. Their transformed windows take up to 600 kB.
+fn blocks(inputs: usize, outputs: usize) -> [usize; 2] {
+    [if inputs > 128 { 128 } else { inputs.min(64) }, outputs.min(32).next_multiple_of(16)]
+}
 
 /// The channels, in and out, whose gradient by the weight is summed at a time.
 pub(super) const BREADTH: usize = 64;
@@ -106,9 +118,7 @@ impl Winograd {
         const FEW: usize = 16;
         let [images, down, across] = counts(region::lens(region));
         let (inputs, tiles) = (group.channels.len(), images * down * across);
-        // The transformed windows of these many channels in and out take 300 or 600 kB.
-        let depth = if inputs > 128 { 128 } else { inputs.min(64) };
-        let breadth = outputs.len().next_multiple_of(16).min(32);
+        let [depth, breadth] = blocks(inputs, outputs.len());
         let (part, all_sums) = (Matrices::new(tiles, depth).len(), Matrices::new(tiles, breadth));
         // Each row of tiles is `SIDE` rows of results, and each result has `breadth` channels.
         let (line, results) = (SIDE * SIDE * across, SIDE * SIDE * tiles);
