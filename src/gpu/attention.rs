@@ -250,8 +250,8 @@ fn add_up(
     }
     let body = format!(
         "let lane = thread % {TEAM}u; let team = thread - lane; let row = group * {teams}u + thread / {TEAM}u;
-        let place = min(row, {count} - 1u);
-        let minor = place % {inner}; let major = place / {inner} % {outer}; let member = place / {inner} / {outer};
+        let at = min(row, {count} - 1u);
+        let minor = at % {inner}; let major = at / {inner} % {outer}; let member = at / {inner} / {outer};
         var greatest = opaque(0xff7fffffu); var total = 0.0; {declare_sums}
         let end = {end};
         for (var tile = {start}; tile < end; tile += {TEAM}u) {{

@@ -1,1 +1,8 @@
-//! Attention, and the other steps of a language model.
+//! Attention, and the ops around it in a language model: `rms_norm`, `rope` and `append`.
+
+mod caches;
+mod edges;
+mod ops;
+mod recorded;
+mod rotations;
+mod types;
