@@ -17,7 +17,7 @@ pub struct Options {
     chart: Option<PathBuf>,
 }
 
-const RUNS: [&str; 20] = [
+const RUNS: [&str; 22] = [
     "kernels",
     "kernels large --threads 2 --peers torch",
     "kernels large --dtype f64",
@@ -35,6 +35,8 @@ const RUNS: [&str; 20] = [
     "images --threads 2",
     "odd-images",
     "resnet",
+    "language",
+    "language --threads 2",
     "sweep",
     "model",
     "training",

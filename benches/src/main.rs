@@ -20,6 +20,7 @@ mod gpu;
 mod install;
 mod json;
 mod kernels;
+mod llama;
 mod model;
 mod resnet;
 mod small;
@@ -55,6 +56,10 @@ enum Suite {
     OddImages(expressions::Options),
     /// The ResNet example beside PyTorch and ONNX Runtime, and the peak memory of convolutions
     Resnet(resnet::Options),
+    /// Half-precision weights and attention, beside NumPy and PyTorch
+    Language(expressions::Options),
+    /// The Llama example, beside llama.cpp and PyTorch
+    Llama(llama::Options),
     /// Small static shapes and Kalman filters, beside nalgebra
     Small(small::Options),
     /// Every op in every dtype, layout and shape, beside its own best case and a copy
@@ -97,6 +102,8 @@ fn main() -> Result<()> {
         Suite::Images(options) => expressions::run(&expressions::images::LIST, &options, &settings),
         Suite::OddImages(options) => expressions::run(&expressions::images::ODD, &options, &settings),
         Suite::Resnet(options) => resnet::run(&options, &settings),
+        Suite::Language(options) => expressions::run(&expressions::language::LIST, &options, &settings),
+        Suite::Llama(options) => llama::run(&options, &settings),
         Suite::Small(options) => small::run(&options, &settings),
         Suite::Sweep(options) => sweep::run(&options, &settings),
         #[cfg(feature = "gpu")]

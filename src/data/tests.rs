@@ -71,6 +71,8 @@ impl Primitives for Shelf {
         add_at(Held, &Layout, Option<&Lookup<Shelf>>, &Held) -> Held;
         argsort(&Held, usize, SortOrder, usize) -> Held;
         matmul(&Held, &Held) -> Held;
+        packed_matmul(&Held, &crate::backend::Packed, crate::backend::PackedProduct) -> Held;
+        append(&mut Held, usize, &Held) -> ();
         concat(&[Held], usize) -> Held;
         fused_op(FusedOp, &[&Held]) -> Outputs<Shelf>;
     }

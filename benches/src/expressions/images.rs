@@ -1,7 +1,7 @@
 //! Convolution, pooling, resizing and Fourier transforms.
 
 use tenshape::prelude::*;
-use tenshape::{Activation, Resize, GridSample, window};
+use tenshape::{Activation, GridSample, Resize, window};
 
 use super::{List, workloads};
 

@@ -2,6 +2,7 @@
 
 pub mod everyday;
 pub mod images;
+pub mod language;
 pub mod linalg;
 pub mod ports;
 pub mod scientific;
@@ -48,11 +49,12 @@ struct Workload<'a> {
     turn: &'a (dyn Fn(Duration) -> f64 + Sync),
 }
 
-/// Makes the `for_each` of a [`List`].
+/// Makes the `for_each` of a [`List`]. An input may be followed by `=>` and what takes its place.
 macro_rules! workloads {
-    (inputs { $($input:ident: $T:ty [$($axis:ident),+];)+ } $($name:ident = $work:expr;)+) => {
+    (inputs { $($input:ident: $T:ty [$($axis:ident),+] $(=> $prepare:expr)?;)+ } $($name:ident = $work:expr;)+) => {
         |folder, visit| {
-            $(let $input = Tensor::<$T, ($($axis,)+)>::load_npy(folder.join(concat!(stringify!($input), ".npy")))?;)+
+            $(let $input = Tensor::<$T, ($($axis,)+)>::load_npy(folder.join(concat!(stringify!($input), ".npy")))?;
+              $(let $input = $prepare;)?)+
             $(
                 let work = || $work;
                 let turn = |length| $crate::timing::best_of(length, work);

@@ -6,7 +6,7 @@ use tenshape::prelude::*;
 use super::operands::Operands;
 
 /// The methods that are not timed: views, which the layouts stand for; accessors; the `try_` forms of operators;
-/// files, gradients, factorisations, images and signals, which have suites of their own; and ops whose work is not in proportion to a matrix's elements.
+/// files, gradients, factorisations, images, signals and language models, which have suites of their own; and ops whose work is not in proportion to a matrix's elements.
 pub const NOT_TIMED: &str = "as_mut_slice as_slice backend broadcast_to contiguous detach diagonal diagonal_at dim dims \
     dtype evcxr_display flip from_owner from_vec into_dyn into_shape into_vec is_empty item len permute rank rename \
     reshape reshape_dyn scalar shape slice slice_axis split squeeze swap_axes to to_cpu trace transpose unsqueeze \
@@ -25,7 +25,8 @@ pub const NOT_TIMED: &str = "as_mut_slice as_slice backend broadcast_to contiguo
     conv_transpose1d_with conv_transpose2d_with conv_transpose3d_with max_pool1d max_pool2d max_pool3d avg_pool1d avg_pool2d \
     avg_pool3d adaptive_avg_pool1d adaptive_avg_pool2d adaptive_avg_pool3d resize grid_sample batch_norm batch_norm_training \
     group_norm fft ifft rfft irfft fftshift ifftshift fftfreq rfftfreq dct idct dct_ortho idct_ortho stft stft_with istft istft_with \
-    hann_window hann_window_symmetric hamming_window hamming_window_symmetric";
+    hann_window hann_window_symmetric hamming_window hamming_window_symmetric \
+    linear quantize attention attention_scaled rope append";
 
 /// Runs an op, and returns the bytes of its result.
 pub type Op<T> = fn(&Operands<T>) -> usize;
@@ -370,6 +371,7 @@ classes! {
         x.nanquantile(0.9);
         x.nanquantile_axis(1, 0.9);
         x.layer_norm(row, row, 1e-5);
+        x.rms_norm(row, 1e-5);
         x.categorical(&mut Generator::new(0));
         Tensor::<T, _>::normal([x.len()], 0, 1, &mut Generator::new(0));
     }

@@ -1,6 +1,7 @@
 //! Loops that read a band where it lies, with a register of neighbouring positions at a time. They need no packing, so they
 //! suit few channels.
 #![allow(unsafe_code)]
+#![allow(clippy::needless_range_loop, reason = "counted loops unroll, which keeps their arrays in registers")]
 
 use super::band::Band;
 use super::epilogue::Epilogue;

@@ -1,4 +1,5 @@
 //! What the loops share: loads of each source dtype, weighted sums and transposes. All is for use beneath a dispatch.
+#![allow(clippy::needless_range_loop, reason = "counted loops unroll, which keeps their arrays in registers")]
 
 use crate::dtype::Element;
 use crate::math::{Isa, Lane, Native, Register, Vector};

@@ -1,4 +1,5 @@
 //! Turning a strip of rows into columns that fill two registers each, and back. All is for use beneath a dispatch.
+#![allow(clippy::needless_range_loop, reason = "counted loops unroll, which keeps their arrays in registers")]
 
 use super::registers::{LANES, Source, lanes, transposed};
 use crate::cpu::machine::prefetch::prefetch_near;

@@ -42,7 +42,10 @@ pub(super) fn products(batch: &Batch<'_>, output: &mut Output<'_>) -> Result<()>
 fn product(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> Result<()> {
     let (vectors, weight, is_left) = roles([a, b]);
     let (count, strips) = (vectors.rows, weight.rows.div_ceil(HEIGHT));
-    let wide = Block::new(DType::F32, count * vectors.columns, &mut |copy| Ok(vectors.append(copy)))?;
+    let wide = Block::new(DType::F32, count * vectors.columns, &mut |copy| {
+        vectors.append(copy);
+        Ok(())
+    })?;
     // A row of sums for each row of the weight.
     let sums = Block::new(DType::F32, strips * HEIGHT * count, &mut |sums| {
         let work = weight.rows * weight.columns * count.max(4) / 4;

@@ -99,10 +99,10 @@ fn with<S: Simd>(simd: S, x: &Array<Cpu>, weight: &Blocks) -> Result<Array<Cpu>>
             blocks.try_for_each(&mut |place, results| {
                 results.fill_with_zeros();
                 if rows >= MANY_ROWS {
-                    job.by_panel(place, results, panel)
-                } else {
-                    Ok(job.by_dots(place, results))
+                    return job.by_panel(place, results, panel);
                 }
+                job.by_dots(place, results);
+                Ok(())
             })
         })
     })
