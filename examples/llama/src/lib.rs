@@ -1,1 +1,13 @@
-//! The package `llama`.
+//! Text from language models of the Llama family.
+//!
+//! [`Llama`] is the model, which takes token ids and needs only tenshape and serde_json. The default feature, `cli`, adds
+//! what takes it from a prompt to a reply.
+
+mod config;
+mod error;
+mod load;
+mod mapped;
+mod model;
+pub use config::Config;
+pub use error::Result;
+pub use model::{Cache, Llama, Seq, Vocab};
