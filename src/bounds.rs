@@ -10,12 +10,15 @@ pub use crate::dtype::{
     Absorb, Bits, CastTo, Inexact, Logical, NumberOrBool, Ordered, Plain, RealToFloat, Stays, ToComplex,
     ToFloat, ToReal, ToTotal,
 };
+#[cfg(feature = "gguf")]
+pub use crate::io::FromMetadata;
 #[cfg(feature = "nalgebra")]
 pub use crate::io::MatrixShape;
 #[cfg(feature = "csv")]
 pub use crate::io::TableShape;
 
 pub use crate::grad::LossShape;
+pub use crate::ops::image::{GridFor, ResizeTo};
 pub use crate::ops::{Branches, Expression, IndexList, Operand, PartLengths, Term, Update};
 pub use crate::ops::{Fractions, GridVectors, IndexedByPairs, LinearWeight, WeightsFor};
 pub use crate::shape::window::{
