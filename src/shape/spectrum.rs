@@ -20,9 +20,9 @@ impl<A: Shr<B1, Output: Add<B1, Output: ToDim>>, B> Apply<A, B> for Bins {
 /// is known only at run time, or if the result is off the
 /// [table of computed lengths](crate::manual::shapes#computed-lengths).
 #[diagnostic::on_unimplemented(
-    message = "the compiler cannot count the frequencies of a signal of length `{Self}`",
+    message = "the compiler cannot count the frequencies of a signal or a window of length `{Self}`",
     label = "this length is generic, or off the table of computed lengths",
-    note = "give the axis or the length as a `usize`, as in `rfft(0)`; the result is then `Dyn`"
+    note = "give the axis or the length as a `usize`, as in `rfft(0)` or `hann_window(n)`; the result is then `Dyn`"
 )]
 pub trait BinsLen {
     /// The axis of the frequencies.

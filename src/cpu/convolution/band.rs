@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::phase::{Taps, gcd};
+use super::phase::{Taps, gcd, taps};
 use super::region::{self, Region};
 use super::stage::{Lattice, Stage, Transfer, planar_copy};
 use crate::backend::{Array, Cpu};
@@ -86,6 +86,23 @@ impl Layout {
     }
 }
 
+/// Halves the `positions` of a region of `whole` while its band of `inputs` channels is large beside the `elements` of the arrays.
+pub(super) fn within_budget(
+    axes: &[Taps; 3],
+    whole: [usize; 4],
+    (inputs, rows): (usize, Rows),
+    mut positions: usize,
+    elements: usize,
+) -> usize {
+    let len = |positions| {
+        inputs.saturating_mul(Layout::new(axes, region::cut(whole, positions, 1), rows).channel_stride)
+    };
+    while positions > 1 && len(positions) > (elements / 2).max(32 << 10) {
+        positions /= 2;
+    }
+    positions
+}
+
 /// Some channels of the input, for one region.
 pub(super) struct Band<'a, T> {
     pub(super) values: &'a [T],
@@ -147,14 +164,15 @@ impl Bands {
                 let Extent { planes, shift, .. } = extents[axis];
                 tap % planes * plane_strides[axis] + tap / planes * shift * pitches[axis + 1]
             };
-            let taps: Vec<_> =
-                indices(sizes).map(|[d, h, w]| along(0, d) + along(1, h) + along(2, w)).collect();
             self.offsets.clear();
-            for channel in 0..inputs {
-                self.offsets.extend(taps.iter().map(|tap| channel * channel_stride + tap));
+            self.offsets.reserve_exact(inputs * taps(axes));
+            self.offsets.extend(indices(sizes).map(|[d, h, w]| along(0, d) + along(1, h) + along(2, w)));
+            for before in 0..(inputs - 1) * taps(axes) {
+                self.offsets.push(self.offsets[before] + channel_stride);
             }
         }
-        let len = channels.len() * channel_stride + SLACK[0] + SLACK[1] * pitches[2];
+        let spare_rows = if axes[1].count > 1 { SLACK[1] } else { 0 };
+        let len = channels.len() * channel_stride + SLACK[0] + spare_rows * pitches[2];
         let planar =
             if extents[2].planes > 1 { planar_copy(x, &mut self.transfers, T::DTYPE, len)? } else { None };
         let values = self.stage.fill(planar.as_ref().unwrap_or(x), &self.transfers, len)?;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::band::{Bands, Rows};
+use super::band::{self, Bands, Rows};
 use super::direct;
 use super::phase::{Taps, taps, work};
 use super::region::{self, Region, Regions, pieces};
@@ -41,16 +41,16 @@ pub(super) fn run<T: Lane>(
     let (axes, inputs, outputs) = (of.axes.map(Taps::forward), dims[1], dims[0] / of.groups);
     let whole = [x.dims()[0], axes[0].count, axes[1].count, axes[2].count];
     let job = |method| Job { x, y, axes, whole, groups: of.groups, inputs, outputs, method }.run::<T>();
-    let mut sums = None;
-    if !T::DOUBLE && dtype.is_float() && winograd::suits(&axes, whole, inputs, outputs, x.dims()[2]) {
-        let is_finite = |sums: &[f32]| sums.iter().fold(true, |all, sum| all & sum.is_finite());
-        sums = Some(job(Method::Winograd)?).filter(|sums| sums.as_slice().is_some_and(is_finite));
-    }
-    let sums = match sums {
-        Some(sums) => sums,
-        None if outputs < 12 || inputs * taps(&axes) < 16 => job(Method::Direct)?,
-        None => job(Method::Packed)?,
-    };
+    let quick =
+        if !T::DOUBLE && dtype.is_float() && winograd::suits(&axes, whole, inputs, outputs, x.dims()[2]) {
+            Some(Method::Winograd)
+        } else {
+            (outputs < 12 || inputs * taps(&axes) < 16).then_some(Method::Direct)
+        };
+    // These two methods would spread an infinity or NaN to taps that never meet it.
+    let is_finite = |sums: &[T]| sums.iter().fold(true, |all, sum| all & sum.widen().is_finite());
+    let sums = quick.map(job).transpose()?.filter(|sums| sums.as_slice().is_some_and(is_finite));
+    let sums = sums.map_or_else(|| job(Method::Packed), Ok)?;
     let sums = sums.transpose().contiguous()?.reshape(&dims)?;
     if dtype.is_integer() { sums.cast(DType::I64)?.cast(dtype) } else { sums.cast(dtype) }
 }
@@ -79,19 +79,25 @@ impl Job<'_> {
     /// Gives a contiguous matrix for each group, with a row for each tap of each input and a column for each output.
     fn run<T: Lane>(&self) -> Result<Array<Cpu>> {
         let (&Self { groups, inputs, outputs, whole, .. }, taps) = (self, taps(&self.axes));
+        let elements = self.x.len() + self.y.len();
+        let cut = |channels, positions| {
+            let positions =
+                band::within_budget(&self.axes, whole, (channels, Rows::Padded), positions, elements);
+            (channels, region::cut(whole, positions, 1))
+        };
         // The input channels of a share, and the results of a region.
         let (channels, lens) = match self.method {
             Method::Winograd => {
                 let positions = 32 * winograd::SIDE * winograd::SIDE;
                 (part_len(inputs, winograd::BREADTH, 16), region::cut(whole, positions, winograd::SIDE))
             }
-            Method::Packed => (part_len(inputs, (768 / taps).max(1), 1), region::cut(whole, 512, 1)),
-            Method::Direct => (inputs.min(16), region::cut(whole, (16 << 10) / (outputs + 3).min(16), 1)),
+            Method::Packed => cut(part_len(inputs, (768 / taps).max(1), 1), 512),
+            Method::Direct => cut(inputs.min(16), (16 << 10) / (outputs + 3).min(16)),
         };
         let regions = Regions { whole: whole.map(|len| 0..len), lens };
         let (len, shares) = (groups * inputs * taps * outputs, groups * inputs.div_ceil(channels));
         // The parts of the sums take no more memory than a quarter of the operands.
-        let spare = (self.x.len() + self.y.len()) / 4 / len;
+        let spare = elements / 4 / len;
         let part = regions.len().div_ceil(PARTS.div_ceil(shares).min(spare).max(1));
         let parts = regions.len().div_ceil(part);
 

@@ -31,7 +31,7 @@ pub(super) fn run<T: Lane>(
     let run = |method, positions| Job { x, filter, epilogue, method, positions, whole }.run(dtype);
     let suits =
         |phase: &Phase| winograd::suits(&phase.axes, whole, filter.inputs, filter.outputs, x.dims()[2]);
-    let weights = 9 * filter.groups * filter.inputs * filter.outputs;
+    let weights = filter.phases.iter().map(|phase| phase.weights::<T>().len()).sum::<usize>();
     let elements = x.len() + weights + count(&filter.dims(images))?;
     // Integers need exact sums.
     if !T::DOUBLE
@@ -41,7 +41,7 @@ pub(super) fn run<T: Lane>(
     {
         return Ok(y);
     }
-    let (method, positions) = method::choose::<T>(filter, images);
+    let (method, positions) = method::choose::<T>(filter, images, elements);
     Ok(run(method, positions)?.0)
 }
 

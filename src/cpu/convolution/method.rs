@@ -2,7 +2,7 @@
 //!
 //! It follows from the shapes alone, so that the order of each sum is the same on any number of threads.
 
-use super::band::{Layout, Rows};
+use super::band::{self, Layout, Rows};
 use super::phase::{Filter, taps};
 use super::{direct, region};
 use crate::math::Lane;
@@ -27,23 +27,30 @@ impl Method {
     }
 }
 
-/// The fastest of the methods that take any window, and about the most results in its regions.
-pub(super) fn choose<T: Lane>(filter: &Filter, images: usize) -> (Method, usize) {
+/// The fastest of the methods that take any window, and about the most results in its regions. The operands and the result have
+/// `elements` in all.
+pub(super) fn choose<T: Lane>(filter: &Filter, images: usize, elements: usize) -> (Method, usize) {
     let (&Filter { inputs, outputs, .. }, Some(phase)) = (filter, filter.phases.first()) else {
         return (Method::Packed, 4096);
     };
     let axes @ [depth, height, width] = &phase.axes;
     let whole = [images, depth.count, height.count, width.count];
+    let within_budget =
+        |positions, rows| band::within_budget(axes, whole, (inputs, rows), positions, elements);
     if outputs == 1 && width.step == 1 && height.count >= 4 && width.count >= 4 {
         // A region has at least a few tiles of rows, however wide they are.
         let positions = (BYTES / size_of::<T>() / inputs).clamp(256, 4096);
-        return (Method::Columns, positions.max(14 * width.count.min(4096 / inputs)));
+        return (
+            Method::Columns,
+            within_budget(positions.max(14 * width.count.min(4096 / inputs)), Rows::Padded),
+        );
     }
     let lanes = direct::tile_len::<T>(1) / 8;
     let estimate = |(method, most): (Method, usize)| {
         let across = if method.rows() == Rows::Dense { width.size } else { width.stride.min(width.size) };
         let planes = across * depth.stride.min(depth.size) * height.stride.min(height.size);
         let positions = (BYTES / size_of::<T>() / (inputs * planes + outputs)).clamp(256, 8192).min(most);
+        let positions = within_budget(positions, method.rows());
         let layout = Layout::new(axes, region::cut(whole, positions, 1), method.rows());
         let (results, terms, [rows, len]) = (layout.results(), inputs * taps(axes), layout.rows());
         let in_rows = results / layout.lens[3] * layout.lens[3].next_multiple_of(lanes);

@@ -30,10 +30,11 @@ mod dtypes;
 use self::epilogue::Epilogue;
 use self::phase::Filter;
 use crate::backend::convolution::{Convolution, ConvolutionOp, Finish};
-use crate::backend::{Array, Cpu, UnaryOp};
+use crate::backend::{Array, Cpu, Primitives, UnaryOp};
 use crate::dtype::{BinaryOp, DType};
 use crate::error::Result;
 use crate::math::Lane;
+use crate::storage::count;
 
 pub(super) fn run(op: ConvolutionOp, of: &Convolution, inputs: &[&Array<Cpu>]) -> Result<Array<Cpu>> {
     let (operands, bias, dtype) = ([inputs[0], inputs[1]], inputs.get(2).copied(), inputs[0].dtype);
@@ -45,6 +46,18 @@ pub(super) fn run(op: ConvolutionOp, of: &Convolution, inputs: &[&Array<Cpu>]) -
     let sums = if dims.contains(&0) || operands.iter().any(|x| x.len() == 0) {
         inputs[0].zeros(&[])?.broadcast(&dims)?.contiguous()?
     } else if dtype.is_float() {
+        // These copy the weight. If it dwarfs the other arrays, a quarter of the result's channels is computed at a time.
+        let axis = usize::from(matches!(op, ConvolutionOp::Transposed(_)));
+        let is_copied = op != ConvolutionOp::ByWeight && (axis == 1 || dtype.is_half());
+        if is_copied && of.groups == 1 && operands[1].len() > (operands[0].len() + count(&dims)?).max(1 << 16)
+        {
+            let parts = region::pieces(0..dims[1], dims[1].div_ceil(4)).map(|channels| {
+                let part = |x: &Array<Cpu>, axis| x.clone().narrow(axis, channels.start, channels.len());
+                let (weight, bias) = (part(operands[1], axis), bias.map(|bias| part(bias, 0)));
+                in_floats(op, of, [operands[0], &weight], bias.as_ref(), [dtype.working(), dtype])
+            });
+            return Cpu::concat(&parts.collect::<Result<Vec<_>>>()?, 1);
+        }
         return in_floats(op, of, operands, bias, [dtype.working(), dtype]);
     } else {
         let plain =

@@ -72,7 +72,7 @@ impl Separable {
         };
         // With the axes that shrink first, no block is larger than both its source and its result.
         order.sort_by_key(|&axis| targets[axis] > sources[axis]);
-        let (mut lengths, mut passes) = (sources, SmallVec::new());
+        let (mut lengths, mut passes) = (sources, SmallVec::<[_; 3]>::new());
         for axis in order {
             let WindowAxis { input, output, size, stride, pad, .. } = axes[axis];
             let (slide, inner) =
@@ -83,7 +83,10 @@ impl Separable {
                 passes.push((axis, pass(slide, inner)));
             }
         }
-        let banded = (0..2).find(|&axis| (sources[axis], targets[axis]) != (1, 1)).unwrap_or(2);
+        // A pass takes whole rows of the axes after its own, so none of those can be cut.
+        let has_pass = |axis| passes.iter().any(|&(own, _)| own == axis);
+        let banded =
+            (0..2).find(|&axis| (sources[axis], targets[axis]) != (1, 1) || has_pass(axis)).unwrap_or(2);
         Self { direction, planes, sources, targets, banded, passes }
     }
 

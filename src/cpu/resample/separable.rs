@@ -67,9 +67,12 @@ struct Job<'a, S: Source> {
 
 impl<'a, S: Source<Lane: Float>> Job<'a, S> {
     fn new(planes: &'a Planes, [mut down, across]: [Taps; 2], rounds_between: bool) -> Self {
-        let mut is_used = vec![false; planes.rows];
-        down.runs.iter().for_each(|run| is_used[run.start..run.end()].fill(true));
-        let used: Vec<usize> = (0..planes.rows).filter(|&row| is_used[row]).collect();
+        let mut runs: Vec<_> = down.runs.iter().map(|run| run.start..run.end()).collect();
+        runs.sort_by_key(|run| run.start);
+        let mut used: Vec<usize> = Vec::new();
+        for run in runs {
+            used.extend(used.last().map_or(0, |last| last + 1).max(run.start)..run.end);
+        }
         if used.len() < planes.rows {
             down.runs.iter_mut().for_each(|run| run.start = used.partition_point(|&row| row < run.start));
         }
@@ -205,7 +208,9 @@ fn round<T: Lane + Float>(values: &mut [T], limits: Range<f64>) {
     let [half, low, high] = [0.5, limits.start, limits.end].map(T::narrow);
     dispatch!(_ => {
         for value in values {
-            let whole = Float::floor(*value + half);
+            // Adding a half first would round, for large values.
+            let below = Float::floor(*value);
+            let whole = if *value - below >= half { below + T::narrow(1.0) } else { below };
             let whole = if whole < low { low } else { whole };
             *value = if whole > high { high } else { whole };
         }

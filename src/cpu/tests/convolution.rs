@@ -247,10 +247,11 @@ fn winograd_keeps_its_error_bound() {
 
 #[test]
 fn an_infinity_reaches_only_the_results_whose_windows_hold_it() {
-    let case = Case::flat([1, 1, 32, 32], [12, 12], [3, 1, 1]);
-    for op in OPS {
+    let cases =
+        [Case::flat([1, 1, 32, 32], [12, 12], [3, 1, 1]), Case::flat([2, 1, 1, 1], [12, 12], [3, 1, 0])];
+    for (case, op) in cases.into_iter().flat_map(|case| OPS.map(|op| (case, op))) {
         let mut operands = case.operands(op, |dims| Host::from_iter(dims, std::iter::repeat(1f32)).unwrap());
-        operands[0].as_mut_slice::<f32>().unwrap()[5 * 12 + 5] = f32::INFINITY;
+        operands[0].as_mut_slice::<f32>().unwrap()[5 * 12] = f32::INFINITY;
         let expected = case.sums(op, [&doubles(&operands[0]), &doubles(&operands[1])]);
         assert!(doubles(&case.run(op, &operands)) == expected, "{op:?}");
     }
@@ -263,4 +264,19 @@ fn a_sum_of_no_terms_is_the_bias() {
     let [x, w] = case.operands(op, |dims| Host::from_vec::<f32>(dims, vec![]).unwrap());
     let y = case.run(op, &[x, w, Host::from_vec(&[2], vec![-1f32, 3.0]).unwrap()]);
     assert_holds(&y, &[1, 2, 1, 1, 2], &[0f32, 0.0, 3.0, 3.0], case);
+}
+
+#[test]
+fn a_weight_that_dwarfs_the_input_is_taken_in_parts() {
+    let (rng, case) = (&mut Rng::with_seed(2), Case::flat([1, 1, 90, 91], [2, 2], [3, 1, 1]));
+    for op in &OPS[..2] {
+        let mut operands = case
+            .operands(*op, |dims| dense(rng, DType::F16, dims, |rng| Scalar::Signed(rng.i64(-1..=1))))
+            .to_vec();
+        let sums = case.sums(*op, [&doubles(&operands[0]), &doubles(&operands[1])]);
+        operands.push(dense(rng, DType::F16, &[sums.len() / 4], small));
+        let bias = doubles(&operands[2]);
+        let expected: Vec<_> = sums.iter().enumerate().map(|(index, sum)| sum + bias[index / 4]).collect();
+        assert_eq!(doubles(&case.run(*op, &operands)), expected, "{op:?}");
+    }
 }

@@ -72,7 +72,9 @@ fn grid_sample<B: Backend>([x, grid]: [Array<B>; 2], method: GridSample) -> Resu
     let (rank, dtype) = (x.rank(), x.dtype);
     ensure!(matches!(rank, 4 | 5), Shape, "the images need 4 or 5 axes, but have shape {:?}", x.dims());
     ensure!(
-        grid.rank() == rank && grid.dims()[0] == x.dims()[0] && grid.dims()[rank - 1] == rank - 2,
+        grid.rank() == rank
+            && [1, x.dims()[0]].contains(&grid.dims()[0])
+            && grid.dims()[rank - 1] == rank - 2,
         Shape,
         "images of shape {:?} need a grid of shape [{}, {}{}], but it has shape {:?}",
         x.dims(),
@@ -89,7 +91,8 @@ fn grid_sample<B: Backend>([x, grid]: [Array<B>; 2], method: GridSample) -> Resu
     let GridSample { interpolation, outside, align_corners } = method;
     let op = ResampleOp::Sample(Sampling { interpolation, outside, align_corners, derivatives: [0; 3] });
     let (x, grid) = (x.cast(dtype.working())?, grid.cast(dtype.working())?);
-    Array::fused(FusedOp::Resample(op), &[&x, &grid])?.cast(dtype)
+    let batched: Dims = [dims[0]].into_iter().chain(grid.dims()[1..].iter().copied()).collect();
+    Array::fused(FusedOp::Resample(op), &[&x, &grid.broadcast(&batched)?])?.cast(dtype)
 }
 
 impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
@@ -99,6 +102,8 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// |---|---|---|
     /// | `[N, C, H, W]` | `[N, Rows, Columns, 2]` | `[N, C, Rows, Columns]` |
     /// | `[N, C, D, H, W]` | `[N, Layers, Rows, Columns, 3]` | `[N, C, Layers, Rows, Columns]` |
+    ///
+    /// A grid with a batch of 1 serves every image.
     ///
     /// A point is `(x, y)` or `(x, y, z)`, so its first coordinate runs along the last axis. Each runs from -1 to 1 across
     /// the image. A point with a NaN reads NaN. Gradients pass to both the images and the grid.

@@ -1,7 +1,7 @@
 //! The shapes of resized and sampled images.
 
 use crate::seal::Seal;
-use crate::shape::{Dim, Dyn, DynShape, Len, SameDim, Shape};
+use crate::shape::{BroadcastTo, Dim, Dyn, DynShape, Len, SameDim, Shape};
 
 /// A shape whose last axes can be replaced with those of `Size`, as `resize` and the adaptive pools do.
 #[diagnostic::on_unimplemented(
@@ -75,17 +75,19 @@ macro_rules! grid_for {
     ($axes:literal: $($length:ident $points:ident),+) => {
         #[doc(hidden)]
         #[diagnostic::do_not_recommend]
-        impl<N: SameDim<M>, M, C: Dim, $($length, $points: Dim,)+ Last: SameDim<Len<$axes>>>
+        impl<N: Dim, M, C: Dim, $($length, $points: Dim,)+ Last: SameDim<Len<$axes>>>
             GridFor<(N, C, $($length),+)> for (M, $($points,)+ Last)
+        where
+            (M,): BroadcastTo<(N,)>,
         {
-            type Output = (N::Output, C, $($points),+);
+            type Output = (N, C, $($points),+);
             const SEAL: Seal = Seal;
         }
 
         #[doc(hidden)]
         #[diagnostic::do_not_recommend]
         impl<M: Dim, $($points: Dim,)+ Last: SameDim<Len<$axes>>> GridFor<DynShape> for (M, $($points,)+ Last) {
-            type Output = (M, Dyn, $($points),+);
+            type Output = (Dyn, Dyn, $($points),+);
             const SEAL: Seal = Seal;
         }
     };

@@ -2,7 +2,7 @@
 
 use super::norm::check_eps;
 use crate::backend::channel_norm::{ChannelNormOp, Over};
-use crate::backend::{Array, Backend, FusedOp, JoinBackend, Term, UnaryOp};
+use crate::backend::{Array, Backend, FusedOp, JoinBackend, Term, UnaryOp, WritesInto};
 use crate::dtype::{Element, Float, Real, Scalar, convert};
 use crate::error::{Result, ensure, fallible};
 use crate::shape::{Axis, AxisOf, Dim, SameShape, Shape};
@@ -92,10 +92,10 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// assert_eq!(y, tensor![[2.0, 16.0]]);
     /// ```
     #[fallible]
-    pub fn batch_norm<Channels, M: Shape, V: Shape, G: Shape, H: Shape, D: Backend, C: Backend>(
+    pub fn batch_norm<Channels, M: Shape, V: Shape, G: Shape, H: Shape, E: Backend, D: Backend, C: Backend>(
         &self,
-        mean: &Tensor<T, M, D>,
-        variance: &Tensor<T, V, D>,
+        mean: &Tensor<T, M, E>,
+        variance: &Tensor<T, V, E>,
         gain: &Tensor<T, G, D>,
         bias: &Tensor<T, H, D>,
         eps: impl Real,
@@ -105,14 +105,15 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
         Axis<1>: AxisOf<S, Dim = Channels>,
         (Channels,): SameShape<M> + SameShape<V> + SameShape<G> + SameShape<H>,
         B: JoinBackend<D, Output = C>,
+        E: WritesInto<C>,
     {
-        let vectors = [
-            ("mean", mean.array()),
-            ("variance", variance.array()),
-            ("gain", gain.array()),
-            ("bias", bias.array()),
-        ];
-        let (x, vectors) = prepare(self.array(), vectors, convert(&eps))?;
+        let (x, affine) =
+            prepare(self.array(), [("gain", gain.array()), ("bias", bias.array())], convert(&eps))?;
+        let (mean, variance) =
+            (C::receive(x.backend(), &mean.array())?, C::receive(x.backend(), &variance.array())?);
+        let (x, statistics) =
+            prepare::<C, C, C, 2>(x, [("mean", mean), ("variance", variance)], convert(&eps))?;
+        let vectors = [statistics, affine].concat();
         Tensor::typed(batch_norm(x, &vectors, convert(&eps))?.cast(T::DTYPE)?)
     }
 

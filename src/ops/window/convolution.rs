@@ -114,7 +114,8 @@ macro_rules! convolutions {
 
         #[fallible]
         #[doc = concat!("Returns [`Self::", stringify!($name), "`] with `bias` added to each channel, and then `activation` applied.")]
-        /// It is faster than the three ops apart, and makes no temporary tensors.
+        /// It is faster than the three ops apart, and makes no temporary tensors. The bias is on the weight's backend, so to train only
+        /// one of them, move the other there with `to`.
         ///
         /// # Panics
         ///

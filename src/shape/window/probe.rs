@@ -82,7 +82,7 @@ rules! {
         "the input has `{C}` channels, but the weight takes `{Taken}` in each of `{Groups}` groups",
         "a weight is `[outputs, inputs / groups, ..]`";
     Fits [Length, Size] [Length, Size] for Positive, Unknown:
-        "a window of size `{Size}` does not fit an axis of length `{Length}`",
+        "a window of size `{Size}`, as it is dilated, does not fit an axis of length `{Length}`",
         "the window, with its dilation, is larger than the padded input";
     Remains [Length, Size] [Length, Size] for Positive, Unknown:
         "the padding leaves nothing of a transposed convolution of size `{Size}` on an axis of length `{Length}`",

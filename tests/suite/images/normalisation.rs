@@ -141,3 +141,11 @@ fn bad_input_is_refused() {
             .contains("two values in each channel")
     );
 }
+
+#[test]
+fn running_statistics_on_the_cpu_join_traced_parameters() {
+    let (x, mean, variance) = (tensor![[5.0], [9.0]], tensor![1.0], tensor![4.0]);
+    let at = (tensor![1.0], tensor![0.0]);
+    let slopes = value_and_grad(&at, |(gain, bias)| x.batch_norm(&mean, &variance, gain, bias, 0.0).sum()).1;
+    assert_eq!(slopes, (tensor![6.0], tensor![2.0]));
+}

@@ -134,3 +134,15 @@ fn bad_input_is_refused() {
         assert_eq!(x.try_resize(size, method).unwrap_err().kind(), ErrorKind::Memory);
     }
 }
+
+#[test]
+fn rows_that_no_result_reads_cost_nothing() {
+    let tall = tensor![[1.0, 3.0]].broadcast_to([usize::MAX >> 8, 2]);
+    assert_eq!(tall.resize(shape![2, 2], Resize::linear()), tensor![[1.0, 3.0], [1.0, 3.0]]);
+}
+
+#[test]
+fn a_constant_of_large_integers_stays_constant() {
+    let odd = (1i64 << 52) + 1;
+    assert_eq!(Tensor::full(shape![2], odd).resize(shape![1], Resize::linear()).to_vec(), [odd]);
+}

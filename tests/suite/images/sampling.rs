@@ -68,9 +68,20 @@ fn bad_input_is_refused() {
         pattern(x, 0).try_grid_sample(&pattern(grid, 1), GridSample::linear()).unwrap_err().to_string()
     };
     assert_eq!(
-        message(&[2, 3, 4, 5], &[1, 4, 5, 2]),
-        "grid_sample: images of shape [2, 3, 4, 5] need a grid of shape [2, _, _, 2], but it has shape [1, 4, 5, 2]"
+        message(&[2, 3, 4, 5], &[3, 4, 5, 2]),
+        "grid_sample: images of shape [2, 3, 4, 5] need a grid of shape [2, _, _, 2], but it has shape [3, 4, 5, 2]"
     );
     assert!(message(&[3, 4, 5], &[3, 4, 1]).contains("need 4 or 5 axes"));
     assert!(message(&[1, 3, 0, 5], &[1, 1, 1, 2]).contains("no elements to sample"));
+}
+
+#[test]
+fn one_grid_serves_a_whole_batch() {
+    let x = tensor![[[[1.0, 3.0]]], [[[5.0, 9.0]]]];
+    let sampled: Tensor<f32, shape![2, 1, 1, 1]> =
+        x.grid_sample(&tensor![[[[0.0, 0.0]]]], GridSample::linear());
+    assert_eq!(sampled.to_vec(), [2.0, 7.0]);
+    let slope =
+        value_and_grad(&tensor![[[[0.0, 0.0]]]], |grid| x.grid_sample(grid, GridSample::linear()).sum()).1;
+    assert_eq!(slope[[0, 0, 0, 0]], 6.0);
 }

@@ -209,3 +209,14 @@ fn threads_change_no_bits() {
         }
     }
 }
+
+#[test]
+fn a_window_may_span_the_padding_of_an_axis_of_length_1() {
+    let row = Tensor::from_fn(shape![1, 1, 5000], |[_, _, x]| (x % 7) as f32);
+    let flat = row.slice(s![.., 0]);
+    let (loss, slope) = value_and_grad(&row, |x| x.max_pool2d(window![size = 3, stride = 2, pad = 1]).sum());
+    let expected = value_and_grad(&flat, |x| x.max_pool1d(window![size = 3, stride = 2, pad = 1]).sum());
+    assert_eq!((loss, slope.to_vec()), (expected.0, expected.1.to_vec()));
+    let means = row.avg_pool2d(window![size = 3, stride = 3, pad = 1, exclude_pad]).slice(s![.., 0]);
+    assert_close!(means, flat.avg_pool1d(window![size = 3, stride = 3, pad = 1, exclude_pad]));
+}
