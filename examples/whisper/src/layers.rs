@@ -1,5 +1,6 @@
 //! The layers that the encoder and the decoder share. A field's path is the name of its tensor in the checkpoint.
 
+use tenshape::Mask;
 use tenshape::prelude::*;
 
 /// A state for each of `N` positions.
@@ -15,7 +16,7 @@ pub(crate) struct Linear<const IN: usize, const OUT: usize, B: Backend> {
 
 impl<const IN: usize, const OUT: usize, B: Backend> Linear<IN, OUT, B> {
     pub(crate) fn forward<N: Dim>(&self, x: &Hidden<N, B, IN>) -> Hidden<N, B, OUT> {
-        x.matmul(&self.weight.transpose()) + &self.bias
+        x.linear(&self.weight) + &self.bias
     }
 }
 
@@ -48,19 +49,15 @@ pub(crate) struct Attention<B: Backend> {
 
 impl<B: Backend> Attention<B> {
     pub(crate) fn remember<N: Dim>(&self, x: &Hidden<N, B>) -> Memory<N, B> {
-        Memory { keys: heads(x.matmul(&self.k_proj.transpose())), values: heads(self.v_proj.forward(x)) }
+        Memory { keys: heads(x.linear(&self.k_proj)), values: heads(self.v_proj.forward(x)) }
     }
 
     pub(crate) fn forward<N: Dim, M: Dim>(&self, x: &Hidden<N, B>, memory: &Memory<M, B>) -> Hidden<N, B> {
-        let mixed = attend(heads(self.q_proj.forward(x)), memory);
+        let mixed = heads(self.q_proj.forward(x)).attention(&memory.keys, &memory.values, Mask::None);
         self.out_proj.forward(&rearrange!("h n d -> n (h d)", mixed))
     }
 }
 
 fn heads<N: Dim, B: Backend>(x: Hidden<N, B>) -> Heads<N, B> {
     rearrange!("n (h d) -> h n d", x, h = 6)
-}
-
-fn attend<N: Dim, M: Dim, B: Backend>(queries: Heads<N, B>, memory: &Memory<M, B>) -> Heads<N, B> {
-    (queries / 8.0).matmul(&memory.keys.transpose()).softmax(Axis::<-1>).matmul(&memory.values)
 }

@@ -117,8 +117,8 @@ impl<B: Backend> DecoderLayer<B> {
     fn forward(&self, x: Hidden<One, B>, Cache { audio, text }: &mut Cache<B>) -> Hidden<One, B> {
         let normed = self.self_attn_layer_norm.forward(&x);
         let own = self.self_attn.remember(&normed);
-        text.keys = text.keys.concat(Axis::<1>, &own.keys);
-        text.values = text.values.concat(Axis::<1>, &own.values);
+        text.keys.append(Axis::<1>, &own.keys);
+        text.values.append(Axis::<1>, &own.values);
         let x = self.self_attn.forward(&normed, text) + x;
         let x = self.encoder_attn.forward(&self.encoder_attn_layer_norm.forward(&x), audio) + x;
         self.fc2.forward(&self.fc1.forward(&self.final_layer_norm.forward(&x)).gelu()) + x
@@ -143,6 +143,6 @@ impl<B: Backend> Decoding<'_, B> {
         let x = (tokens.slice(s![token]) + positions.slice(s![self.len])).unsqueeze(Axis::<0>);
         self.len += 1;
         let x = layers.iter().zip(&mut self.caches).fold(x, |x, (layer, cache)| layer.forward(x, cache));
-        tokens.matmul(&layer_norm.forward(&x).squeeze(Axis::<0>))
+        layer_norm.forward(&x).squeeze(Axis::<0>).linear(tokens)
     }
 }

@@ -140,9 +140,9 @@ impl Pass<'_> {
                 q[row * dim..][..dim].fill(T::default());
             }
         }
-        transpose(g, value_dim, g_columns);
-        transpose(totals, 3, columns);
-        let mut scorer = Scorer::new(problem, &group, rows.clone(), q, scratch);
+        transpose(lines(g, value_dim), g_columns);
+        transpose(lines(totals, 3), columns);
+        let mut scorer = Scorer::new(problem, &group, rows.clone(), lines(q, dim), scratch);
         let scale = T::narrow(problem.of.scale);
         q.iter_mut().for_each(|element| *element *= scale);
 

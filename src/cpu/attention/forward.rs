@@ -10,7 +10,7 @@ use super::softmax::{Running, least, reciprocal, scale_columns};
 use super::tile::{KEYS, Old, ROWS, Scorer, carve, copy, lines, multiply, pieces, width_for};
 use crate::backend::attention::{AttentionOp, Sizes};
 use crate::backend::{Array, Cpu, Outputs};
-use crate::cpu::linalg::block::{Grid, Place};
+use crate::cpu::linalg::block::{BlockMut, Grid, Place};
 use crate::cpu::linalg::gemm::{Heap, Workspace};
 use crate::cpu::machine::threads::threads_for;
 use crate::error::Result;
@@ -26,49 +26,70 @@ pub(super) fn zeros<T: Lane>(dims: &[usize]) -> Result<Array<Cpu>> {
 }
 
 pub(super) fn run<T: Lane>(op: AttentionOp, problem: &Problem<'_>) -> Result<Outputs<Cpu>> {
-    let Sizes { batch, heads, groups, queries, value_dim, .. } = problem.sizes;
+    let Sizes { batch, heads, queries, value_dim, .. } = problem.sizes;
     let (group_len, dims_with) =
         (problem.sizes.group_len(), |last| problem.operands.dims_with(&[queries, heads, last]));
     let mut totals = (op == AttentionOp::ForwardWithTotals).then(|| zeros::<T>(&dims_with(2))).transpose()?;
-    let shared_totals = totals.as_mut().and_then(Array::as_mut_slice::<T>).map(Mutex::new);
-    // The fewest positions whose rows fill whole tiles.
-    let positions = ROWS >> group_len.trailing_zeros().min(ROWS.ilog2());
-    let grid =
-        Grid { count: batch, dims: [queries, heads * value_dim], block: [positions, group_len * value_dim] };
-
+    let pass = Pass { problem, totals: totals.as_mut().and_then(Array::as_mut_slice::<T>).map(Mutex::new) };
+    let threads = threads_for(problem.work());
+    // A whole member of the batch is written in one run, and each group's keys stay in the cache for all its rows.
+    // Smaller blocks have the fewest positions whose rows fill whole tiles, so the tiles are the same either way.
+    let block = match threads == 1 || batch >= 4 * threads {
+        true => [queries, heads * value_dim],
+        false => [ROWS >> group_len.trailing_zeros().min(ROWS.ilog2()), group_len * value_dim],
+    };
+    let grid = Grid { count: batch, dims: [queries, heads * value_dim], block };
     let y = Array::build(T::DTYPE, &dims_with(value_dim), |output| {
-        grid.fill_in_shares(output, threads_for(problem.work()), SHARES_PER_THREAD, &|blocks| {
+        grid.fill_in_shares(output, threads, SHARES_PER_THREAD, &|blocks| {
             let mut heap = Heap::default();
             Workspace::with(T::DTYPE, |workspace| {
-                blocks.try_for_each(&mut |Place { matrix: member, corner: [first, column] }, block| {
-                    let first_head = column / value_dim;
-                    let group = problem.group(member * groups + first_head / group_len);
-                    block.fill_with_zeros();
-                    for rows in pieces(first * group_len..(first + block.dims()[0]) * group_len, ROWS) {
-                        let band = attend::<T>(problem, &group, rows.clone(), &mut heap, workspace)?;
-                        let places = rows.map(|row| (row / group_len, row % group_len));
-                        for ((position, head), results) in
-                            places.clone().zip(band.results.chunks_exact(value_dim))
-                        {
-                            block.row(position - first)[head * value_dim..][..value_dim]
-                                .copy_from_slice(results);
-                        }
-                        if let Some(totals) = &shared_totals {
-                            let mut totals = totals.lock().expect("nothing panics under the lock");
-                            for (k, (position, head)) in places.enumerate() {
-                                let at = 2 * ((member * queries + position) * heads + first_head + head);
-                                (totals[at], totals[at + 1]) = (band.greatest[k], band.factors[k]);
-                            }
-                        }
-                    }
-                    Ok(())
-                })
+                blocks.try_for_each(&mut |place, block| pass.write(place, block, &mut heap, workspace))
             })
         })
     })?;
     let mut outputs: Outputs<Cpu> = smallvec![y];
     outputs.extend(totals);
     Ok(outputs)
+}
+
+struct Pass<'a, T> {
+    problem: &'a Problem<'a>,
+    /// The second result, if it is wanted.
+    totals: Option<Mutex<&'a mut [T]>>,
+}
+
+impl<T: Lane> Pass<'_, T> {
+    /// Writes the results of some positions and groups of one member of the batch.
+    fn write(
+        &self,
+        Place { matrix: member, corner: [first, column] }: Place,
+        block: &mut BlockMut<'_, T>,
+        heap: &mut Heap,
+        workspace: &mut Workspace<'_>,
+    ) -> Result<()> {
+        let Sizes { heads, groups, queries, value_dim, .. } = self.problem.sizes;
+        let (group_len, [positions, columns]) = (self.problem.sizes.group_len(), block.dims());
+        block.fill_with_zeros();
+        for first_head in (column / value_dim..(column + columns) / value_dim).step_by(group_len) {
+            let group = self.problem.group(member * groups + first_head / group_len);
+            for rows in pieces(first * group_len..(first + positions) * group_len, ROWS) {
+                let band = attend::<T>(self.problem, &group, rows.clone(), heap, workspace)?;
+                let places = rows.map(|row| (row / group_len, first_head + row % group_len));
+                for ((position, head), results) in places.clone().zip(band.results.chunks_exact(value_dim)) {
+                    block.row(position - first)[head * value_dim - column..][..value_dim]
+                        .copy_from_slice(results);
+                }
+                if let Some(totals) = &self.totals {
+                    let mut totals = totals.lock().expect("nothing panics under the lock");
+                    for (k, (position, head)) in places.enumerate() {
+                        let at = 2 * ((member * queries + position) * heads + head);
+                        (totals[at], totals[at + 1]) = (band.greatest[k], band.factors[k]);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
 }
 
 /// What is found for each of a few rows.
@@ -88,13 +109,16 @@ fn attend<'a, T: Lane>(
     workspace: &mut Workspace<'_>,
 ) -> Result<Band<'a, T>> {
     let (Sizes { keys, dim, value_dim, .. }, width) = (problem.sizes, width_for(rows.len()));
-    // The queries pass through the room for the scores before those, and the results after.
+    // The queries may pass through the room for the scores before those, and the results after.
     let tile_len = width * keys.min(KEYS).max(dim).max(value_dim);
     let lengths = [Scorer::<T>::scratch_len(problem), tile_len, width * value_dim, width, width];
     let [scratch, tile, sums, greatest, totals] = carve(heap.slots::<T>(lengths.iter().sum())?, lengths);
 
-    group.queries.read(rows.clone(), tile);
-    let mut scorer = Scorer::new(problem, group, rows.clone(), &tile[..rows.len() * dim], scratch);
+    let queries = group.queries.in_place::<T>(rows.clone()).unwrap_or_else(|| {
+        group.queries.read(rows.clone(), tile);
+        lines(&tile[..rows.len() * dim], dim)
+    });
+    let mut scorer = Scorer::new(problem, group, rows.clone(), queries, scratch);
     greatest.fill(least());
     totals.fill(T::default());
     let (mut running, mut old) = (Running { greatest: &mut *greatest, totals: &mut *totals }, Old::Replaced);

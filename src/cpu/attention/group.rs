@@ -112,6 +112,18 @@ impl<'a> Rows<'a> {
         (rows == 1 || row_stride == 0) && (self.heads == 1 || self.head_stride == 0)
     }
 
+    /// Some rows as a matrix of `T`, if they lie as one.
+    pub(super) fn in_place<T: Lane>(&self, rows: Range<usize>) -> Option<Matrix<'a>> {
+        let is_ready = self.heads == 1 && self.first_head.values.dtype() == T::DTYPE;
+        is_ready.then(|| self.first_head.with_rows(rows))
+    }
+
+    /// Those of `rows` that are not merely another head's row again.
+    pub(super) fn distinct(&self, rows: Range<usize>) -> impl Iterator<Item = Matrix<'a>> {
+        let step = if self.head_stride == 0 { self.heads } else { 1 };
+        (rows.start / step * step..rows.end).step_by(step).map(|row| self.row(row))
+    }
+
     /// Writes some rows to `slots`, end to end.
     pub(super) fn read<T: Lane>(&self, rows: Range<usize>, slots: &mut [T]) {
         for (row, slots) in rows.zip(slots.chunks_exact_mut(self.first_head.columns)) {

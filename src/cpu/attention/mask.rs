@@ -13,8 +13,9 @@ pub(super) fn read<T: Lane>(mask: &Rows<'_>, row: usize, keys: Range<usize>, bia
     if row.values.dtype() != DType::Bool {
         return read_row(row, biases);
     }
-    let (flags, bias) =
-        (row.values.get::<bool>(), |is_seen: bool| if is_seen { T::default() } else { hidden });
+    let flags = row.values.get::<bool>();
+    // A choice between two floats would become a branch.
+    let bias = |is_seen: bool| T::with_bits(hidden.bits() & u64::from(is_seen).wrapping_sub(1));
     if row.column_stride == 1 {
         vectorized::<256, _>(
             #[inline(always)]
@@ -23,6 +24,17 @@ pub(super) fn read<T: Lane>(mask: &Rows<'_>, row: usize, keys: Range<usize>, bia
     } else {
         biases.iter_mut().enumerate().for_each(|(key, slot)| *slot = bias(flags[row.position(0, key)]));
     }
+}
+
+/// The flag that a `bool` mask with contiguous rows has throughout a tile, if there is one.
+pub(super) fn common_flag(mask: &Rows<'_>, rows: Range<usize>, keys: Range<usize>) -> Option<bool> {
+    let first = Some(mask.row(rows.start))
+        .filter(|row| row.values.dtype() == DType::Bool && row.column_stride == 1)?;
+    let flags = first.values.get::<bool>();
+    let common = flags[first.offset + keys.start];
+    let agrees =
+        |flags: &[bool]| flags.iter().fold(0, |differs, &flag| differs | u8::from(flag ^ common)) == 0;
+    mask.distinct(rows).all(|row| agrees(&flags[row.offset..][keys.clone()])).then_some(common)
 }
 
 /// Whether every bias is `value`.

@@ -48,12 +48,12 @@ pub(super) fn copy<T: Lane>(x: Matrix<'_>, slots: &mut [T], stride: usize) {
     strided::copy(x.values, slots, &[rows, columns], [x.offset, 0, 0]);
 }
 
-/// Writes the transpose of rows of `len` elements, padded with zeros to whole lines.
-pub(super) fn transpose<T: Lane>(rows: &[T], len: usize, slots: &mut [T]) {
-    if rows.len() < slots.len() {
+/// Writes the transpose of a matrix of `T`, padded with zeros to whole lines.
+pub(super) fn transpose<T: Lane>(x: Matrix<'_>, slots: &mut [T]) {
+    if x.rows * x.columns < slots.len() {
         slots.fill(T::default());
     }
-    copy(lines(rows, len).transposed(), slots, slots.len() / len);
+    copy(x.transposed(), slots, slots.len() / x.columns);
 }
 
 /// What a product does with the values that its results have.
@@ -108,17 +108,17 @@ impl<'a, T: Lane> Scorer<'a, T> {
         width * (problem.sizes.dim + biases)
     }
 
-    /// `queries` are those of `rows`, end to end.
+    /// `queries` are those of `rows`, in `T`.
     pub(super) fn new(
         problem: &'a Problem<'a>,
         group: &'a Group<'a>,
         rows: Range<usize>,
-        queries: &[T],
+        queries: Matrix<'_>,
         scratch: &'a mut [T],
     ) -> Self {
         let (width, dim) = (width_for(rows.len()), problem.sizes.dim);
         let (transposed, biases) = scratch.split_at_mut(width * dim);
-        transpose(queries, dim, transposed);
+        transpose(queries, transposed);
         scale_columns(transposed, &[T::narrow(problem.of.scale); ROWS][..width]);
         Self { problem, group, rows, queries: transposed, biases }
     }
@@ -146,7 +146,7 @@ impl<'a, T: Lane> Scorer<'a, T> {
             Masking::ByKey(part) => dispatch!(isa => add_to_lines(isa, scores, &self.biases[part])),
             Masking::ByScore => {
                 let [by_row, by_key] = carve(self.biases, [self.rows.len() * keys.len(), scores.len()]);
-                transpose(by_row, keys.len(), by_key);
+                transpose(lines(by_row, keys.len()), by_key);
                 dispatch!(isa => add_to_each(isa, scores, by_key));
             }
         }
@@ -167,6 +167,9 @@ impl<'a, T: Lane> Scorer<'a, T> {
             let (keys, is_clear) =
                 (keys.start + part.start..keys.start + part.end, mask::are_all(&biases[part.clone()], 0.0));
             return Some((keys, if is_clear { Masking::Nothing } else { Masking::ByKey(part) }));
+        }
+        if let Some(is_seen) = mask::common_flag(mask, self.rows.clone(), keys.clone()) {
+            return is_seen.then_some((keys, Masking::Nothing));
         }
         let biases = &mut self.biases[..self.rows.len() * keys.len()];
         for (row, biases) in self.rows.clone().zip(biases.chunks_exact_mut(keys.len())) {

@@ -84,7 +84,7 @@ fn the_mask_alone_can_be_a_parameter() {
 #[test]
 fn keys_and_values_may_have_their_own_dtypes() {
     fn check<B: Backend>(on: &B) {
-        for (queries, dim) in [(1, 32), (1, 5), (9, 32)] {
+        for (queries, dim) in [(1, 16), (1, 5), (9, 16), (130, 5)] {
             let q = singles(&[2, queries, dim], 0);
             let (k, v) = (singles(&[1, 40, dim], 1).cast::<f16>(), singles(&[1, 40, dim], 2));
             let expected = q.attention(&k.cast::<f32>(), &v.cast::<bf16>().cast::<f32>(), Mask::Causal);

@@ -81,9 +81,12 @@ fn singles_match_pytorch_in_other_layouts() {
 #[test]
 fn the_gpu_matches_pytorch() {
     let gpu = Gpu::new().unwrap();
-    for (number, case) in recorded().enumerate().filter(|(number, _)| number % 3 == 0 || *number == 15) {
+    // Each size of head takes shaders of its own, so these few cases stand for the rest.
+    for (number, case) in
+        recorded().enumerate().filter(|(number, _)| [3, 9, 15, 27, 30, 36, 39].contains(number))
+    {
         let order = [Order::RowMajor, Order::HeadsInner, Order::Reversed][number / 3 % 3];
-        let derivatives = if number % 15 == 0 { &["first", "second"][..] } else { &["first"] };
+        let derivatives = if number == 3 || number == 30 { &["first", "second"][..] } else { &["first"] };
         check::<f32, _>(&case, order, &gpu, derivatives, 2e-5);
     }
 }
