@@ -5,11 +5,11 @@ cd "$(dirname "$0")/.."
 
 export CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0
 
-for feature in parallel npy safetensors csv serde ndarray nalgebra rand linalg fft gpu; do
+for feature in parallel npy safetensors gguf csv serde ndarray nalgebra rand linalg fft gpu; do
     cargo clippy --locked --no-default-features --features "$feature" -- -D warnings
 done
 # The file readers with overflow checks, and with a feature that any crate in a user's build can turn on.
-cargo test --locked --features npy,safetensors,csv,serde,serde_json/arbitrary_precision --test suite
+cargo test --locked --features npy,safetensors,gguf,csv,serde,serde_json/arbitrary_precision --test suite
 cargo test --locked --features linalg,csv,fft --test ui
 # The suite with its own code optimised too.
 cargo test --locked --release --all-features --lib --test suite

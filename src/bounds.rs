@@ -18,9 +18,10 @@ pub use crate::io::MatrixShape;
 pub use crate::io::TableShape;
 
 pub use crate::grad::LossShape;
-pub use crate::ops::image::{GridFor, ResizeTo};
+pub use crate::ops::{AttentionMask, BoolOrFloat, GridFor, Growable, ResizeTo, RopePositions};
 pub use crate::ops::{Branches, Expression, IndexList, Operand, PartLengths, Term, Update};
 pub use crate::ops::{Fractions, GridVectors, IndexedByPairs, LinearWeight, WeightsFor};
+pub use crate::shape::Attend;
 pub use crate::shape::window::{
     AvgPoolWindow, BiasFor, BiasForResult, ConvTransposeWindow, ConvWindow, MaxPoolWindow,
 };

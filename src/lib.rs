@@ -67,14 +67,13 @@ pub use io::TextFormat;
 #[cfg(feature = "_files")]
 pub use io::{Archive, TensorFiles};
 pub use num_complex::Complex;
+#[cfg(feature = "fft")]
+pub use ops::Framing;
 #[cfg(feature = "rand")]
 pub use ops::Generator;
 #[cfg(feature = "linalg")]
 pub use ops::MatrixNorm;
-pub use ops::image::exports::*;
-#[cfg(feature = "fft")]
-pub use ops::signal::exports::*;
-pub use ops::window::Activation;
+pub use ops::{Activation, GridSample, Mask, Resize, Rope};
 pub use ops::{Ddof, Decompose, Lazy, Lu, Pad, Quantized, UnaryKernel};
 pub use ops::{meshgrid, meshgrid_ij, try_meshgrid, try_meshgrid_ij};
 pub use shape::{

@@ -26,7 +26,8 @@ pub mod data {}
         all(
             feature = "npy",
             feature = "safetensors",
-            feature = "csv",
+            feature = "gguf",
+feature = "csv",
             feature = "serde",
             feature = "ndarray",
             feature = "nalgebra"
@@ -41,6 +42,9 @@ pub mod linalg {}
 
 #[cfg_attr(any(not(doctest), feature = "fft"), doc = include_str!("../docs/images.md"))]
 pub mod images {}
+
+#[doc = include_str!("../docs/language.md")]
+pub mod language {}
 
 #[doc = include_str!("../docs/gradients.md")]
 pub mod gradients {}

@@ -27,10 +27,10 @@ mod statistics;
 
 mod numerical;
 
-pub mod image;
+mod image;
 #[cfg(feature = "fft")]
-pub mod signal;
-pub mod window;
+mod signal;
+mod window;
 
 pub use arrange::grid::{GridVectors, meshgrid, meshgrid_ij, try_meshgrid, try_meshgrid_ij};
 pub use arrange::pad::Pad;
@@ -39,6 +39,7 @@ pub use elementwise::close::assert_close;
 pub use elementwise::lazy::{Binary, Expression, Lazy, Term, Unary};
 pub use elementwise::map::UnaryKernel;
 pub use elementwise::operand::{Branches, Operand};
+pub use image::{GridFor, GridSample, Resize, ResizeTo};
 pub use indexing::list::IndexList;
 pub use indexing::pairs::IndexedByPairs;
 pub use indexing::slice::PartLengths;
@@ -46,8 +47,12 @@ pub use indexing::update::Update;
 #[cfg(feature = "linalg")]
 pub use linalg::MatrixNorm;
 pub use linalg::{Decompose, LinearWeight, Lu, Quantized};
+pub use nn::{AttentionMask, BoolOrFloat, Growable, Mask, Rope, RopePositions};
 #[cfg(feature = "rand")]
 pub use random::Generator;
 pub use reduce::ddof::Ddof;
 pub use reduce::quantiles::Fractions;
+#[cfg(feature = "fft")]
+pub use signal::Framing;
 pub use statistics::average::WeightsFor;
+pub use window::Activation;

@@ -1,5 +1,6 @@
 //! Tests that count allocations, under a global allocator of their own.
 
+mod attention;
 mod convolution;
 mod counter;
 mod data;

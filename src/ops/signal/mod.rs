@@ -8,6 +8,4 @@ mod tapers;
 mod cosine;
 mod stft;
 
-pub mod exports {
-    pub use super::stft::Framing;
-}
+pub use stft::Framing;
