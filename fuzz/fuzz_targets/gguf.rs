@@ -17,7 +17,10 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for weight in weights.values() {
         assert_eq!(weight.dequantize().dims(), weight.dims());
         // An empty weight may have any other length.
-        if let &[rows @ 1.., columns @ 1..] = weight.dims() {
+        if let &[rows, columns] = weight.dims()
+            && rows != 0
+            && columns != 0
+        {
             let x = Tensor::from_vec(shape![columns], vec![1f32; columns]).unwrap();
             assert_eq!(x.linear(weight).dims(), [rows]);
         }
