@@ -139,14 +139,17 @@ fn sextets(bytes: &[u8], output: &mut Output<'_>) {
         #[inline(always)]
         |&block, values| {
             let factor = half_at(&block, 208);
-            for (part, values) in values.as_chunks_mut::<16>().0.iter_mut().enumerate() {
-                let scale = factor * f32::from(block[192 + part] as i8);
-                let low = &block[part / 8 * 64 + part % 4 * 16..][..16];
-                let high = &block[128 + part / 8 * 32 + part % 2 * 16..][..16];
-                for i in 0..16 {
-                    let number =
-                        i32::from(low[i]) >> (part & 4) & 15 | (i32::from(high[i]) >> (part & 6) & 3) << 4;
-                    values[i] = scale * (number - 32) as f32;
+            for (part, values) in values.as_chunks_mut::<32>().0.iter_mut().enumerate() {
+                let scales = [192, 193].map(|at| factor * f32::from(block[at + 2 * part] as i8));
+                let low = &block[part / 4 * 64 + part % 2 * 32..][..32];
+                let high = &block[128 + part / 4 * 32..][..32];
+                let mut numbers = [0; 32];
+                for i in 0..32 {
+                    numbers[i] =
+                        (low[i] >> (part % 4 / 2 * 4) & 15 | (high[i] >> (part % 4 * 2) & 3) << 4) as i8 - 32;
+                }
+                for i in 0..32 {
+                    values[i] = scales[i / 16] * f32::from(numbers[i]);
                 }
             }
         },
