@@ -14,14 +14,15 @@ use crate::storage::Output;
 /// With more vectors, packing the matrix repays itself.
 const FEW: usize = 12;
 
-/// The rows of the matrix that share each load of a vector.
+/// The rows of the matrix that share each load of a vector. Each is from another part of the matrix, so that memory is read in a few
+/// long streams, which the processor foresees.
 const HEIGHT: usize = 4;
 
 /// The most terms in a row. Each lane adds its share of them in one sequence.
 const DEPTH: usize = 16 << 10;
 
-/// How many elements ahead the matrix is prefetched.
-const AHEAD: usize = 2048;
+/// How many elements ahead each stream is prefetched.
+const AHEAD: usize = 512;
 
 /// The vectors and the weight, each with a row for each sum; and whether the weight is the left operand.
 fn roles<'a>([a, b]: [Matrix<'a>; 2]) -> (Matrix<'a>, Matrix<'a>, bool) {
@@ -48,7 +49,7 @@ fn product(a: Matrix<'_>, b: Matrix<'_>, output: &mut Output<'_>) -> Result<()> 
     })?;
     // A row of sums for each row of the weight.
     let sums = Block::new(DType::F32, strips * HEIGHT * count, &mut |sums| {
-        let work = weight.rows * weight.columns * count.max(4) / 4;
+        let work = weight.rows * weight.columns * count.max(8) / 4;
         Units { count: strips, len: HEIGHT * count, work }.fill(sums, &|strips, sums| {
             let weight = weight.with_rows(strips.start * HEIGHT..weight.rows.min(strips.end * HEIGHT));
             let (vectors, mut writer) = (wide.values().get(), sums.writer());
@@ -72,22 +73,22 @@ fn multiply<const IS_BF16: bool, I: Isa>(isa: I, vectors: &[f32], weight: Matrix
         || {
             let (bits, depth) = (weight.values.get::<u16>(), weight.columns);
             let count = vectors.len() / depth;
-            for (strip, sums) in sums.chunks_exact_mut(HEIGHT * count).enumerate() {
+            let part = sums.len() / (HEIGHT * count);
+            for strip in 0..part {
                 // Missing rows repeat the last.
                 let mut rows = [bits; HEIGHT];
                 for (index, row) in rows.iter_mut().enumerate() {
-                    *row =
-                        &bits[weight.position((strip * HEIGHT + index).min(weight.rows - 1), 0)..][..depth];
+                    *row = &bits[weight.position((strip + index * part).min(weight.rows - 1), 0)..][..depth];
                 }
                 let mut done = 0;
                 while done < count {
-                    let (vectors, sums) = (&vectors[done * depth..], &mut sums[done..]);
+                    let (vectors, sums) = (&vectors[done * depth..], &mut sums[strip * count + done..]);
                     done += match count - done {
                         4.. if const { I::REGISTERS == 32 } => {
-                            tile::<4, IS_BF16, I>(isa, vectors, rows, sums, count)
+                            tile::<4, IS_BF16, I>(isa, vectors, rows, sums, part * count)
                         }
-                        2.. => tile::<2, IS_BF16, I>(isa, vectors, rows, sums, count),
-                        _ => tile::<1, IS_BF16, I>(isa, vectors, rows, sums, count),
+                        2.. => tile::<2, IS_BF16, I>(isa, vectors, rows, sums, part * count),
+                        _ => tile::<1, IS_BF16, I>(isa, vectors, rows, sums, part * count),
                     };
                 }
             }
@@ -109,13 +110,12 @@ fn tile<const N: usize, const IS_BF16: bool, I: Isa>(
     for (index, input) in inputs.iter_mut().enumerate() {
         *input = &vectors[index * depth..][..depth];
     }
-    let (mut at, mut ahead) = (0, rows[0].as_ptr().wrapping_add(AHEAD.max(HEIGHT * depth)));
+    let mut at = 0;
     while at + lanes <= depth {
-        for _ in 0..(HEIGHT * lanes).div_ceil(32) {
-            prefetch_far(ahead);
-            ahead = ahead.wrapping_add(32.min(HEIGHT * lanes));
-        }
         for row in 0..HEIGHT {
+            if at.is_multiple_of(32) {
+                prefetch_far(rows[row].as_ptr().wrapping_add(at + AHEAD));
+            }
             let weights = isa.load_halves::<IS_BF16>(&rows[row][..depth][at..at + lanes]);
             for k in 0..N {
                 tile[k][row] = I::F32::load(isa, &inputs[k][at..at + lanes]).mul_add(weights, tile[k][row]);

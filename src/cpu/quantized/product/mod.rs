@@ -84,14 +84,12 @@ fn with<S: Simd>(simd: S, x: &Array<Cpu>, weight: &Blocks) -> Result<Array<Cpu>>
     let rounded = rounded.as_slice().expect("it is new");
     let job = Job { simd, kernels, bytes, row_len: bytes.len() / weight.rows, rounded, words, len };
 
-    // One thread reads about as many bytes of the weight from memory as it would add numbers.
-    let threads = threads_for(bytes.len().max(rows.saturating_mul(weight.rows * len)));
+    // A byte of the weight takes about as long to come from memory as two additions in the cache.
+    let threads = threads_for((2 * bytes.len()).max(rows.saturating_mul(weight.rows * len)));
     let block = if rows >= MANY_ROWS {
         [part_len(rows, 512, panel::height::<S>()), panel::width::<S>()]
-    } else if rows > 1 {
-        [rows, ((16 << 10) / job.row_len).max(1).next_multiple_of(dots::HEIGHT)]
     } else {
-        [1, weight.rows.div_ceil(if threads > 1 { 4 * threads } else { 1 }).next_multiple_of(16)]
+        [rows, weight.rows.div_ceil(if threads > 1 { 2 * threads } else { 1 }).next_multiple_of(16)]
     };
     Array::build(DType::F32, &[rows, weight.rows], |output| {
         Grid { count: 1, dims: [rows, weight.rows], block }.fill::<f32>(output, threads, &|blocks| {
@@ -111,7 +109,7 @@ fn with<S: Simd>(simd: S, x: &Array<Cpu>, weight: &Blocks) -> Result<Array<Cpu>>
 /// The loops of one format.
 struct Kernels<S> {
     rounding: (i32, formats::Extra),
-    dots: fn(S, &[u8], usize, &[u32], &mut [f32]),
+    dots: fn(S, &[u8], usize, &[u32], &mut BlockMut<'_, f32>),
     unpack: fn(S, &[u8], usize, &mut [f32]),
     tile: panel::Kernel<S>,
 }
@@ -150,17 +148,15 @@ impl<S: Simd> Job<'_, S> {
         &self.rounded[row * self.words..][..self.words]
     }
 
-    fn by_dots(&self, Place { corner: [top, left], .. }: Place, results: &mut BlockMut<'_, f32>) {
-        let [rows, columns] = results.dims();
-        for row in 0..rows {
-            (self.kernels.dots)(
-                self.simd,
-                self.weights(left, columns),
-                self.len,
-                self.input(top + row),
-                results.row(row),
-            );
-        }
+    /// The block has all the rows.
+    fn by_dots(&self, Place { corner: [_, left], .. }: Place, results: &mut BlockMut<'_, f32>) {
+        (self.kernels.dots)(
+            self.simd,
+            self.weights(left, results.dims()[1]),
+            self.len,
+            self.rounded,
+            results,
+        );
     }
 
     fn by_panel(
