@@ -102,7 +102,13 @@ def others() -> Iterator[Case]:
         ([5, 3, 6], 6, 50, [5, 1]),
     ]
     for (shape, dim, offset, positions), interleaved in itertools.product(rows, [False, True]):
-        settings = {"dim": dim, "base": 5e4, "offset": offset, "positions": positions, "interleaved": interleaved}
+        settings = {
+            "dim": dim,
+            "base": 5e4,
+            "offset": offset,
+            "positions": positions,
+            "interleaved": interleaved,
+        }
         yield {"op": "rope", "shapes": [shape]} | settings
 
 
