@@ -1,0 +1,6 @@
+use tenshape::prelude::*;
+
+fn main() {
+    let q = Tensor::<f32, _>::zeros(shape![4, 5, 8]);
+    let _ = q.attention(&q, &q, true);
+}
