@@ -11,3 +11,8 @@ mod model;
 pub use config::Config;
 pub use error::Result;
 pub use model::{Cache, Llama, Seq, Vocab};
+
+#[cfg(feature = "cli")]
+mod text;
+#[cfg(feature = "cli")]
+pub use text::{Files, Sampler, Sampling, Stream, Template, Vocabulary};
