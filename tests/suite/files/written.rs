@@ -5,6 +5,7 @@ use std::fs;
 use std::path::Path;
 
 use tenshape::prelude::*;
+use tenshape::{BlockFormat, Quantized};
 
 use super::{data, map};
 use crate::common::with_dtype;
@@ -35,6 +36,18 @@ fn add_views<T: Element>(samples: &mut Named, dtype: &str, x: Tensor<T, DynShape
     samples.extend(views.map(|(view, tensor)| (format!("{dtype}.{view}"), tensor.into())));
 }
 
+type Weights = Vec<Quantized<shape![1, 256]>>;
+
+/// A weight in each format. No byte is large enough to make a scale infinite.
+fn weights() -> Weights {
+    use BlockFormat::*;
+    let weight = |format: BlockFormat| {
+        let bytes = (0..256 / format.block_len() * format.block_bytes()).map(|at| (at * 7 % 61) as u8);
+        Quantized::from_bytes(shape![1, 256], format, bytes.collect()).unwrap()
+    };
+    [F32, F16, BF16, Q8_0, Q4_0, Q4_1, Q5_0, Q5_1, Q4_K, Q5_K, Q6_K].map(weight).into()
+}
+
 const NOT_IN_SAFETENSORS: &[DType] = &[DType::C128, DType::String];
 
 fn metadata() -> BTreeMap<String, String> {
@@ -51,6 +64,13 @@ fn assert_opens(folder: &Path) {
     for archive in [Archive::load_safetensors(&path).unwrap(), map(&path).unwrap()] {
         assert_eq!((archive.tensors, archive.metadata), (samples(NOT_IN_SAFETENSORS), metadata()));
     }
+    let described = |weights: Weights| {
+        Vec::from_iter(weights.iter().map(|weight| (weight.format(), weight.dequantize())))
+    };
+    assert_eq!(
+        described(Weights::load_safetensors(folder.join("quantized.safetensors")).unwrap()),
+        described(weights())
+    );
     let bytes = |file| fs::read(folder.join(file)).unwrap();
     assert_eq!(serde_json::from_slice::<Named>(&bytes("samples.json")).unwrap(), samples(&[]));
     assert_eq!(postcard::from_bytes::<Named>(&bytes("samples.postcard")).unwrap(), samples(&[]));
@@ -70,6 +90,7 @@ fn what_this_version_writes_opens() {
     archive.save_npz_compressed(folder.join("compressed.npz")).unwrap();
     archive.tensors = samples(NOT_IN_SAFETENSORS);
     archive.save_safetensors(folder.join("samples.safetensors")).unwrap();
+    weights().save_safetensors(folder.join("quantized.safetensors")).unwrap();
     fs::write(folder.join("samples.json"), serde_json::to_vec(&samples(&[])).unwrap()).unwrap();
     fs::write(folder.join("samples.postcard"), postcard::to_allocvec(&samples(&[])).unwrap()).unwrap();
     assert_opens(&folder);

@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use tenshape::prelude::*;
-use tenshape::{try_value_and_grad, try_value_and_grad_with};
+use tenshape::try_value_and_grad;
 
 #[derive(Tensors)]
 struct Params<B: Backend = Cpu> {
