@@ -53,8 +53,8 @@ impl<T: Lane> Running<'_, T> {
         let (lanes, width) = (Native::<T, I>::LEN, self.totals.len());
         let (columns, zero) = (first..first + N * lanes, Native::<T, I>::filled(isa, T::default()));
         let (mut greatest, mut totals, mut factors) = ([zero; N], [zero; N], [zero; N]);
-        for k in 0..N {
-            greatest[k] = Vector::load(isa, &self.greatest[first + k * lanes..][..lanes]);
+        for (k, register) in greatest.iter_mut().enumerate() {
+            *register = Vector::load(isa, &self.greatest[first + k * lanes..][..lanes]);
         }
         let before = greatest;
         for line in scores.chunks_exact(width) {
