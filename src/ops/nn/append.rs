@@ -46,7 +46,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// let mut cache: Tensor<i32, shape![2, Past]> = Tensor::zeros(shape![2, Past = 0]);
     /// cache.append(Past, &tensor![[1, 2], [4, 5]]);
     /// cache.append(Past, &tensor![[3], [6]]);
-    /// assert_eq!(cache, tensor![[1, 2, 3], [4, 5, 6]]);
+    /// assert_eq!(cache.into_dyn(), tensor![[1, 2, 3], [4, 5, 6]]);
     /// ```
     #[doc(alias("push", "extend", "kv_cache"))]
     #[fallible]
