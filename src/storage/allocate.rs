@@ -137,7 +137,9 @@ impl Buffer {
             }
         })?;
         if contents != Contents::SparseZeros {
-            advise_huge_pages(start, allocation.size());
+            advise(start, allocation.size(), Advice::HugePages);
+        } else if dtype != DType::Bool {
+            advise(start, allocation.size(), Advice::Release);
         }
         let padding = elements_in(start.addr().get().wrapping_neg() & alignment.saturating_sub(1));
         // SAFETY: the padding and the elements leave the buffer its own bytes, and zero bytes are a value of every dtype
@@ -232,20 +234,31 @@ pub fn out_of_memory(dtype: DType, dims: &[usize]) -> Error {
     error!(Memory, "not enough memory for shape {dims:?} of {dtype}, which takes {bytes} bytes")
 }
 
-/// Asks for huge pages, which make the first write to fresh memory about ten times as fast.
+enum Advice {
+    /// Huge pages make the first write to fresh memory about ten times as fast.
+    HugePages,
+    /// An allocator clears the memory that it reuses, which makes it resident. Released pages come back as zeros, or with some
+    /// allocators as other bytes, so any bytes must be valid there.
+    Release,
+}
+
+/// Advises the system on a new allocation.
 #[cfg(all(target_os = "linux", not(miri)))]
-fn advise_huge_pages(start: NonNull<u8>, bytes: usize) {
-    const THRESHOLD: usize = 4 << 20;
+fn advise(start: NonNull<u8>, bytes: usize, advice: Advice) {
     /// A multiple of every page size in use.
     const PAGE: usize = 64 << 10;
-    if bytes >= THRESHOLD {
+    let (threshold, advice) = match advice {
+        Advice::HugePages => (4 << 20, libc::MADV_HUGEPAGE),
+        Advice::Release => (256 << 10, libc::MADV_DONTNEED),
+    };
+    if bytes >= threshold {
         let skipped = start.addr().get().wrapping_neg() % PAGE;
         let advised = (bytes - skipped) / PAGE * PAGE;
-        // SAFETY: the range is inside our allocation, and this advice changes no contents. If the kernel
-        // refuses it, the memory works as it is.
-        unsafe { libc::madvise(start.as_ptr().add(skipped).cast(), advised, libc::MADV_HUGEPAGE) };
+        // SAFETY: the range is inside our allocation, to which nothing has been written yet. If the kernel refuses the advice,
+        // the memory works as it is.
+        unsafe { libc::madvise(start.as_ptr().add(skipped).cast(), advised, advice) };
     }
 }
 
 #[cfg(not(all(target_os = "linux", not(miri))))]
-fn advise_huge_pages(_: NonNull<u8>, _: usize) {}
+fn advise(_: NonNull<u8>, _: usize, _: Advice) {}

@@ -7,14 +7,11 @@ use super::formats::{Extra, Format};
 use super::inputs::{EXTRAS, PARTS, SCALES, STARTS, first_unit, group_len};
 use super::registers::{dot, units};
 use crate::cpu::linalg::block::BlockMut;
-use crate::cpu::machine::prefetch::prefetch_far;
 
 /// The rows of the weight that share each load of the input. Each is from another part of the weight, so that memory is read in a
-/// few long streams, which the processor foresees. Neighbouring rows, read abreast, come at two thirds of the speed.
+/// few long streams, which the processor foresees. Neighbouring rows, read abreast, come at two thirds of the speed, and
+/// prefetching by hand only slows it.
 const HEIGHT: usize = 4;
-
-/// How many bytes ahead each stream is prefetched.
-const AHEAD: usize = 1024;
 
 /// Writes the product of each row of `inputs` with each row of `weights`, which has `len` units.
 #[inline(never)]
@@ -51,7 +48,6 @@ pub(super) fn multiply<F: Format, S: Simd>(
 
 #[inline(always)]
 fn dots<F: Format, S: Simd>(simd: S, rows: [&[u8]; HEIGHT], len: usize, input: &[u32]) -> [f32; HEIGHT] {
-    let step = (units::<S>() * F::BLOCK[1]).div_ceil(F::BLOCK[0]);
     let mut totals = [<S::f32s>::splat(simd, 0.0); HEIGHT];
     for (group, words) in input.chunks_exact(group_len::<S>()).enumerate() {
         let mut parts = [<S::u32s>::splat(simd, 0); PARTS];
@@ -60,9 +56,6 @@ fn dots<F: Format, S: Simd>(simd: S, rows: [&[u8]; HEIGHT], len: usize, input: &
         }
         let (scale, first) = (parts[SCALES].bitcast::<S::f32s>(), first_unit::<S>(group, len));
         for (total, row) in totals.iter_mut().zip(rows) {
-            for line in 0..step.div_ceil(64) {
-                prefetch_far(row.as_ptr().wrapping_add(AHEAD + group * step + 64 * line));
-            }
             let weight = F::in_row(simd, row, first);
             let sums = dot_of::<F, S>(simd, parts[STARTS].bitcast(), weight.numbers[0], parts[0]);
             if F::EXTRA == Extra::SecondScale {

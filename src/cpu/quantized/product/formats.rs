@@ -2,7 +2,7 @@
 
 use fearless_simd::prelude::*;
 
-use super::registers::{gather, halves, signed, signed_offset, units};
+use super::registers::{fields, gather, halves, signed, signed_offset, units};
 
 /// A register's worth of units. An element is `scale * (number - offset)`, and then whatever `extra` means.
 #[derive(Clone, Copy)]
@@ -73,14 +73,16 @@ fn nibbles<S: Simd>(bytes: S::u8s) -> [S::u8s; 2] {
 }
 
 /// A block of 32 numbers: `f16` scale, `f16` minimum if any, 32 fifth bits if any, and 16 bytes of nibbles.
-pub(super) struct Nibbles<const SIZE: usize>;
+///
+/// The nibbles start at `AT`, which is `SIZE - 16`.
+pub(super) struct Nibbles<const SIZE: usize, const AT: usize>;
 
-impl<const SIZE: usize> Nibbles<SIZE> {
+impl<const SIZE: usize, const AT: usize> Nibbles<SIZE, AT> {
     const HAS_MINIMUM: bool = SIZE.is_multiple_of(4);
     const HAS_FIFTH_BITS: bool = SIZE > 20;
 }
 
-impl<const SIZE: usize> Format for Nibbles<SIZE> {
+impl<const SIZE: usize, const AT: usize> Format for Nibbles<SIZE, AT> {
     const EXTRA: Extra = if Self::HAS_MINIMUM { Extra::Minimum } else { Extra::Nothing };
     const BLOCK: [usize; 2] = [1, SIZE];
 
@@ -94,7 +96,7 @@ impl<const SIZE: usize> Format for Nibbles<SIZE> {
 
     #[inline(always)]
     fn unpack<S: Simd>(simd: S, bytes: &[u8], _: usize) -> Unpacked<S> {
-        let mut numbers = nibbles::<S>(gather(simd, bytes, |unit| unit * SIZE + SIZE - 16));
+        let mut numbers = nibbles::<S>(fields::<SIZE, AT, S>(simd, bytes));
         if Self::HAS_FIFTH_BITS {
             let bits = gather(simd, bytes, |unit| unit * SIZE + SIZE - 20);
             let own = <S::u8s>::from_fn(

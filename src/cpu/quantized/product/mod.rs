@@ -50,10 +50,10 @@ pub(crate) fn product(x: &Array<Cpu>, weight: &Blocks) -> Result<Array<Cpu>> {
 fn with<S: Simd>(simd: S, x: &Array<Cpu>, weight: &Blocks) -> Result<Array<Cpu>> {
     let kernels = match weight.format {
         BlockFormat::Q8_0 => Kernels::of::<Octets>(),
-        BlockFormat::Q4_0 => Kernels::of::<Nibbles<18>>(),
-        BlockFormat::Q4_1 => Kernels::of::<Nibbles<20>>(),
-        BlockFormat::Q5_0 => Kernels::of::<Nibbles<22>>(),
-        BlockFormat::Q5_1 => Kernels::of::<Nibbles<24>>(),
+        BlockFormat::Q4_0 => Kernels::of::<Nibbles<18, 2>>(),
+        BlockFormat::Q4_1 => Kernels::of::<Nibbles<20, 4>>(),
+        BlockFormat::Q5_0 => Kernels::of::<Nibbles<22, 6>>(),
+        BlockFormat::Q5_1 => Kernels::of::<Nibbles<24, 8>>(),
         BlockFormat::Q4_K => Kernels::of::<SuperNibbles<144>>(),
         BlockFormat::Q5_K => Kernels::of::<SuperNibbles<176>>(),
         BlockFormat::Q6_K => Kernels::of::<Sextets>(),

@@ -40,6 +40,18 @@ pub(super) fn gather<S: Simd>(simd: S, bytes: &[u8], offset: impl Fn(usize) -> u
     }
 }
 
+/// For each unit, the 16 bytes at `AT` in its block of `STRIDE` bytes, which is at most 32.
+#[inline(always)]
+pub(super) fn fields<const STRIDE: usize, const AT: usize, S: Simd>(simd: S, bytes: &[u8]) -> S::u8s {
+    #[cfg(target_arch = "x86_64")]
+    if const { units::<S>() == 4 }
+        && let Some(avx512) = simd.level().as_avx512()
+    {
+        return SimdBase::from_slice(simd, x86::four_fields::<STRIDE, AT, 8, 2>(avx512, bytes).as_slice());
+    }
+    gather(simd, bytes, |unit| unit * STRIDE + AT)
+}
+
 /// For each unit, in all of its four lanes, the `f16` at `AT` in its block of `STRIDE` bytes.
 #[inline(always)]
 pub(super) fn halves<const STRIDE: usize, const AT: usize, S: Simd>(simd: S, bytes: &[u8]) -> S::f32s {
@@ -154,12 +166,29 @@ mod x86 {
             avx512: Avx512,
             bytes: &[u8],
         ) -> f32x16<Avx512> {
+            let halves = four_fields::<STRIDE, AT, 4, 0>(avx512, bytes).into();
+            _mm512_cvtph_ps(_mm512_castsi512_si256(halves)).simd_into(avx512)
+        }
+    );
+
+    kernel!(
+        /// From each of four blocks, `COUNT` pairs of bytes that start at `AT` and lie `STEP` bytes apart.
+        #[inline(always)]
+        pub(super) fn four_fields<
+            const STRIDE: usize,
+            const AT: usize,
+            const COUNT: usize,
+            const STEP: usize,
+        >(
+            avx512: Avx512,
+            bytes: &[u8],
+        ) -> u8x64<Avx512> {
             // The first 64 bytes hold some, and the next 64 the rest. Those overlap if the four blocks are shorter.
             let second = second_start(STRIDE);
             let order = const {
                 let (mut order, mut lane) = ([0; 32], 0);
-                while lane < 16 {
-                    let at = lane / 4 * STRIDE + AT;
+                while lane < 4 * COUNT {
+                    let at = lane / COUNT * STRIDE + AT + lane % COUNT * STEP;
                     order[lane] = (if at < 64 { at } else { at + 64 - second_start(STRIDE) } / 2) as u16;
                     lane += 1;
                 }
@@ -167,9 +196,8 @@ mod x86 {
             };
             let (low, high) =
                 (u8x64::from_slice(avx512, &bytes[..64]), u8x64::from_slice(avx512, &bytes[second..][..64]));
-            let halves =
-                _mm512_permutex2var_epi16(low.into(), u16x32::load_array(avx512, order).into(), high.into());
-            _mm512_cvtph_ps(_mm512_castsi512_si256(halves)).simd_into(avx512)
+            _mm512_permutex2var_epi16(low.into(), u16x32::load_array(avx512, order).into(), high.into())
+                .simd_into(avx512)
         }
     );
 
