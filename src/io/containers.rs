@@ -53,32 +53,6 @@ pub trait TensorFiles: Tensors {
         })
     }
 
-    /// Makes the container from a GGUF file. A quantised tensor needs a [`Quantized`](crate::Quantized) field.
-    /// [`Gguf`](crate::Gguf) also reads the metadata, and can map the file.
-    ///
-    /// # Examples
-    ///
-    /// ```
-    /// use tenshape::{BlockFormat, Quantized, prelude::*};
-    ///
-    /// #[derive(Tensors)]
-    /// struct Embedding {
-    ///     #[tensors(rename = "token_embd.weight")]
-    ///     table: Quantized<shape![Dyn, 64]>,
-    /// }
-    ///
-    /// let embedding = Embedding::load_gguf("tests/data/weights/tiny.gguf")?;
-    /// assert_eq!(embedding.table.format(), BlockFormat::Q8_0);
-    /// # Ok::<(), tenshape::Error>(())
-    /// ```
-    #[cfg(feature = "gguf")]
-    fn load_gguf(path: impl AsRef<Path>) -> Result<Self>
-    where
-        Self: FromTensors,
-    {
-        file::load("load_gguf", path.as_ref(), |file| build(super::gguf::Reader::open(file)?))
-    }
-
     /// Makes the container from a `.npz` file, compressed or not.
     ///
     /// # Examples

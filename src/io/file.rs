@@ -77,7 +77,7 @@ pub(super) fn not_a(format: &str, start: &[u8], rest: &mut dyn Read) -> Error {
             "it is a zip archive: `load_npz` reads a .npz, and a PyTorch checkpoint must be saved as safetensors"
         }
         [_, _, _, _, 0, 0, 0, 0, b'{', ..] => "it is a safetensors file, which `load_safetensors` reads",
-        [b'G', b'G', b'U', b'F', ..] => "it is a GGUF file, which `load_gguf` reads with the feature `gguf`",
+        [b'G', b'G', b'U', b'F', ..] => "it is a GGUF file, which `Gguf::load` reads with the feature `gguf`",
         [0x80, 2..=5, ..] => "it is a Python pickle, and objects are never unpickled",
         [0x1f, 0x8b, ..] => "it is compressed with gzip; unpack it first",
         text if text.starts_with(b"version https://git-lfs") => "it is a Git LFS pointer; run `git lfs pull`",

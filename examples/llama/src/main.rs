@@ -68,7 +68,10 @@ fn main() -> ExitCode {
             // The first paragraph says what is wrong.
             let message = error.to_string();
             let lines: Vec<_> = message.lines().map(str::trim).take_while(|line| !line.is_empty()).collect();
-            tell(&format!("{}; see --help", lines.join(" ")));
+            let is_stray = error.kind() == clap::error::ErrorKind::UnknownArgument;
+            let advice =
+                if is_stray { "; quote the prompt, after `--` if it starts with a dash" } else { "" };
+            tell(&format!("{}{advice}; see --help", lines.join(" ")));
             return ExitCode::from(2);
         }
     };

@@ -178,7 +178,7 @@ impl Header {
     }
 }
 
-pub(in crate::io) struct Reader<'a> {
+pub(super) struct Reader<'a> {
     pub(super) header: Header,
     input: Box<dyn Input + 'a>,
 }

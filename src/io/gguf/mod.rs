@@ -14,7 +14,7 @@ use std::io::{Read, Seek};
 use std::path::Path;
 use std::sync::Arc;
 
-pub(super) use self::format::Reader;
+use self::format::Reader;
 use self::metadata::Metadata;
 pub use self::value::FromMetadata;
 use super::contents::Contents;

@@ -55,6 +55,9 @@ fn check_shapes([q, k, v]: [&[usize]; 3], patterns: [Pattern; 3]) -> Result<(Dim
     Ok((leading, last))
 }
 
+/// The kernels keep whole heads of many rows in scratch memory.
+const LONGEST_HEAD: usize = 1 << 20;
+
 fn attention<B: Backend>(
     operands: [Array<B>; 3],
     patterns: [Pattern; 3],
@@ -82,6 +85,12 @@ fn attention<B: Backend>(
     if keys == 0 || result_dims.contains(&0) {
         return Ok(q.zeros(&result_dims)?.contiguous()?.squeeze(added));
     }
+    ensure!(
+        dim.max(value_dim) <= LONGEST_HEAD,
+        Memory,
+        "a head has {} elements, but may have at most {LONGEST_HEAD}",
+        dim.max(value_dim)
+    );
     // Vectors of no elements have the products that zeros have.
     let stretch = |x: Array<B>, [heads, len, dim]: [usize; 3]| match dim {
         0 => x.zeros(&dims_with(&[heads, len, 1])),

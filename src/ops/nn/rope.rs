@@ -73,12 +73,16 @@ impl Rope {
     ///
     /// # Panics
     ///
-    /// If `frequencies` turns out not to be a vector, or is empty.
+    /// If `frequencies` turns out not to be a vector, is empty, or holds an infinity or NaN.
     #[fallible]
     pub fn from_frequencies<T: Float, S: Vector>(frequencies: &Tensor<T, S>) -> Result<Self> {
         check_vector(frequencies.dims())?;
         ensure!(frequencies.dims() != [0], Shape, "there must be at least one frequency");
-        Ok(Self::with(frequencies.array().cast(DType::F64)?.contiguous()?, Pairing::Halves))
+        let frequencies = frequencies.array().cast(DType::F64)?.contiguous()?;
+        for (index, frequency) in frequencies.elements::<f64>().enumerate() {
+            ensure!(frequency.is_finite(), Value, "frequency {index} must be finite, but is {frequency}");
+        }
+        Ok(Self::with(frequencies, Pairing::Halves))
     }
 
     /// Pairs neighbours instead, element `2k` with `2k + 1`, as GPT-J, Meta's Llama code and GGUF files of Llama do.

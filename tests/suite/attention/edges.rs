@@ -199,3 +199,12 @@ fn threads_do_not_change_the_bits() {
     };
     assert_eq!(run(1), run(3));
 }
+
+#[test]
+fn an_overlong_head_and_a_frequency_of_nan_are_refused() {
+    let long = tensor![[1.0]].broadcast_to([2, (1 << 20) + 1]);
+    let error = long.try_attention(&long, &tensor![[1.0], [2.0]], Mask::None).unwrap_err();
+    assert_eq!(error.to_string(), "attention: a head has 1048577 elements, but may have at most 1048576");
+    let error = tenshape::Rope::try_from_frequencies(&tensor![1.0, f32::NAN]).unwrap_err();
+    assert!(error.to_string().ends_with("frequency 1 must be finite, but is NaN"), "{error}");
+}

@@ -73,8 +73,8 @@ fn any_strides_give_the_same_result(on: &impl Backend) {
 fn the_statistics_are_typed_and_take_no_gradient() {
     let x = Tensor::from_fn(shape![Batch = 2, 3, 4], |[n, c, k]| (n * 7 + c * k) as f64);
     let (gain, bias) = (Tensor::ones(shape![3]), Tensor::zeros([3]));
-    let (_, mean, variance): (Tensor<f64, shape![Batch, 3, 4]>, Tensor<f64, shape![3]>, _) =
-        x.batch_norm_training(&gain, &bias, 1e-5);
+    let (y, mean, variance): (_, Tensor<f64, shape![3]>, _) = x.batch_norm_training(&gain, &bias, 1e-5);
+    let _: Tensor<f64, shape![Batch, 3, 4]> = y;
     assert_close(&mean, &x.mean_axis([0, 2]), 1e-14, "the mean");
     assert_close(&variance, &x.var_axis([0, 2], 1), 1e-14, "the variance");
     let (_, by_x) = value_and_grad(&x, |x| x.batch_norm_training(&gain, &bias, 1e-5).1.sum());

@@ -11,7 +11,7 @@ fn descent_finds_a_complex_parameter<B: Backend>(on: &B) {
     let (target, mut z) = (tensor![3.0 - 1.0j, 2.0j], tensor![1.0 + 1.0j, -1.0].to(on));
     for _ in 0..20 {
         let (_, slope) = value_and_grad(&z, |z| (z * tensor![1.0j] - &target).abs().square().sum());
-        z = z - slope * 0.25;
+        z -= slope * 0.25;
     }
     assert_close!(z.to_cpu(), tensor![-1.0 - 3.0j, 2.0], atol = 1e-4);
 }

@@ -52,10 +52,11 @@ fn a_struct_loads_in_one_call() {
         #[tensors(rename = "output.weight")]
         head: Option<Weight>,
     }
-    let model = Model::<Weight>::load_gguf("tests/data/weights/tiny.gguf").unwrap();
+    let file = Gguf::load("tests/data/weights/tiny.gguf").unwrap();
+    let model: Model<Weight> = file.extract("").unwrap();
     assert!(model.blk.iter().map(|block| (block.gain[0], block.up.format())).eq([(1.0, Q4_0), (2.0, BF16)]));
     assert!(model.table.dims() == [3, 64] && model.head.is_none());
-    let error = Model::<Matrix>::load_gguf("tests/data/weights/tiny.gguf").unwrap_err().to_string();
+    let error = file.extract::<Model<Matrix>>("").unwrap_err().to_string();
     assert!(
         error.contains("tiny.gguf: `token_embd.weight`: it is stored as Q8_0; load it as a `Quantized`"),
         "{error}"

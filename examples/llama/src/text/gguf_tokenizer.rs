@@ -86,8 +86,10 @@ fn byte_level(file: &Gguf, vocab: Vocab) -> Result<Built> {
         other => return Err(format!("the pre-tokenizer {other:?} is not supported").into()),
     };
     let pair = |merge: &str| match merge.split_once(' ') {
-        Some((left, right)) => Ok((left.to_owned(), right.to_owned())),
-        None => Err(format!("the merge {merge:?} is not a pair of tokens")),
+        Some((left, right)) if vocab.contains_key(&format!("{left}{right}")) => {
+            Ok((left.to_owned(), right.to_owned()))
+        }
+        _ => Err(format!("the merge {merge:?} is not a pair of tokens that join into another")),
     };
     let merges: Vec<&str> = file.get("tokenizer.ggml.merges")?;
     let merges = merges.into_iter().map(pair).collect::<std::result::Result<Merges, _>>()?;
