@@ -60,12 +60,14 @@ pub use gpu::Gpu;
 pub use grad::{Grad, try_value_and_grad, try_value_and_grad_with, value_and_grad, value_and_grad_with};
 pub use grad::{hessian, jacobian, try_hessian, try_jacobian, try_value_and_jacobian, value_and_jacobian};
 pub use half::{bf16, f16};
+#[cfg(feature = "_files")]
+pub use io::Archive;
 #[cfg(feature = "gguf")]
 pub use io::Gguf;
+#[cfg(any(feature = "npy", feature = "safetensors"))]
+pub use io::TensorFiles;
 #[cfg(feature = "csv")]
 pub use io::TextFormat;
-#[cfg(feature = "_files")]
-pub use io::{Archive, TensorFiles};
 pub use num_complex::Complex;
 #[cfg(feature = "fft")]
 pub use ops::Framing;
@@ -119,14 +121,16 @@ pub use tensor::{Iter, Tensor};
 /// It leaves out [`One`], [`Error`], [`ErrorKind`] and [`Result`], whose names other crates use, and types that programs
 /// seldom name, such as [`Lazy`] and [`Length`].
 pub mod prelude {
+    #[cfg(feature = "_files")]
+    pub use crate::Archive;
     pub use crate::Decompose as _;
     #[cfg(feature = "rand")]
     pub use crate::Generator;
     #[cfg(all(feature = "gpu", not(target_family = "wasm")))]
     pub use crate::Gpu;
+    #[cfg(any(feature = "npy", feature = "safetensors"))]
+    pub use crate::TensorFiles;
     pub use crate::{AnyTensor, Logs, MapTensors, ResolvedLogs, TensorRef, Tensors};
-    #[cfg(feature = "_files")]
-    pub use crate::{Archive, TensorFiles};
     pub use crate::{
         Axis, AxisOf, Backend, Broadcast, Complex, Cpu, DType, Dim, Dyn, DynShape, Element, Float, Grad,
         Integer, Keep, Len, Number, Pad, Ranked, Real, Shape, Tensor, UnaryKernel, Upcast, bf16, f16,

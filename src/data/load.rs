@@ -72,7 +72,7 @@ impl Source {
     }
 
     /// Whether [`Self::build`] needs the tensor of this name: to place it, or to refuse it as too deep.
-    #[cfg(feature = "_files")]
+    #[cfg(any(feature = "npy", feature = "safetensors"))]
     pub(crate) fn wants<P: FromTensors>(name: &str) -> bool {
         name.split('.').count() > MAX_DEPTH
             || P::claims_name(Some(name))
@@ -80,7 +80,7 @@ impl Source {
     }
 
     /// Adds the names of the tensors that were left unread.
-    #[cfg(feature = "_files")]
+    #[cfg(any(feature = "npy", feature = "safetensors"))]
     pub(crate) fn among(mut self, names: Vec<String>) -> Self {
         self.names.extend(names);
         self

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use super::contents::Contents;
 use super::file;
-#[cfg(any(feature = "npy", feature = "safetensors"))]
 use super::{archive::by_path, save};
 use crate::data::{FromTensors, Source, Tensors};
 use crate::error::Result;

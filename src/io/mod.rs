@@ -4,7 +4,7 @@
 mod archive;
 #[cfg(feature = "_files")]
 mod bytes;
-#[cfg(feature = "_files")]
+#[cfg(any(feature = "npy", feature = "safetensors"))]
 mod containers;
 #[cfg(feature = "_files")]
 mod contents;
@@ -33,11 +33,13 @@ mod spool;
 #[cfg(feature = "csv")]
 mod table;
 
+#[cfg(feature = "_files")]
+pub use self::archive::Archive;
+#[cfg(any(feature = "npy", feature = "safetensors"))]
+pub use self::containers::TensorFiles;
 #[cfg(feature = "gguf")]
 pub use self::gguf::{FromMetadata, Gguf};
 #[cfg(feature = "nalgebra")]
 pub use self::nalgebra::MatrixShape;
 #[cfg(feature = "csv")]
 pub use self::table::{TableShape, TextFormat};
-#[cfg(feature = "_files")]
-pub use self::{archive::Archive, containers::TensorFiles};
