@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import huggingface_hub
+import tokenizers
 import torch
 import transformers
 import worker
@@ -18,7 +19,9 @@ def download() -> str:
 
 
 def tokenize(file: str) -> object:
-    return transformers.AutoTokenizer.from_pretrained(MODEL)(Path(file).read_text()).input_ids
+    """Follows `tokenizer.json` as llama.cpp does. `AutoTokenizer` splits the text in another way."""
+    tokenizer = tokenizers.Tokenizer.from_file(str(Path(download()) / "tokenizer.json"))
+    return tokenizer.encode(Path(file).read_text()).ids
 
 
 def last_logits(model: Any, ids: list[int]) -> Any:

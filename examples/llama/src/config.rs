@@ -166,7 +166,7 @@ impl Config {
 
     /// How many tokens go through the layers at once, so that the widest activation takes about 8 MB at most.
     pub(crate) fn chunk(&self) -> usize {
-        ((2 << 20) / self.inner).next_multiple_of(64).clamp(64, 512)
+        ((2 << 20) / self.inner).next_multiple_of(64).clamp(64, 1024)
     }
 }
 

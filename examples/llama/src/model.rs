@@ -115,7 +115,8 @@ impl Llama {
             x += mixed.reshape(to![Seq, Heads = heads * head_dim]).linear(&layer.merge);
 
             let normed = x.rms_norm(&layer.feed_forward_norm, eps);
-            x += (normed.linear(&layer.gate).silu() * normed.linear(&layer.up)).linear(&layer.down);
+            let gated = (normed.linear(&layer.gate).lazy().silu() * normed.linear(&layer.up)).eval();
+            x += gated.linear(&layer.down);
         }
         x.rms_norm(&self.norm, eps)
     }

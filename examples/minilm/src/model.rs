@@ -87,7 +87,8 @@ pub(crate) struct Layer<B: Backend = Cpu> {
 impl<B: Backend> Layer<B> {
     fn forward(&self, x: Hidden<B>, visible: &Visible<B>) -> Hidden<B> {
         let x = self.attention_output.forward(self.attention.forward(&x, visible), x);
-        let wide = self.intermediate.forward(&x).gelu();
+        let Linear { weight, bias } = &self.intermediate;
+        let wide = (x.linear(weight).lazy() + bias).gelu().eval();
         self.output.forward(wide, x)
     }
 }
