@@ -113,8 +113,7 @@ pub fn run(options: &Options, settings: &Settings) -> Result<()> {
             let (title, ratio) = (library.title(), time / times[0]);
             table.row([format!("{name}, {title}"), figure(time), figure(ratio), figure(peak)]);
             if matches!((size, library), ([1, 16] | [8, 128], Library::Torch | Library::Candle)) {
-                let least = if size == [8, 128] && library == Library::Torch { 1.3 } else { 1.5 };
-                targets.at_least(&format!("{name}, {title}'s time over ours"), least, Some(ratio));
+                targets.at_least(&format!("{name}, {title}'s time over ours"), 1.5, Some(ratio));
                 let target = format!("{name}, our peak memory over {title}'s: below 1");
                 targets.check(&target, figure(peaks[0] / peak), peaks[0] < peak);
             }
