@@ -2,7 +2,7 @@
 #![allow(clippy::needless_range_loop, reason = "counted loops unroll, which keeps their arrays in registers")]
 
 use crate::dtype::Element;
-use crate::math::{Isa, Lane, Native, Register, Vector};
+use crate::math::{Isa, Lane, Native, Vector};
 
 /// The most lanes in a register.
 pub(super) const LANES: usize = 16;
@@ -146,21 +146,4 @@ fn mul_add<V: Vector, const N: usize>(elements: [V; N], weight: V, mut sums: [V;
         sums[k] = elements[k].mul_add(weight, sums[k]);
     }
     sums
-}
-
-/// Transposes the first `V::LEN` registers, by a perfect shuffle for each bit of a lane's number.
-#[inline(always)]
-pub(super) fn transposed<V: Register>(square: [V; LANES]) -> [V; LANES] {
-    shuffled(shuffled(shuffled(shuffled(square, 2), 4), 8), 16)
-}
-
-#[inline(always)]
-fn shuffled<V: Register>(before: [V; LANES], least_lanes: usize) -> [V; LANES] {
-    let mut after = before;
-    if V::LEN >= least_lanes {
-        for k in 0..V::LEN / 2 {
-            (after[2 * k], after[2 * k + 1]) = before[k].interleave(before[k + V::LEN / 2]);
-        }
-    }
-    after
 }

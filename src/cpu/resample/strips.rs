@@ -1,8 +1,9 @@
 //! Turning a strip of rows into columns that fill two registers each, and back. All is for use beneath a dispatch.
 #![allow(clippy::needless_range_loop, reason = "counted loops unroll, which keeps their arrays in registers")]
 
-use super::registers::{LANES, Source, lanes, transposed};
+use super::registers::{LANES, Source, lanes};
 use crate::cpu::machine::prefetch::prefetch_near;
+use crate::cpu::traversal::square::transposed;
 use crate::math::{Isa, Native, Pair, Register, Vector};
 
 /// The most rows that are resized together.

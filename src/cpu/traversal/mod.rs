@@ -9,6 +9,7 @@ pub(crate) mod pairs;
 pub(crate) mod reader;
 pub(crate) mod region;
 pub(crate) mod short;
+pub(crate) mod square;
 pub(crate) mod strided;
 pub(crate) mod tiles;
 mod truncate;

@@ -4,11 +4,13 @@ use std::ops::Range;
 
 use crate::cpu::linalg::matrix::Matrix;
 use crate::cpu::machine::isa::dispatch;
-use crate::cpu::machine::prefetch::prefetch;
+use crate::cpu::machine::prefetch::{prefetch, prefetch_far};
+use crate::cpu::traversal::square::transposed;
 use crate::cpu::traversal::{convert, strided};
-use crate::math::{Isa, Lane, Native, Vector};
+use crate::dtype::DType;
+use crate::math::{Isa, Lane, Native, Register, Vector};
 use crate::storage::nest::Axis;
-use crate::storage::{Output, Scratch};
+use crate::storage::{Output, Scratch, parts_mut};
 
 /// How many rows ahead a copy prefetches.
 const AHEAD: isize = 8;
@@ -51,6 +53,10 @@ impl<T: Lane> Panels<T> for Matrix<'_> {
             (true, 1) if width > 1 => copy_rows(x, width, x.rows * width, panels),
             (true, _) => copy_strided(x, width, panels),
             (false, 1) if width > 1 && x.columns >= 32 => convert_rows(x, width, panels),
+            (false, _) if is_half_weight::<T>(x, width) => match x.values.dtype() {
+                DType::BF16 => dispatch!(isa => widen_columns::<true, _>(isa, x, width, parts_mut(panels))),
+                _ => dispatch!(isa => widen_columns::<false, _>(isa, x, width, parts_mut(panels))),
+            },
             (false, _) => convert_strided(x, width, panels),
         }
     }
@@ -83,6 +89,43 @@ fn convert_strided<T: Lane>(x: Matrix<'_>, width: usize, panels: &mut [T]) {
         Output::overwrite(&mut panel[..x.rows * len], |output| part.append(output));
         if len < width {
             (1..x.rows).rev().for_each(|row| panel.copy_within(row * len..(row + 1) * len, row * width));
+        }
+    }
+}
+
+/// Whether `x` has contiguous columns in half precision, as a transposed weight has, and fills squares of any register of `f32`.
+fn is_half_weight<T: Lane>(x: Matrix<'_>, width: usize) -> bool {
+    !T::DOUBLE && x.values.dtype().is_half() && x.row_stride == 1 && x.rows >= 16 && width.is_multiple_of(16)
+}
+
+/// Widens and transposes in one step, a square of registers at a time.
+#[inline(always)]
+fn widen_columns<const IS_BF16: bool, I: Isa>(isa: I, x: Matrix<'_>, width: usize, panels: &mut [f32]) {
+    let (bits, lanes) = (x.values.get::<u16>(), I::F32::LEN);
+    for first in (0..x.columns).step_by(lanes) {
+        let panel = &mut panels[first / width * width * x.rows + first % width..];
+        // Missing columns repeat the last.
+        let mut columns = [bits; 16];
+        for (index, column) in columns.iter_mut().enumerate().take(lanes) {
+            *column = &bits[x.position(0, (first + index).min(x.columns - 1))..][..x.rows];
+        }
+        let mut top = 0;
+        while top < x.rows {
+            // The last square overlaps the one before it.
+            top = top.min(x.rows - lanes);
+            let mut square = [I::F32::filled(isa, 0.0); 16];
+            for (register, column) in square.iter_mut().zip(columns).take(lanes) {
+                if top.is_multiple_of(32) {
+                    prefetch_far(
+                        column.as_ptr().wrapping_add(top).wrapping_offset(lanes as isize * x.column_stride),
+                    );
+                }
+                *register = isa.load_halves::<IS_BF16>(&column[top..top + lanes]);
+            }
+            for (row, register) in transposed(square).iter().enumerate().take(lanes) {
+                register.store(&mut panel[(top + row) * width..][..lanes]);
+            }
+            top += lanes;
         }
     }
 }
