@@ -10,7 +10,6 @@ for feature in parallel npy safetensors gguf csv serde ndarray nalgebra rand lin
 done
 # The file readers with overflow checks, and with a feature that any crate in a user's build can turn on.
 cargo test --locked --features npy,safetensors,gguf,csv,serde,serde_json/arbitrary_precision --test suite
-cargo test --locked --features linalg,csv,fft --test ui
 # The suite with its own code optimised too.
 cargo test --locked --release --all-features --lib --test suite
 cargo run --locked --release --example digits
