@@ -7,11 +7,11 @@ use smallvec::smallvec;
 
 use super::group::{Group, Problem};
 use super::softmax::{Running, least, reciprocal, scale_columns};
-use super::tile::{KEYS, Old, ROWS, Scorer, carve, copy, lines, multiply, pieces, width_for};
+use super::tile::{KEYS, Old, ROWS, Scorer, copy, lines, multiply, width_for};
 use crate::backend::attention::{AttentionOp, Sizes};
 use crate::backend::{Array, Cpu, Outputs};
 use crate::cpu::linalg::block::{BlockMut, Grid, Place};
-use crate::cpu::linalg::gemm::{Heap, Workspace};
+use crate::cpu::linalg::gemm::{Heap, Workspace, carve, pieces};
 use crate::cpu::machine::threads::threads_for;
 use crate::error::Result;
 use crate::math::Lane;

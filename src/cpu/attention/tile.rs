@@ -6,7 +6,7 @@ use super::group::{Group, Problem};
 use super::mask;
 use super::softmax::scale_columns;
 use crate::cpu::linalg::block::BlockMut;
-use crate::cpu::linalg::gemm::{Gemm, Plan, Workspace};
+use crate::cpu::linalg::gemm::{Gemm, Plan, Workspace, carve, pieces};
 use crate::cpu::linalg::matrix::Matrix;
 use crate::cpu::machine::isa::dispatch;
 use crate::cpu::traversal::strided;
@@ -24,16 +24,6 @@ pub(super) const KEYS: usize = 128;
 /// The length of the lines of a tile with this many rows: whole registers of any width.
 pub(super) fn width_for(rows: usize) -> usize {
     rows.next_multiple_of(16)
-}
-
-/// Cuts a range into pieces of `step`.
-pub(super) fn pieces(range: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> {
-    range.clone().step_by(step).map(move |first| first..range.end.min(first + step))
-}
-
-/// Cuts scratch memory into parts of these lengths.
-pub(super) fn carve<T, const N: usize>(mut slots: &mut [T], lengths: [usize; N]) -> [&mut [T]; N] {
-    lengths.map(|len| slots.split_off_mut(..len).expect("the scratch memory holds all its parts"))
 }
 
 /// Elements as a row-major matrix.

@@ -3,8 +3,8 @@
 use super::band::indices;
 use super::epilogue::Epilogue;
 use super::phase::{Filter, Taps, taps, work};
-use super::region::pieces;
 use crate::backend::{Array, Cpu};
+use crate::cpu::linalg::gemm::pieces;
 use crate::cpu::machine::isa::dispatch;
 use crate::cpu::machine::threads::Units;
 use crate::error::Result;

@@ -5,8 +5,8 @@
 
 use super::band::Band;
 use super::epilogue::Epilogue;
-use super::region::pieces;
 use crate::cpu::linalg::block::BlockMut;
+use crate::cpu::linalg::gemm::pieces;
 use crate::cpu::machine::isa::choose;
 use crate::math::{Isa, Lane, Native, Register, Vector};
 

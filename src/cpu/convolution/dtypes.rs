@@ -2,10 +2,10 @@
 
 use num_complex::Complex;
 
-use crate::backend::{Array, Cpu, ReduceOp, UnaryOp};
+use crate::backend::{Array, Cpu, UnaryOp};
+use crate::cpu::linalg::matmul::sum_bound;
 use crate::dtype::{BinaryOp, DType, Element, Scalar};
 use crate::error::Result;
-use crate::storage::AxisSet;
 
 /// Convolves two real operands, given the dtypes of the sums and of the result.
 type Convolve<'a> = dyn Fn([&Array<Cpu>; 2], [DType; 2]) -> Result<Array<Cpu>> + 'a;
@@ -16,12 +16,7 @@ pub(super) fn of_integers(
     terms: usize,
     convolve: &Convolve<'_>,
 ) -> Result<Array<Cpu>> {
-    let (dtype, mut bound) = (operands[0].dtype, terms as f64);
-    for x in operands {
-        let [least, greatest] =
-            [ReduceOp::Min, ReduceOp::Max].map(|op| x.reduce(op, AxisSet::all(x.rank()))?.cast(DType::F64));
-        bound *= least?.elements().chain(greatest?.elements()).fold(0.0, |size, x: &f64| x.abs().max(size));
-    }
+    let (dtype, bound) = (operands[0].dtype, sum_bound(operands, terms)?);
     for (sums, digits) in [(DType::F32, f32::MANTISSA_DIGITS), (DType::F64, f64::MANTISSA_DIGITS)] {
         if bound < (1u64 << digits) as f64 {
             return convolve(operands, [sums, dtype]);

@@ -31,6 +31,7 @@ use self::epilogue::Epilogue;
 use self::phase::Filter;
 use crate::backend::convolution::{Convolution, ConvolutionOp, Finish};
 use crate::backend::{Array, Cpu, Primitives, UnaryOp};
+use crate::cpu::linalg::gemm::pieces;
 use crate::dtype::{BinaryOp, DType};
 use crate::error::Result;
 use crate::math::Lane;
@@ -51,7 +52,7 @@ pub(super) fn run(op: ConvolutionOp, of: &Convolution, inputs: &[&Array<Cpu>]) -
         let is_copied = op != ConvolutionOp::ByWeight && (axis == 1 || dtype.is_half());
         if is_copied && of.groups == 1 && operands[1].len() > (operands[0].len() + count(&dims)?).max(1 << 16)
         {
-            let parts = region::pieces(0..dims[1], dims[1].div_ceil(4)).map(|channels| {
+            let parts = pieces(0..dims[1], dims[1].div_ceil(4)).map(|channels| {
                 let part = |x: &Array<Cpu>, axis| x.clone().narrow(axis, channels.start, channels.len());
                 let (weight, bias) = (part(operands[1], axis), bias.map(|bias| part(bias, 0)));
                 in_floats(op, of, [operands[0], &weight], bias.as_ref(), [dtype.working(), dtype])

@@ -5,8 +5,7 @@ use std::ops::Range;
 use smallvec::SmallVec;
 
 use super::band::Band;
-use super::region::pieces;
-use crate::cpu::linalg::gemm::Panels;
+use crate::cpu::linalg::gemm::{Panels, pieces};
 use crate::cpu::machine::isa::dispatch;
 use crate::math::{Isa, Lane, Native, Register, Vector};
 

@@ -52,11 +52,6 @@ impl Regions {
     }
 }
 
-/// `range`, in pieces of `step`.
-pub(super) fn pieces(range: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> + Clone {
-    range.clone().step_by(step).map(move |start| start..range.end.min(start + step))
-}
-
 /// The fewest regions that cover some row-major `positions` of `images`, whose planes have these lengths.
 pub(super) fn boxes(
     images: Range<usize>,

@@ -13,11 +13,11 @@ use self::tiles::{Matrices, POINTS, Tiles, counts};
 use self::transforms::{Input, Output, Weight, apply};
 use super::epilogue::Sums;
 use super::phase::Taps;
-use super::region::{self, Region, pieces};
+use super::region::{self, Region};
 use super::stage::Stage;
 use crate::backend::{Array, Cpu};
 use crate::cpu::linalg::block::BlockMut;
-use crate::cpu::linalg::gemm::{Gemm, Heap, Plan, Workspace};
+use crate::cpu::linalg::gemm::{Gemm, Heap, Plan, Workspace, carve, pieces};
 use crate::cpu::linalg::matrix::Matrix;
 use crate::cpu::traversal::strided;
 use crate::error::Result;
@@ -77,12 +77,6 @@ impl<'a> Group<'a> {
     }
 }
 
-/// Splits `memory` into parts of these lengths.
-fn carve<const N: usize>(memory: &mut Heap, lens: [usize; N]) -> Result<[&mut [f32]; N]> {
-    let mut rest = memory.slots::<f32>(lens.iter().sum())?;
-    Ok(lens.map(|len| rest.split_off_mut(..len).expect("the parts add up")))
-}
-
 /// `C = A * B`, or `C += A * B`, for the matrix of `sums` at `point`.
 fn multiply(
     [a, b]: [Matrix<'_>; 2],
@@ -124,7 +118,7 @@ impl Winograd {
         let (line, results) = (SIDE * SIDE * across, SIDE * SIDE * tiles);
         let windows_len = Matrices::new(depth, breadth).len().max((results | 16) * breadth);
         let lens = [part * inputs.div_ceil(depth), windows_len, all_sums.len(), breadth * line.max(9 * FEW)];
-        let [transformed, windows, sums, spare] = carve(&mut self.memory, lens)?;
+        let [transformed, windows, sums, spare] = carve(self.memory.slots::<f32>(lens.iter().sum())?, lens);
         for (channels, target) in pieces(group.channels.clone(), depth).zip(transformed.chunks_mut(part)) {
             group.tiles(region, channels).transform::<6, Input>(&mut self.stages[0], target)?;
         }
@@ -187,7 +181,7 @@ impl Winograd {
                 of_sums.len(),
                 9 * width,
             ];
-            let [of_x, of_y, sums, window] = carve(&mut self.memory, lens)?;
+            let [of_x, of_y, sums, window] = carve(self.memory.slots::<f32>(lens.iter().sum())?, lens);
             for (index, region) in regions.clone().enumerate() {
                 let x = group.tiles(&region, group.channels.clone());
                 let y = Tiles { x: y, origin: [0, 0], region: &region, channels: channels.clone() };

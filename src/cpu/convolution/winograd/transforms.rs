@@ -1,7 +1,7 @@
 //! The transforms of Winograd's F(4x4, 3x3), on a register of channels at a time.
 //!
-//! They evaluate and interpolate polynomials at 0, `A`, `-A`, `B`, `-B` and infinity. These points give a third of the error of
-//! the textbook's 1 and 2, and their powers are still exact in binary.
+//! They evaluate and interpolate polynomials at 0, `A`, `-A`, `B`, `-B` and infinity. `A` and `B` lie on either side of 1, which keeps
+//! their powers of like size, and those powers are exact in binary.
 
 use crate::cpu::machine::isa::choose;
 use crate::math::{Isa, Native, Vector};

@@ -35,7 +35,7 @@ pub(super) fn multiply<T: Lane>(
     let rhs_len = if rhs_in_place.is_some() { 0 } else { depth * n };
     let lhs_len = if lhs_in_place.is_some() { 0 } else { band_depth * band_height };
     let (packed_lhs, packed_rhs) = workspace.slots::<T>(lhs_len + rhs_len)?.split_at_mut(lhs_len);
-    for terms in pieces(k, depth) {
+    for terms in pieces(0..k, depth) {
         let vectors = if let Some(rhs) = rhs_in_place {
             rhs.with_rows(terms.clone()).with_columns(left..left + n).transposed()
         } else {
@@ -46,8 +46,8 @@ pub(super) fn multiply<T: Lane>(
             add_dots(lhs.with_rows(top..top + m).with_columns(terms), vectors, c);
             continue;
         }
-        for rows in pieces(m, band_height) {
-            for piece in pieces(terms.len(), band_depth) {
+        for rows in pieces(0..m, band_height) {
+            for piece in pieces(0..terms.len(), band_depth) {
                 let of_lhs = terms.start + piece.start..terms.start + piece.end;
                 gemm.lhs.pack(top + rows.start..top + rows.end, of_lhs, piece.len(), packed_lhs);
                 let band = Matrix::row_major(Slice::new(packed_lhs), rows.len(), piece.len());

@@ -21,7 +21,7 @@ use self::microkernel::Operands;
 pub(in crate::cpu) use self::panels::Panels;
 use self::plan::{BAND, Method};
 pub(in crate::cpu) use self::plan::{Plan, part_len};
-pub(in crate::cpu) use self::workspace::{Heap, Workspace};
+pub(in crate::cpu) use self::workspace::{Heap, Workspace, carve};
 use super::block::BlockMut;
 use super::matrix::Matrix;
 use crate::cpu::machine::isa::choose;
@@ -123,7 +123,7 @@ impl<'a, T: Lane> Gemm<'a, T> {
         let rhs_len = if rhs_in_place.is_some() { 0 } else { depth * n.next_multiple_of(width) };
         let lhs_len = if lhs_in_place.is_some() { 0 } else { depth * height.min(m) };
         let (packed_rhs, packed_lhs) = workspace.slots::<T>(rhs_len + lhs_len)?.split_at_mut(rhs_len);
-        for terms in pieces(k, depth) {
+        for terms in pieces(0..k, depth) {
             let (rhs, rhs_strides) = if let Some(rhs) = rhs_in_place {
                 let rhs = rhs.with_rows(terms.clone()).with_columns(of_rhs.clone());
                 (first_element(rhs), [panel_width as isize, rhs.row_stride])
@@ -132,7 +132,7 @@ impl<'a, T: Lane> Gemm<'a, T> {
                 let next_panel = if width > panel_width { panel_width } else { terms.len() * width };
                 (packed_rhs.as_ptr(), [next_panel as isize, width as isize])
             };
-            for rows in pieces(m, height) {
+            for rows in pieces(0..m, height) {
                 let of_lhs = corner[0] + rows.start..corner[0] + rows.end;
                 let (lhs, lhs_strides) = if let Some(lhs) = lhs_in_place {
                     let lhs = lhs.with_rows(of_lhs).with_columns(terms.clone());
@@ -188,10 +188,14 @@ fn bands_in_cache<T>(len: usize) -> usize {
     (Scratch::BYTES / size_of::<T>() / len / BAND).max(1) * BAND
 }
 
-/// `0..len`, in pieces of `step`.
-fn pieces(len: usize, step: usize) -> impl Iterator<Item = Range<usize>> {
-    let piece = move |start: usize| (start < len).then(|| start..len.min(start + step));
-    std::iter::successors(piece(0), move |last| piece(last.end))
+/// `range`, in pieces of `step`.
+#[inline]
+pub(in crate::cpu) fn pieces(
+    Range { start, end }: Range<usize>,
+    step: usize,
+) -> impl Iterator<Item = Range<usize>> + Clone {
+    let piece = move |start: usize| (start < end).then(|| start..end.min(start + step));
+    std::iter::successors(piece(start), move |last| piece(last.end))
 }
 
 /// A pointer to element `[0, 0]` that may reach all the others. Panics if any lies outside the buffer.

@@ -42,3 +42,8 @@ impl Heap {
         Ok(&mut buffer.as_mut_slice().expect("the buffer is never shared")[layout.offset..][..len])
     }
 }
+
+/// Cuts scratch memory into parts of these lengths.
+pub(in crate::cpu) fn carve<T, const N: usize>(mut slots: &mut [T], lengths: [usize; N]) -> [&mut [T]; N] {
+    lengths.map(|len| slots.split_off_mut(..len).expect("the scratch memory holds all its parts"))
+}

@@ -21,13 +21,18 @@ pub(super) fn fits_floats(a: &Array<Cpu>, b: &Array<Cpu>) -> Result<bool> {
     if a.dtype.element_size() < 4 || rows.min(columns) < 16 || rows * columns < 1024 {
         return Ok(false);
     }
-    let mut bound = depth as f64;
-    for x in [a, b] {
+    Ok(sum_bound([a, b], depth)? < (1u64 << digits) as f64)
+}
+
+/// The greatest size of a sum of `terms` products of an element of each operand.
+pub(in crate::cpu) fn sum_bound(operands: [&Array<Cpu>; 2], terms: usize) -> Result<f64> {
+    let mut bound = terms as f64;
+    for x in operands {
         let [least, greatest] =
             [ReduceOp::Min, ReduceOp::Max].map(|op| x.reduce(op, AxisSet::all(x.rank()))?.cast(DType::F64));
         bound *= least?.elements().chain(greatest?.elements()).fold(0.0, |size, x: &f64| x.abs().max(size));
     }
-    Ok(bound < (1u64 << digits) as f64)
+    Ok(bound)
 }
 
 /// Each result is a dot product of a row and a column, both made contiguous. Integer sums wrap, so their order

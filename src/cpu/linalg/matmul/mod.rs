@@ -15,6 +15,7 @@ mod tiny;
 use std::borrow::Cow;
 
 use self::batch::Batch;
+pub(in crate::cpu) use self::integers::sum_bound;
 use super::matrix::Matrix;
 use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
