@@ -48,6 +48,9 @@ mod io;
 
 mod grad;
 
+pub mod nn;
+pub mod optim;
+
 pub mod bounds;
 pub mod manual;
 

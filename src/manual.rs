@@ -27,7 +27,7 @@ pub mod data {}
             feature = "npy",
             feature = "safetensors",
             feature = "gguf",
-feature = "csv",
+            feature = "csv",
             feature = "serde",
             feature = "ndarray",
             feature = "nalgebra"
@@ -48,6 +48,15 @@ pub mod language {}
 
 #[doc = include_str!("../docs/gradients.md")]
 pub mod gradients {}
+
+#[cfg_attr(any(not(doctest), feature = "rand"), doc = include_str!("../docs/layers.md"))]
+pub mod layers {}
+
+#[cfg_attr(
+    any(not(doctest), all(feature = "rand", feature = "safetensors")),
+    doc = include_str!("../docs/training.md")
+)]
+pub mod training {}
 
 #[cfg_attr(any(not(doctest), feature = "gpu"), doc = include_str!("../docs/gpu.md"))]
 pub mod gpu {}

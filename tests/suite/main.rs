@@ -23,12 +23,15 @@ mod images;
 mod joins;
 mod json;
 mod kernel;
+#[cfg(feature = "rand")]
+mod layers;
 mod lazy;
 mod linalg;
 mod literal;
 mod literal_conformance;
 mod literal_tensors;
 mod logs;
+mod losses;
 mod macros;
 #[cfg(panic = "unwind")]
 mod mistakes;
@@ -54,6 +57,7 @@ mod statistics;
 mod tables;
 #[cfg(all(feature = "parallel", panic = "unwind", not(target_family = "wasm")))]
 mod threads;
+mod training;
 mod typing;
 mod unary;
 mod unary_layouts;

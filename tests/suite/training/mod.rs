@@ -1,0 +1,1 @@
+//! Optimisers, checkpoints, and control over gradients.
