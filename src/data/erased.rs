@@ -20,6 +20,12 @@ pub trait Erased: Any + Send + Sync {
 
     /// An empty batch for tensors on this one's backend.
     fn batch(&self) -> Box<dyn Batch>;
+
+    /// Whether it takes a gradient, and an optimiser changes it.
+    fn is_parameter(&self) -> bool {
+        let dtype = self.describe().0;
+        dtype.is_float() || dtype.is_complex()
+    }
 }
 
 impl dyn Erased {

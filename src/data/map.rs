@@ -3,6 +3,7 @@
 use std::any::Any;
 use std::collections::HashMap;
 
+use super::parameters::Detach;
 use super::path::named;
 use super::tensors::every_path;
 use super::{AnyTensor, Leaf, Path, Rebuild, TensorRef, Tensors, Visitor, read_all, rebuild, same_backend};
@@ -121,6 +122,27 @@ pub trait MapTensors: Tensors + Rebuild<Self> {
         })
     }
 
+    /// Returns the container with each tensor [detached](Tensor::detach), so that no gradient is computed for it. No elements
+    /// are copied, and each [`Buffer`](crate::nn::Buffer) is shared with the original.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let model = (vec![tensor![2.0], tensor![3.0]], tensor![5.0]);
+    /// let (_, grads) = value_and_grad(&model, |(body, head)| {
+    ///     let body = body.detach_tensors();
+    ///     (&body[0] * &body[1] * head).sum()
+    /// });
+    /// assert_eq!(grads, (vec![tensor![0.0], tensor![0.0]], tensor![6.0]));
+    /// ```
+    // A method called `detach` would take over the calls on a `Box` or an `Arc` of one tensor.
+    #[must_use]
+    #[doc(alias("detach", "requires_grad_", "stop_gradient"))]
+    fn detach_tensors(&self) -> Self {
+        rebuild(self, &mut Detach).expect("detaching changes no shape or backend")
+    }
+
     /// Returns the container with its tensors on another backend, as [`Tensor::to`] does for one.
     ///
     /// # Panics
@@ -213,8 +235,11 @@ impl<B: Backend> Visitor for Mapper<'_, B> {
             return leaf.keep();
         }
         self.has_replaced = true;
-        let Leaf { path, address, array } = leaf;
-        same_backend((self.replace)(Leaf { path, address, array: same_backend(array, path)? })?, path)
+        let Leaf { path, address, is_parameter, array } = leaf;
+        same_backend(
+            (self.replace)(Leaf { path, address, is_parameter, array: same_backend(array, path)? })?,
+            path,
+        )
     }
 
     fn visit_packed(&mut self, _: &Path<'_>, weight: &Packed) -> Packed {

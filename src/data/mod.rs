@@ -1,15 +1,19 @@
 //! Data whose type is known at run time, containers of tensors, and training logs.
 
 mod any;
+mod buffer;
 mod containers;
 mod convert;
 mod erased;
 mod field;
+#[cfg(feature = "rand")]
+mod generator;
 pub mod groups;
 mod json;
 mod load;
 mod logs;
 mod map;
+pub(crate) mod parameters;
 mod path;
 mod quantized;
 mod rebuild;
@@ -18,6 +22,7 @@ mod tensors;
 mod tests;
 
 pub use any::AnyTensor;
+pub use buffer::Buffer;
 #[cfg(feature = "npy")]
 pub(crate) use convert::check_dtype;
 pub(crate) use erased::read_all;

@@ -25,6 +25,10 @@ impl Erased for Packed {
     fn batch(&self) -> Box<dyn Batch> {
         Box::new(Vec::<(usize, Array<Cpu>)>::new())
     }
+
+    fn is_parameter(&self) -> bool {
+        false
+    }
 }
 
 #[diagnostic::do_not_recommend]

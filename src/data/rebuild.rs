@@ -33,6 +33,11 @@ pub trait Visitor {
     fn visit_packed(&mut self, _: &Path<'_>, weight: &Packed) -> Packed {
         weight.clone()
     }
+
+    /// Whether the new container stands for the old one, so that a value set in one of its buffers reaches the old one.
+    fn links_buffers(&self) -> bool {
+        false
+    }
 }
 
 impl<V: Visitor> Visitor for &mut V {
@@ -43,6 +48,10 @@ impl<V: Visitor> Visitor for &mut V {
     fn visit_packed(&mut self, path: &Path<'_>, weight: &Packed) -> Packed {
         V::visit_packed(self, path, weight)
     }
+
+    fn links_buffers(&self) -> bool {
+        V::links_buffers(self)
+    }
 }
 
 /// A tensor of the source.
@@ -50,6 +59,7 @@ pub struct Leaf<'a, B: Backend> {
     pub(crate) path: &'a Path<'a>,
     /// The same as in a listing of the source.
     pub(crate) address: usize,
+    pub(crate) is_parameter: bool,
     pub(crate) array: Array<B>,
 }
 
@@ -92,14 +102,15 @@ pub(crate) fn rebuild<P, Q: Rebuild<P>>(source: &P, visitor: &mut impl Visitor) 
 }
 
 impl<V: Visitor> Walk<V> {
-    fn replace<From: Backend, To: Backend>(
+    pub(super) fn replace<From: Backend, To: Backend>(
         &mut self,
         tensor: &dyn Erased,
         array: Array<From>,
         path: &Path<'_>,
     ) -> Result<Array<To>> {
         let (dtype, dims) = tensor.describe();
-        let new: Array<To> = self.visitor.visit(Leaf { path, address: tensor.address(), array })?;
+        let leaf = Leaf { path, address: tensor.address(), is_parameter: tensor.is_parameter(), array };
+        let new: Array<To> = self.visitor.visit(leaf)?;
         assert!(new.dtype == dtype, "a visitor changed a dtype");
         ensure!(new.dims() == dims, Shape, "{} has shape {dims:?}, but became {:?}", named(path), new.dims());
         Ok(new)

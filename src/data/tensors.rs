@@ -101,7 +101,7 @@ pub(super) fn every_path<P: Tensors + ?Sized>(container: &P) -> Vec<TensorRef<'_
 /// ```
 #[derive(Clone)]
 pub struct TensorRef<'a> {
-    path: String,
+    pub(super) path: String,
     pub(crate) tensor: &'a dyn Erased,
 }
 

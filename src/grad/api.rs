@@ -5,7 +5,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::backward::Gradients;
-use super::complex::is_traced;
 use super::graph::{Call, Node, Origin};
 use super::traced::{Grad, constant, split, traced};
 use crate::backend::{Array, Backend, Packed};
@@ -34,8 +33,8 @@ impl LossShape for DynShape {}
 /// parameter, `Params<B: Backend = Cpu>`. The closure sees them on [`Grad`], so a function over `B: Backend` is
 /// differentiated unchanged. Calls nest, for second derivatives.
 ///
-/// A tensor that the loss does not depend on gets zeros, as does one of integers, `bool` or strings, and a
-/// [`Quantized`](crate::Quantized) weight. At kinks and ties the gradient is PyTorch's; the
+/// A tensor that the loss does not depend on gets zeros, as does one of integers, `bool` or strings, a
+/// [`Buffer`](crate::nn::Buffer) and a [`Quantized`](crate::Quantized) weight. At kinks and ties the gradient is PyTorch's; the
 /// [manual](crate::manual::gradients) lists them. So is the gradient by a complex `a + bi`, which is `dL/da + i dL/db`: a
 /// step against it lowers the loss.
 ///
@@ -127,12 +126,11 @@ struct Tracer<B: Backend> {
 
 impl<B: Backend> Visitor for Tracer<B> {
     fn visit<From: Backend, To: Backend>(&mut self, leaf: Leaf<'_, From>) -> Result<Array<To>> {
-        let Leaf { path, address, array } = leaf;
-        let dtype = array.dtype;
+        let Leaf { path, address, is_parameter, array } = leaf;
         if TypeId::of::<From>() == TypeId::of::<To>() {
             let advice = "give its type the struct's parameter `B: Backend = Cpu`, or skip it";
             ensure!(
-                !is_traced(dtype),
+                !is_parameter,
                 Value,
                 "{} has a fixed backend, so it can get no gradient; {advice}",
                 named(path)
@@ -140,11 +138,15 @@ impl<B: Backend> Visitor for Tracer<B> {
             return same_backend(array, path);
         }
         let x: Array<B> = same_backend(array, path)?;
-        if !is_traced(dtype) {
+        if !is_parameter {
             return same_backend(constant(x), path);
         }
         let node = self.nodes.entry(address).or_insert_with(|| Node::parameter(&x, &self.call)).clone();
         same_backend(in_memory_order(traced(x, Some(Origin::new(node, 0)))), path)
+    }
+
+    fn links_buffers(&self) -> bool {
+        true
     }
 }
 

@@ -1,1 +1,3 @@
 //! The layers of neural networks.
+
+pub use crate::data::Buffer;

@@ -7,22 +7,23 @@ use std::fmt;
 use std::ops::Range;
 
 use rand::distr::{Distribution, Uniform};
-use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
+use rand_xoshiro::Xoshiro256PlusPlus;
 
 use crate::backend::Array;
 use crate::cpu::traversal::convert::append;
 use crate::cpu::traversal::reader::Reader;
 use crate::dtype::{Convert, DType, Float, Plain, Real, Scalar, convert};
 use crate::error::{Result, ensure, error, fallible};
-use crate::shape::{Axis, AxisOf, IntoShape, LastAxis, Shape};
+use crate::shape::{Axis, AxisOf, Dim, IntoLength, IntoShape, LastAxis, Shape};
 use crate::storage::{Output, Slice, infallible};
 use crate::tensor::{Tensor, checked_dims};
 
 /// A seeded source of random tensors. It needs the feature `rand`.
 ///
 /// A seed gives the same values on every platform, and a clone repeats those of its original. The algorithm is
-/// xoshiro256++, which is not for secrets.
+/// xoshiro256++, which is not for secrets. A generator is also a [container](crate::Tensors) of one tensor, the 32 bytes of
+/// its state, so a file or a checkpoint can hold it.
 ///
 /// # Examples
 ///
@@ -42,6 +43,34 @@ impl Generator {
     #[must_use]
     pub fn new(seed: u64) -> Self {
         Self(Xoshiro256PlusPlus::seed_from_u64(seed))
+    }
+
+    /// Returns an independent generator, seeded from this one, for a thread or for a closure that must own one.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let mut generator = Generator::new(7);
+    /// let draw = |mut own: Generator| Tensor::<f32, _>::normal(shape![4], 0, 1, &mut own);
+    /// assert_ne!(draw(generator.fork()), draw(generator.fork()));
+    /// ```
+    #[must_use]
+    #[doc(alias("split", "spawn"))]
+    pub fn fork(&mut self) -> Self {
+        Self::new(self.next_u64())
+    }
+
+    pub(crate) fn next_u64(&mut self) -> u64 {
+        self.0.random()
+    }
+
+    pub(crate) fn state(&self) -> [u8; 32] {
+        self.0.state()
+    }
+
+    pub(crate) fn from_state(state: [u8; 32]) -> Self {
+        Self(Xoshiro256PlusPlus::from_seed(state))
     }
 
     /// A multiple of 2^-53 in `0.0..1.0`.
@@ -187,6 +216,35 @@ impl<T: Real, S: Shape> Tensor<T, S> {
         let mut values = Self::inline_from_fn(|_| T::default());
         Output::overwrite(values.inline_elements_mut(), fill);
         Ok(values)
+    }
+}
+
+impl<D: Dim> Tensor<i64, (D,)> {
+    /// Returns the numbers `0..len` in a random order. It needs the feature `rand`. To shuffle a tensor, pass the result to
+    /// [`take`](Self::take).
+    ///
+    /// # Panics
+    ///
+    /// If they do not fit in memory.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let order = Tensor::permutation(Len::<5>, &mut Generator::new(7));
+    /// assert_eq!(order.sort(Axis::<0>), tensor![i64: 0, 1, 2, 3, 4]);
+    /// ```
+    #[fallible]
+    #[doc(alias("randperm", "shuffle"))]
+    pub fn permutation(len: impl IntoLength<Output = D>, generator: &mut Generator) -> Result<Self> {
+        let len = len.length();
+        let mut order = Array::from_iter(&[len], 0i64..)?;
+        // Fisher and Yates's shuffle. The high half of a product is even to within `len / 2^64`.
+        let positions = order.as_mut_slice::<i64>().expect("the array is new");
+        for last in (1..len).rev() {
+            positions.swap(last, ((u128::from(generator.next_u64()) * (last as u128 + 1)) >> 64) as usize);
+        }
+        Ok(Self::from_array(order))
     }
 }
 
