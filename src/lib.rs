@@ -61,6 +61,7 @@ pub use error::{Error, ErrorKind, Result};
 #[cfg(all(feature = "gpu", not(target_family = "wasm")))]
 pub use gpu::Gpu;
 pub use grad::{Grad, try_value_and_grad, try_value_and_grad_with, value_and_grad, value_and_grad_with};
+pub use grad::{custom_grad, recompute, try_custom_grad, try_recompute};
 pub use grad::{hessian, jacobian, try_hessian, try_jacobian, try_value_and_jacobian, value_and_jacobian};
 pub use half::{bf16, f16};
 #[cfg(feature = "_files")]

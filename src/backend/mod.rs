@@ -6,6 +6,8 @@ pub(crate) mod builtin;
 pub(crate) mod channel_norm;
 pub(crate) mod composed;
 pub(crate) mod convolution;
+pub(crate) mod custom;
+pub(crate) mod descent;
 #[cfg(feature = "fft")]
 pub(crate) mod fourier;
 pub(crate) mod fused;

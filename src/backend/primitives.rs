@@ -3,6 +3,8 @@
 use std::any::Any;
 use std::fmt::Debug;
 
+use super::custom::Backward;
+use super::descent::Descent;
 use super::{
     Array, Cpu, FusedOp, Lookup, Outputs, Packed, PackedProduct, Program, ReduceOp, Scaling, ScanOp,
     SortOrder, Triangle, UnaryOp, statistics,
@@ -80,6 +82,17 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
     #[doc(hidden)]
     fn detach(x: Array<Self>) -> Array<Self> {
         x
+    }
+
+    /// Makes `outputs`, which were computed from detached `inputs`, depend on those inputs as `backward` says. All are of real
+    /// or complex floats.
+    #[doc(hidden)]
+    fn attach(
+        _inputs: Vec<Array<Self>>,
+        outputs: Vec<Array<Self>>,
+        _backward: Backward<Self>,
+    ) -> Result<Vec<Array<Self>>> {
+        Ok(outputs)
     }
 
     /// A contiguous copy in a buffer of its own.
@@ -241,6 +254,16 @@ pub trait Primitives: Clone + Debug + Send + Sync + Unpin + Sized + 'static {
     fn fused(program: &Program, inputs: &[Array<Self>], _dims: &[usize]) -> Result<Array<Self>> {
         program.replay(inputs)
     }
+
+    /// Takes an optimiser's step in place, after copying each of `weight` and `state` that is not contiguous or not the only user
+    /// of its buffer. `gradient` has the dtype and shape of `weight`, which is not empty. A failure leaves all values as they were.
+    #[doc(hidden)]
+    fn descend(
+        descent: &Descent,
+        weight: &mut Array<Self>,
+        gradient: &Array<Self>,
+        state: &mut [Array<Self>],
+    ) -> Result<()>;
 
     /// Runs an op that has a kernel of its own. Its variant describes the inputs and the outputs.
     #[doc(hidden)]

@@ -22,6 +22,7 @@ pub(crate) mod reduce;
 mod attention;
 mod channel_norm;
 mod convolution;
+mod descent;
 #[cfg(feature = "fft")]
 mod fourier;
 pub(crate) mod nn;
@@ -34,6 +35,7 @@ mod fused;
 #[cfg(test)]
 mod tests;
 
+use crate::backend::descent::Descent;
 use crate::backend::{
     Array, Backend, Cpu, FusedOp, Lookup, Outputs, Packed, PackedProduct, Primitives, ReduceOp, Scaling,
     ScanOp, SortOrder, Triangle, UnaryOp,
@@ -201,6 +203,15 @@ impl Primitives for Cpu {
     fn pad(x: &Array<Self>, dims: &[usize], region: &[Span], background: Array<Self>) -> Result<Array<Self>> {
         strings::check_copies(&[background.clone().broadcast(dims)?, x.clone()])?;
         arrange::join::pad(x, dims, region, &background)
+    }
+
+    fn descend(
+        descent: &Descent,
+        weight: &mut Array<Self>,
+        gradient: &Array<Self>,
+        state: &mut [Array<Self>],
+    ) -> Result<()> {
+        descent::descend(descent, weight, gradient, state)
     }
 
     fn fused_op(op: FusedOp, inputs: &[&Array<Self>]) -> Result<Outputs<Self>> {

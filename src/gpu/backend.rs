@@ -2,7 +2,8 @@
 
 use super::device::Gpu;
 use super::stored::Stored;
-use super::{append, elementwise, fused, index, matmul, reduce, transfer};
+use super::{append, descent, elementwise, fused, index, matmul, reduce, transfer};
+use crate::backend::descent::Descent;
 use crate::backend::{
     Array, Backend, Cpu, FusedOp, JoinBackend, Lookup, Outputs, Packed, PackedProduct, Primitives, Program,
     ReduceOp, ScanOp, SortOrder, UnaryOp,
@@ -233,6 +234,25 @@ impl Primitives for Gpu {
 
     fn fused(program: &Program, inputs: &[Array<Self>], dims: &[usize]) -> Result<Array<Self>> {
         elementwise::fused(program, inputs, dims)
+    }
+
+    fn descend(
+        descent: &Descent,
+        weight: &mut Array<Self>,
+        gradient: &Array<Self>,
+        state: &mut [Array<Self>],
+    ) -> Result<()> {
+        if on_device(weight, weight.dtype) {
+            return descent::descend(descent, weight, gradient, state);
+        }
+        let mut copies = host_copies(&[gradient, &*weight].into_iter().chain(&*state).collect::<Vec<_>>())?;
+        let ([host_gradient, host_weight], host_state) =
+            copies.split_first_chunk_mut().expect("there are two or more");
+        Cpu::descend(descent, host_weight, host_gradient, host_state)?;
+        let stepped =
+            copies.drain(1..).map(|x| transfer::upload(gradient.backend(), x)).collect::<Result<Vec<_>>>()?;
+        [weight].into_iter().chain(state).zip(stepped).for_each(|(old, new)| *old = new);
+        Ok(())
     }
 
     fn fused_op(op: FusedOp, inputs: &[&Array<Self>]) -> Result<Outputs<Self>> {

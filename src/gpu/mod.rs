@@ -8,6 +8,7 @@ mod attention;
 mod backend;
 mod channel_norm;
 mod convolution;
+mod descent;
 mod device;
 mod elementwise;
 mod expression;

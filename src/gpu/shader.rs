@@ -69,9 +69,9 @@ pub(super) struct Shader<'a> {
     step_work: u64,
     steps: usize,
     faults: bool,
-    /// Those of the inputs, which the output inherits.
+    /// Those of the inputs, which the outputs inherit.
     records: Records,
-    output: Option<Arc<Allocation>>,
+    outputs: Vec<Arc<Allocation>>,
 }
 
 impl<'a> Shader<'a> {
@@ -89,7 +89,7 @@ impl<'a> Shader<'a> {
             steps: 1,
             faults: false,
             records: Records::default(),
-            output: None,
+            outputs: Vec::new(),
         }
     }
 
@@ -222,15 +222,20 @@ impl<'a> Shader<'a> {
 
     /// Declares `write(position, value)`, and `written(position)`, for an array on the device.
     pub(super) fn output(&mut self, x: &Array<Gpu>) {
+        self.named_output(x, "");
+    }
+
+    /// As [`Self::output`], with `suffix` after the names of both functions.
+    pub(super) fn named_output(&mut self, x: &Array<Gpu>, suffix: &str) {
         let Place::Device(memory) = &x.buffer.place else { unreachable!("a result is made on the device") };
         let (working, stored, offset) =
             (working_type(x.dtype), stored_type(x.dtype), self.number(x.layout.offset));
         let value = if x.dtype == DType::F16 { "round_to_half(value)" } else { "value" };
-        self.output = Some(memory.clone());
-        self.bind("results", memory.buffer.clone(), true, &format!("array<{stored}>"));
+        self.outputs.push(memory.clone());
+        self.bind(&format!("results{suffix}"), memory.buffer.clone(), true, &format!("array<{stored}>"));
         self.declare(format_args!(
-            "fn write(at: u32, value: {working}) {{ results[{offset} + at] = {stored}({value}); }}
-            fn written(at: u32) -> {working} {{ return {working}(results[{offset} + at]); }}"
+            "fn write{suffix}(at: u32, value: {working}) {{ results{suffix}[{offset} + at] = {stored}({value}); }}
+            fn written{suffix}(at: u32) -> {working} {{ return {working}(results{suffix}[{offset} + at]); }}"
         ));
     }
 
@@ -260,7 +265,7 @@ impl<'a> Shader<'a> {
             lock(&device.queue).pipelines.insert(self.text.clone(), pipeline);
         }
         self.dispatch(groups, grid_at).map_err(|shortage| self.gpu.out_of_memory(shortage))?;
-        lock(&self.output.expect("every shader has an output").records).include(&self.records.0);
+        self.outputs.iter().for_each(|output| lock(&output.records).include(&self.records.0));
         self.gpu.check()
     }
 

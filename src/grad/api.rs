@@ -112,7 +112,7 @@ pub fn try_value_and_grad_with<P: MapTensors<Backend = B>, B: Backend, T: Float,
         let (loss, extra) = loss(&rebuild(params, &mut tracer)?);
         let (loss, source) = split(loss.into_array());
         ensure!(loss.rank() == 0, Shape, "a loss must have rank 0, but this one has shape {:?}", loss.dims());
-        let found = Gradients::of(source, loss.scalar(Scalar::Float(1.0))?, &tracer.call)?;
+        let found = Gradients::of([(source, loss.scalar(Scalar::Float(1.0))?)], &tracer.call)?;
         let gradient = rebuild(params, &mut Collector { nodes: tracer.nodes, found })?;
         Ok(((Tensor::from_array(loss), extra), gradient))
     })

@@ -7,7 +7,9 @@ use smallvec::SmallVec;
 use super::complex::is_traced;
 use super::graph::{Node, Origin, Sources, pass_on};
 use super::traced::{Grad, Traced, constant, parts, record, savable, split, traced, values};
-use super::{binary, fused, rules, unary};
+use super::{attach, binary, descent, fused, rules, unary};
+use crate::backend::custom::Backward;
+use crate::backend::descent::Descent;
 use crate::backend::{
     Array, Backend, Cpu, FusedOp, JoinBackend, Lookup, Outputs, Packed, PackedProduct, Primitives, ReduceOp,
     ScanOp, SortOrder, UnaryOp,
@@ -97,6 +99,14 @@ impl<B: Backend> Primitives for Grad<B> {
         let mut y = constant(B::detach(split(x).0));
         y.buffer.written_len = written_len;
         y
+    }
+
+    fn attach(
+        inputs: Vec<Array<Self>>,
+        outputs: Vec<Array<Self>>,
+        backward: Backward<Self>,
+    ) -> Result<Vec<Array<Self>>> {
+        attach::attach(inputs, outputs, backward)
     }
 
     fn copy(x: &Array<Self>) -> Result<Array<Self>> {
@@ -211,6 +221,15 @@ impl<B: Backend> Primitives for Grad<B> {
             Err(_) => traced(grown, source),
         };
         outcome
+    }
+
+    fn descend(
+        descent: &Descent,
+        weight: &mut Array<Self>,
+        gradient: &Array<Self>,
+        state: &mut [Array<Self>],
+    ) -> Result<()> {
+        descent::descend(descent, weight, gradient, state)
     }
 
     fn fused_op(op: FusedOp, inputs: &[&Array<Self>]) -> Result<Outputs<Self>> {

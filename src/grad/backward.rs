@@ -4,9 +4,9 @@ use std::cmp::Reverse;
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use smallvec::smallvec;
+use smallvec::SmallVec;
 
-use super::graph::{Call, Kind, Node, Source, Step, Totals, pass_on};
+use super::graph::{Call, Kind, Node, Source, Sources, Step, Totals, pass_on};
 use crate::backend::{Array, Backend};
 use crate::error::{Result, ensure};
 
@@ -52,16 +52,17 @@ impl Plan {
 pub struct Gradients<B: Backend>(HashMap<usize, Array<B>>);
 
 impl<B: Backend> Gradients<B> {
-    /// Walks back from `loss`, whose own gradient is `seed`, and frees each node as it leaves it.
-    pub fn of(loss: Source<B>, seed: Array<B>, call: &Arc<Call>) -> Result<Self> {
+    /// Walks back from some values, each given with its own gradient, and frees each node as it leaves it.
+    pub fn of(ends: impl IntoIterator<Item = (Source<B>, Array<B>)>, call: &Arc<Call>) -> Result<Self> {
         let mut found = HashMap::new();
-        let Some(root) = Node::op(std::slice::from_ref(&seed), smallvec![loss], || Box::new(pass_on)) else {
+        let (ends, seeds): (Sources<B>, SmallVec<[_; 1]>) = ends.into_iter().unzip();
+        let Some(root) = Node::op(&seeds, ends, || Box::new(pass_on)) else {
             return Ok(Self(found));
         };
         let mut plan = Plan::new(&root);
         let mut totals: Vec<Totals<B>> = plan.starts.iter().map(|_| Totals::default()).collect();
         totals[0] = root.empty_totals();
-        totals[0][0].add(seed)?;
+        totals[0].iter_mut().zip(seeds).try_for_each(|(total, seed)| total.add(seed))?;
         let mut ready = vec![(root, 0)];
         while let Some((node, number)) = ready.pop() {
             let mut own = std::mem::take(&mut totals[number]);

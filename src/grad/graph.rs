@@ -197,8 +197,8 @@ impl<B: Backend> Step<'_, B> {
     }
 }
 
-/// The rule of an op that leaves its one operand's values as they are.
+/// The rule of an op that leaves the values of each operand as they are.
 pub fn pass_on<B: Backend>(step: &mut Step<'_, B>) -> Result<()> {
-    let g = step.gradient();
-    step.add(0, g)
+    (0..step.operands.len())
+        .try_for_each(|operand| step.gradient_of(operand).map_or(Ok(()), |g| step.add(operand, g)))
 }

@@ -31,7 +31,7 @@ fn differentiate<B: Backend>(
     let pulse = y.constant(Array::from_iter(&[2 * len - 1], (1..).map(|k| k == len))?.cast(y.dtype)?)?;
     let row = |k: usize| {
         let seed = pulse.clone().narrow(0, len - 1 - k, len).reshape(y.dims())?;
-        let gradient = Gradients::of(source.clone(), seed, &call)?.take(&parameter);
+        let gradient = Gradients::of([(source.clone(), seed)], &call)?.take(&parameter);
         Ok(gradient.map_or_else(|| x.zeros(x.dims()), |gradient| gradient.cast(x.dtype))?.unsqueeze(0))
     };
     let rows = B::concat(&(0..len).map(row).collect::<Result<Vec<_>>>()?, 0)?;

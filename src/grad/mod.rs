@@ -31,13 +31,18 @@ mod unary;
 
 mod traced;
 
+mod attach;
+mod descent;
+
 mod backend;
 
 mod api;
+mod custom;
 
 mod jacobian;
 
 pub use api::{LossShape, try_value_and_grad, try_value_and_grad_with, value_and_grad, value_and_grad_with};
+pub use custom::{custom_grad, recompute, try_custom_grad, try_recompute};
 pub use jacobian::{
     hessian, jacobian, try_hessian, try_jacobian, try_value_and_jacobian, value_and_jacobian,
 };

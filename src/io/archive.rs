@@ -158,7 +158,7 @@ impl Archive {
     }
 
     /// Names the file in an error.
-    pub(super) fn located<T>(&self, result: Result<T>) -> Result<T> {
+    pub(crate) fn located<T>(&self, result: Result<T>) -> Result<T> {
         result.map_err(|error| self.origin.iter().fold(error, |error, path| error.within(path.display())))
     }
 }
