@@ -29,7 +29,11 @@ fn quoted_line(attributes: &[Attribute], signature: &Signature) -> Span {
 }
 
 /// Turns `fn op(..) -> Result<T>` into `try_op`, whose errors name the op, and `op`, which panics with them.
-pub fn expand(ImplItemFn { attrs, vis, mut sig, block, .. }: ImplItemFn) -> syn::Result<TokenStream> {
+/// With an `owner`, as in `#[fallible(Linear)]`, the errors say `Linear::op`.
+pub fn expand(
+    owner: Option<syn::Ident>,
+    ImplItemFn { attrs, vis, mut sig, block, .. }: ImplItemFn,
+) -> syn::Result<TokenStream> {
     let at_name = sig.ident.span();
     let quoted = quoted_line(&attrs, &sig);
     crate::bounds::relocate(&mut sig, quoted)?;
@@ -63,6 +67,7 @@ pub fn expand(ImplItemFn { attrs, vis, mut sig, block, .. }: ImplItemFn) -> syn:
     let undocumented = attrs.iter().filter(|attribute| !attribute.path().is_ident("doc"));
     let (twin_doc, output) =
         (format!("As [`Self::{name}`], but returns an error where that panics."), &sig.output);
+    let name = owner.map_or(name.clone(), |owner| format!("{owner}::{name}"));
     Ok(quote! {
         #(#attrs)*
         #must_use

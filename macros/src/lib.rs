@@ -89,6 +89,6 @@ pub fn bounds_at(arguments: TokenStream, method: TokenStream) -> TokenStream {
 /// For the library's own ops, and so not wrapped.
 #[doc(hidden)]
 #[proc_macro_attribute]
-pub fn fallible(_: TokenStream, function: TokenStream) -> TokenStream {
-    syntax::report(syn::parse(function).and_then(fallible::expand))
+pub fn fallible(owner: TokenStream, function: TokenStream) -> TokenStream {
+    syntax::report(syn::parse(function).and_then(|function| fallible::expand(syn::parse(owner)?, function)))
 }
