@@ -47,6 +47,8 @@ pub use indexing::update::Update;
 #[cfg(feature = "linalg")]
 pub use linalg::MatrixNorm;
 pub use linalg::{Decompose, LinearWeight, Lu, Quantized};
+pub(crate) use linalg::{Stored, linear};
+pub(crate) use nn::attention;
 pub use nn::{AttentionMask, BoolOrFloat, Growable, Mask, Rope, RopePositions};
 #[cfg(feature = "rand")]
 pub use random::Generator;

@@ -99,7 +99,7 @@ fn as_rows<B: Backend>(x: Array<B>, weight: &[usize]) -> Result<(Array<B>, Dims)
     Ok((x.reshape(&[rows, inputs])?, dims))
 }
 
-fn linear<B: Backend + JoinBackend<D, Output = C>, D: Backend, C: Backend>(
+pub(crate) fn linear<B: Backend + JoinBackend<D, Output = C>, D: Backend, C: Backend>(
     x: Array<B>,
     weight: Stored<'_, D>,
 ) -> Result<Array<C>> {

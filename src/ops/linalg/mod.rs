@@ -28,6 +28,7 @@ mod solve;
 mod triangular;
 
 pub use linear::LinearWeight;
+pub(crate) use linear::{Stored, linear};
 pub use lu::Lu;
 pub use orthogonal::Decompose;
 pub use quantized::Quantized;

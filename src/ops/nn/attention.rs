@@ -58,7 +58,7 @@ fn check_shapes([q, k, v]: [&[usize]; 3], patterns: [Pattern; 3]) -> Result<(Dim
 /// The kernels keep whole heads of many rows in scratch memory.
 const LONGEST_HEAD: usize = 1 << 20;
 
-fn attention<B: Backend>(
+pub(crate) fn attention<B: Backend>(
     operands: [Array<B>; 3],
     patterns: [Pattern; 3],
     (rule, mask): (Mask, Option<(Array<B>, Pattern)>),

@@ -10,5 +10,6 @@ mod rope;
 mod softmax;
 
 pub use append::Growable;
+pub(crate) use attention::attention;
 pub use mask::{AttentionMask, BoolOrFloat, Mask};
 pub use rope::{Rope, RopePositions};
