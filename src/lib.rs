@@ -79,7 +79,7 @@ pub use ops::Framing;
 pub use ops::Generator;
 #[cfg(feature = "linalg")]
 pub use ops::MatrixNorm;
-pub use ops::{Activation, GridSample, Mask, Resize, Rope};
+pub use ops::{Activation, CrossEntropy, GridSample, Mask, Resize, Rope};
 pub use ops::{Ddof, Decompose, Lazy, Lu, Pad, Quantized, UnaryKernel};
 pub use ops::{meshgrid, meshgrid_ij, try_meshgrid, try_meshgrid_ij};
 pub use shape::{

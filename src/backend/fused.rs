@@ -5,6 +5,9 @@ use smallvec::SmallVec;
 use super::attention::{Attention, AttentionOp};
 use super::channel_norm::ChannelNormOp;
 use super::convolution::{Convolution, ConvolutionOp};
+use super::cross_entropy::CrossEntropyOp;
+#[cfg(feature = "rand")]
+use super::dropout::Dropout;
 #[cfg(feature = "fft")]
 use super::fourier::FourierOp;
 use super::pooling::PoolOp;
@@ -45,6 +48,11 @@ pub enum FusedOp {
     RmsNorm { eps: f64 },
     /// `[g, x, gain]` gives the gradients by `x` and by the gain.
     RmsNormBackward { eps: f64 },
+    /// Cross-entropy, and its gradient: see [`CrossEntropyOp`].
+    CrossEntropy(CrossEntropyOp),
+    /// Zeroing elements at random: see [`Dropout`].
+    #[cfg(feature = "rand")]
+    Dropout(Dropout),
     /// A rotary position embedding: see [`Rotation`].
     Rope(Rotation),
     /// Attention, and its gradients: see [`AttentionOp`].

@@ -6,8 +6,11 @@ pub(crate) mod builtin;
 pub(crate) mod channel_norm;
 pub(crate) mod composed;
 pub(crate) mod convolution;
+pub(crate) mod cross_entropy;
 pub(crate) mod custom;
 pub(crate) mod descent;
+#[cfg(feature = "rand")]
+pub(crate) mod dropout;
 #[cfg(feature = "fft")]
 pub(crate) mod fourier;
 pub(crate) mod fused;

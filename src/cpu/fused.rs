@@ -4,7 +4,7 @@ use smallvec::smallvec;
 
 use super::linalg::{det, factor};
 use super::nn::softmax::Form;
-use super::nn::{activation, layer_norm, rms_norm, rope, softmax};
+use super::nn::{activation, cross_entropy, layer_norm, rms_norm, rope, softmax};
 use super::reduce::{product, statistics};
 use crate::backend::fused::operands;
 use crate::backend::{Array, Cpu, FusedOp, Outputs};
@@ -20,6 +20,9 @@ pub(super) fn run(op: FusedOp, inputs: &[&Array<Cpu>]) -> Result<Outputs<Cpu>> {
         FusedOp::LayerNormBackward { eps } => return layer_norm::backward(eps, operands(inputs)),
         FusedOp::RmsNorm { eps } => rms_norm::forward(eps, operands(inputs)),
         FusedOp::RmsNormBackward { eps } => return rms_norm::backward(eps, operands(inputs)),
+        FusedOp::CrossEntropy(op) => return cross_entropy::run(op, inputs),
+        #[cfg(feature = "rand")]
+        FusedOp::Dropout(dropout) => super::nn::dropout::apply(dropout, operands(inputs)),
         FusedOp::Rope(rotation) => rope::rotate(rotation, operands(inputs)),
         FusedOp::Attention(op, of) => return super::attention::run(op, of, inputs),
         FusedOp::ActivationBackward(of) => activation::backward(of, operands(inputs)),

@@ -5,6 +5,7 @@ use smallvec::smallvec;
 use super::device::Gpu;
 use super::shader::Helper;
 use super::{elementwise, layer_norm, rms_norm, rope, softmax};
+use crate::backend::cross_entropy::{CrossEntropyOp, Operands, compose_backward, compose_forward};
 use crate::backend::fused::operands;
 use crate::backend::{Activation, Array, FusedOp, Outputs, statistics};
 use crate::dtype::DType;
@@ -15,7 +16,11 @@ pub(super) fn run(op: FusedOp, inputs: &[&Array<Gpu>]) -> Option<Result<Outputs<
     // Each of these families says for itself which dtypes it has shaders for.
     let chooses = matches!(
         op,
-        FusedOp::Convolution(..) | FusedOp::Pool(_) | FusedOp::Resample(_) | FusedOp::Attention(..)
+        FusedOp::Convolution(..)
+            | FusedOp::Pool(_)
+            | FusedOp::Resample(_)
+            | FusedOp::Attention(..)
+            | FusedOp::CrossEntropy(_)
     );
     if inputs.iter().any(|x| (!chooses && x.dtype.widened() != DType::F32) || x.len() == 0) {
         return None;
@@ -29,6 +34,14 @@ pub(super) fn run(op: FusedOp, inputs: &[&Array<Gpu>]) -> Option<Result<Outputs<
         FusedOp::LayerNormBackward { eps } => return Some(layer_norm::backward(eps, operands(inputs))),
         FusedOp::RmsNorm { eps } => rms_norm::forward(eps, operands(inputs)),
         FusedOp::RmsNormBackward { eps } => return Some(rms_norm::backward(eps, operands(inputs))),
+        FusedOp::CrossEntropy(CrossEntropyOp::Forward) => {
+            return Some(compose_forward(&Operands::new(inputs)));
+        }
+        FusedOp::CrossEntropy(CrossEntropyOp::Backward) => {
+            return Some(compose_backward(inputs[0], inputs[1], &Operands::new(&inputs[2..])));
+        }
+        #[cfg(feature = "rand")]
+        FusedOp::Dropout(dropout) => super::dropout::apply(dropout, operands(inputs)),
         FusedOp::Rope(rotation) => rope::rotate(rotation, operands(inputs)),
         FusedOp::Attention(op, of) => return super::attention::run(op, of, inputs),
         FusedOp::ActivationBackward(of) => activation_backward(of, operands(inputs)),

@@ -10,6 +10,8 @@ mod channel_norm;
 mod convolution;
 mod descent;
 mod device;
+#[cfg(feature = "rand")]
+mod dropout;
 mod elementwise;
 mod expression;
 mod fault;

@@ -8,6 +8,7 @@ use super::rules::{reduction, single};
 use super::{linalg, products, statistics};
 use crate::backend::attention::AttentionOp;
 use crate::backend::composed::{rms_backward, standardized, standardized_backward};
+use crate::backend::cross_entropy::CrossEntropyOp;
 use crate::backend::rope::Rotation;
 use crate::backend::{Activation, Array, Backend, FusedOp, Statistic, Term, UnaryOp};
 use crate::dtype::Comparison;
@@ -74,7 +75,14 @@ pub fn rule<B: Backend>(op: FusedOp, inputs: &[&Array<B>], outputs: &[Array<B>])
             single(move |g| Array::fused(FusedOp::Rope(back), &[&g, &table]))
         }
         FusedOp::Attention(AttentionOp::ForwardWithTotals, of) => super::attention::rule(of, inputs, outputs),
-        FusedOp::RmsNormBackward { .. } | FusedOp::Attention(..) => {
+        FusedOp::CrossEntropy(CrossEntropyOp::Forward) => {
+            super::cross_entropy::rule(inputs, outputs[1].clone())
+        }
+        #[cfg(feature = "rand")]
+        FusedOp::Dropout(_) => single(move |g| Array::fused(op, &[&g])),
+        FusedOp::RmsNormBackward { .. }
+        | FusedOp::Attention(..)
+        | FusedOp::CrossEntropy(CrossEntropyOp::Backward) => {
             unreachable!("a backward op that is differentiated is composed")
         }
         FusedOp::ActivationBackward(activation) => saving!(g = inputs[0], x = inputs[1] => |step| {

@@ -20,6 +20,7 @@ mod attention;
 mod binary;
 mod channel_norm;
 mod convolution;
+mod cross_entropy;
 #[cfg(feature = "fft")]
 mod fourier;
 mod linalg;

@@ -49,7 +49,7 @@ pub use linalg::MatrixNorm;
 pub use linalg::{Decompose, LinearWeight, Lu, Quantized};
 pub(crate) use linalg::{Stored, linear};
 pub(crate) use nn::attention;
-pub use nn::{AttentionMask, BoolOrFloat, Growable, Mask, Rope, RopePositions};
+pub use nn::{AttentionMask, BoolOrFloat, CrossEntropy, Growable, Mask, Rope, RopePositions};
 #[cfg(feature = "rand")]
 pub use random::Generator;
 pub use reduce::ddof::Ddof;

@@ -1,6 +1,9 @@
 //! The kernels of neural networks, each with its gradient, which would take many passes if it were composed.
 
 pub(super) mod activation;
+pub(super) mod cross_entropy;
+#[cfg(feature = "rand")]
+pub(super) mod dropout;
 pub(crate) mod layer_norm;
 mod moments;
 pub(crate) mod rms_norm;

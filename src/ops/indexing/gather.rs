@@ -15,7 +15,7 @@ use crate::shape::{
 use crate::storage::{AxisSet, Dims, FIXED_LEN, FIXED_RANK, Slabs, Stack, count};
 use crate::tensor::{Tensor, checked_dims};
 
-fn as_i64<B: Backend>(indices: Array<B>) -> Result<Array<B>> {
+pub fn as_i64<B: Backend>(indices: Array<B>) -> Result<Array<B>> {
     if indices.dtype == DType::U64 {
         // Otherwise the largest would wrap to negative, and so into range.
         return indices.binary_scalar(BinaryOp::Minimum, Scalar::Signed(i64::MAX))?.cast(DType::I64);

@@ -3,6 +3,9 @@
 mod append;
 mod attention;
 mod channel_norm;
+#[cfg(feature = "rand")]
+mod dropout;
+mod loss;
 mod mask;
 mod norm;
 mod rms_norm;
@@ -11,5 +14,6 @@ mod softmax;
 
 pub use append::Growable;
 pub(crate) use attention::attention;
+pub use loss::CrossEntropy;
 pub use mask::{AttentionMask, BoolOrFloat, Mask};
 pub use rope::{Rope, RopePositions};
