@@ -1,7 +1,7 @@
 //! The ops of the sweep, each with the dtypes that it takes. A new op of the library gets a line here.
 
-use tenshape::Ddof;
 use tenshape::prelude::*;
+use tenshape::{CrossEntropy, Ddof};
 
 use super::operands::Operands;
 
@@ -372,6 +372,16 @@ classes! {
         x.nanquantile_axis(1, 0.9);
         x.layer_norm(row, row, 1e-5);
         x.rms_norm(row, 1e-5);
+        x.dropout(0.1, &mut Generator::new(0));
+        x.cross_entropy(&order.slice(s![.., 0]));
+        x.cross_entropy_with(&order.slice(s![.., 0]), &CrossEntropy::new().smoothing(0.1).weights(row));
+        x.cross_entropy_each(&order.slice(s![.., 0]), &CrossEntropy::new().ignore(0));
+        x.binary_cross_entropy_with_logits(y);
+        x.binary_cross_entropy_with_logits_each(y, row);
+        x.mse_loss(y);
+        x.mse_loss_each(y);
+        x.huber_loss(y, 1.0);
+        x.huber_loss_each(y, 1.0);
         x.categorical(&mut Generator::new(0));
         Tensor::<T, _>::normal([x.len()], 0, 1, &mut Generator::new(0));
     }

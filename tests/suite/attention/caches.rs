@@ -4,9 +4,8 @@ use tenshape::prelude::*;
 use tenshape::{ErrorKind, Mask};
 
 use super::edges::everywhere;
-use super::ops::pattern;
 use crate::common::layouts::{Dynamic, with};
-use crate::common::{Recorded, assert_close, assert_same};
+use crate::common::{Recorded, assert_close, assert_same, pattern};
 
 fn grow_along_each_axis<T: Number + Recorded, B: Backend>(on: &B) {
     for (dims, axis) in [([2, 3, 2], 0), ([2, 3, 2], 1), ([2, 3, 2], 2), ([1, 3, 1], 1), ([3, 1, 1], 2)] {

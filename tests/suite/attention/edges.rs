@@ -3,9 +3,8 @@
 use tenshape::prelude::*;
 use tenshape::{ErrorKind, Mask};
 
-use super::ops::pattern;
 use crate::common::layouts::Dynamic;
-use crate::common::{assert_close, assert_same};
+use crate::common::{assert_close, assert_same, pattern};
 
 fn singles(dims: &[usize], seed: u64) -> Dynamic<f32> {
     pattern(dims, seed).cast()

@@ -4,17 +4,10 @@ use serde_json::Value;
 use tenshape::prelude::*;
 use tenshape::{Mask, Rope};
 
-use crate::common::dims;
 use crate::common::layouts::Dynamic;
+use crate::common::{dims, pattern};
 
 pub type Inputs<T, B = Cpu> = [Dynamic<T, B>; 4];
-
-/// Numbers between -1 and 1.
-pub fn pattern(dims: &[usize], seed: u64) -> Dynamic<f64> {
-    let count = dims.iter().product::<usize>() as u64;
-    let values = (0..count).map(|k| ((31 * k * k + 17 * k + 101 * seed) % 1009) as f64 / 504.3 - 1.0);
-    Tensor::from_vec(dims, values.collect()).unwrap()
-}
 
 fn attend<T: Float, B: Backend>(case: &Value, [q, k, v, extra]: &Inputs<T, B>) -> Dynamic<T, B> {
     let rule = if case["causal"] == true { Mask::Causal } else { Mask::None };

@@ -3,9 +3,9 @@
 use serde_json::Value;
 use tenshape::prelude::*;
 
-use super::ops::{Inputs, apply, first, loss, pattern, second};
+use super::ops::{Inputs, apply, first, loss, second};
 use crate::common::layouts::Dynamic;
-use crate::common::{assert_close, dims};
+use crate::common::{assert_close, assert_summary, dims, pattern};
 
 fn recorded() -> impl Iterator<Item = Value> {
     include_str!("../../data/attention/torch.jsonl").lines().map(|line| serde_json::from_str(line).unwrap())
@@ -34,18 +34,6 @@ fn laid_out<T: Element, B: Backend>(x: Dynamic<T, B>, order: Order) -> Dynamic<T
     }
     let flip = |x: Dynamic<T, B>| if matches!(order, Order::Reversed) { x.flip(-1) } else { x };
     flip(flip(x).permute(axes.clone()).contiguous().permute(axes))
-}
-
-/// Compares a weighted sum of all the elements, and a few of them. The tolerance is relative to the largest element.
-#[track_caller]
-fn assert_summary(x: &Dynamic<f64>, recorded: &Value, tolerance: f64, context: &str) {
-    let (flat, recorded): (_, Vec<f64>) = (x.to_vec(), serde_json::from_value(recorded.clone()).unwrap());
-    let total = (x * pattern(x.dims(), 9)).sum().item() / (flat.len() as f64).sqrt();
-    let picked = (0..recorded.len() - 1).map(|k| flat[k * (flat.len() - 1) / (recorded.len() - 2)]);
-    let allowed = tolerance * flat.iter().fold(1.0, |most: f64, value| most.max(value.abs()));
-    for (found, expected) in [total].into_iter().chain(picked).zip(&recorded) {
-        assert!((found - expected).abs() <= allowed, "{found} should be {expected}: {context}");
-    }
 }
 
 fn check<T: Float, B: Backend>(case: &Value, order: Order, on: &B, derivatives: &[&str], tolerance: f64) {

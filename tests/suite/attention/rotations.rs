@@ -4,8 +4,7 @@ use tenshape::prelude::*;
 use tenshape::{ErrorKind, Rope};
 
 use super::edges::everywhere;
-use super::ops::pattern;
-use crate::common::{assert_close, assert_same};
+use crate::common::{assert_close, assert_same, pattern};
 
 #[test]
 fn positions_are_not_rounded_to_half_precision() {

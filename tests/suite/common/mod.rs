@@ -3,8 +3,10 @@
 mod cases;
 mod compare;
 pub mod layouts;
+mod summary;
 
 pub(crate) use cases::{Case, Recorded, cases, cases_in, dims, dtype_name, tensor_of, with_dtype};
 #[cfg(feature = "gpu")]
 pub(crate) use compare::ulps;
 pub(crate) use compare::{assert_close, assert_same, assert_ulps};
+pub(crate) use summary::{assert_summary, pattern};

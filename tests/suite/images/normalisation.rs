@@ -2,9 +2,9 @@
 
 use tenshape::prelude::*;
 
-use super::ops::{channels_last, pattern};
+use super::ops::channels_last;
 use crate::common::layouts::{Dynamic, on_each_backend, samplers, small};
-use crate::common::{assert_close, assert_same};
+use crate::common::{assert_close, assert_same, pattern};
 
 axes!(Batch);
 

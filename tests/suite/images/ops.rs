@@ -4,20 +4,13 @@ use serde_json::Value;
 use tenshape::prelude::*;
 use tenshape::{GridSample, Resize};
 
-use crate::common::dims;
 use crate::common::layouts::Dynamic;
+use crate::common::{dims, pattern};
 
 pub type Pair<T, B = Cpu> = (Dynamic<T, B>, Dynamic<T, B>);
 
 pub fn cases(lines: &str) -> Vec<Value> {
     lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
-}
-
-/// Numbers between -1 and 1.
-pub fn pattern(dims: &[usize], seed: u64) -> Dynamic<f64> {
-    let count = dims.iter().product::<usize>() as u64;
-    let values = (0..count).map(|k| ((31 * k * k + 17 * k + 101 * seed) % 1009) as f64 / 504.3 - 1.0);
-    Tensor::from_vec(dims, values.collect()).unwrap()
 }
 
 /// The same elements, with axis 1 innermost in memory.

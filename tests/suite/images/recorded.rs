@@ -3,9 +3,9 @@
 use serde_json::Value;
 use tenshape::prelude::*;
 
-use super::ops::{Pair, apply, cases, first, pattern, second};
+use super::ops::{Pair, apply, cases, first, second};
 use crate::common::layouts::Dynamic;
-use crate::common::{assert_close, dims};
+use crate::common::{assert_close, assert_summary, dims, pattern};
 
 fn recorded() -> Vec<Value> {
     cases(include_str!("../../data/images/torch.jsonl"))
@@ -13,18 +13,6 @@ fn recorded() -> Vec<Value> {
 
 fn inputs(case: &Value) -> Pair<f64> {
     (pattern(&dims(&case["x"]), 0), pattern(&dims(&case["other"]), 1))
-}
-
-/// Compares a weighted sum of all the elements, and a few of them. The tolerance is relative to the largest element.
-#[track_caller]
-fn assert_summary(x: &Dynamic<f64>, recorded: &Value, tolerance: f64, context: &str) {
-    let (flat, recorded): (_, Vec<f64>) = (x.to_vec(), serde_json::from_value(recorded.clone()).unwrap());
-    let total = (x * pattern(x.dims(), 9)).sum().item() / (flat.len().max(1) as f64).sqrt();
-    let picked = (0..recorded.len() - 1).map(|k| flat[k * (flat.len() - 1) / (recorded.len() - 2)]);
-    let allowed = tolerance * flat.iter().fold(1.0, |most: f64, value| most.max(value.abs()));
-    for (found, expected) in [total].into_iter().chain(picked).zip(&recorded) {
-        assert!((found - expected).abs() <= allowed, "{found} should be {expected}: {context}");
-    }
 }
 
 fn check<T: Float, B: Backend>(case: &Value, is_channels_last: bool, on: &B, tolerance: f64) {

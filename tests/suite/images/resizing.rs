@@ -3,9 +3,9 @@
 use tenshape::prelude::*;
 use tenshape::{ErrorKind, Resize};
 
-use super::ops::{cases, channels_last, pattern, resize_method};
+use super::ops::{cases, channels_last, resize_method};
 use crate::common::layouts::{Dynamic, on_each_backend, samplers, small};
-use crate::common::{assert_close, assert_same, dims};
+use crate::common::{assert_close, assert_same, dims, pattern};
 
 axes!(Batch);
 

@@ -3,9 +3,8 @@
 use tenshape::GridSample;
 use tenshape::prelude::*;
 
-use super::ops::pattern;
 use crate::common::layouts::{Dynamic, on_each_backend, samplers, small};
-use crate::common::{assert_close, assert_same};
+use crate::common::{assert_close, assert_same, pattern};
 
 axes!(Batch);
 

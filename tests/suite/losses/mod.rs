@@ -1,1 +1,7 @@
 //! Losses and dropout.
+
+#[cfg(feature = "rand")]
+mod dropout;
+mod edges;
+mod recorded;
+mod types;
