@@ -18,7 +18,7 @@ def small(file: str, rate: float, steps: int) -> list[float]:
 
     def step() -> float:
         adam.zero_grad()
-        loss = F.cross_entropy(torch.addmm(b2, torch.addmm(b1, start["x"], w1).relu_(), w2), start["y"])
+        loss = F.cross_entropy(F.linear(F.linear(start["x"], w1, b1).relu_(), w2, b2), start["y"])
         loss.backward()
         adam.step()
         return float(loss.item())

@@ -17,7 +17,7 @@ pub struct Options {
     chart: Option<PathBuf>,
 }
 
-const RUNS: [&str; 22] = [
+const RUNS: [&str; 24] = [
     "kernels",
     "kernels large --threads 2 --peers torch",
     "kernels large --dtype f64",
@@ -39,6 +39,8 @@ const RUNS: [&str; 22] = [
     "language --threads 2",
     "sweep",
     "model",
+    "steps",
+    "steps --threads 2",
     "training",
 ];
 

@@ -66,6 +66,8 @@ enum Suite {
     Sweep(sweep::Options),
     /// The MiniLM example, beside PyTorch, candle and ONNX Runtime
     Model(model::Options),
+    /// Training steps, the optimiser and losses, beside PyTorch
+    Steps(expressions::Options),
     /// Gradients of a small network, of a loop over rows and of MiniLM, beside PyTorch and candle
     Training(training::Options),
     /// Single ops on the GPU, beside PyTorch on CUDA
@@ -110,6 +112,7 @@ fn main() -> Result<()> {
         Suite::Gpu(options) => gpu::run(&options, &settings),
         Suite::Install => install::run(&settings),
         Suite::Json(options) => json::run(&options, &settings),
+        Suite::Steps(options) => expressions::run(&expressions::steps::LIST, &options, &settings),
         Suite::Training(options) => training::run(&options, &settings),
         Suite::Model(options) => model::run(&options, &settings),
         Suite::Compile(options) => compile::run(&options, &settings),

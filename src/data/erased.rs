@@ -21,6 +21,11 @@ pub trait Erased: Any + Send + Sync {
     /// An empty batch for tensors on this one's backend.
     fn batch(&self) -> Box<dyn Batch>;
 
+    /// Whether it is on a gradient backend.
+    fn is_traced(&self) -> bool {
+        false
+    }
+
     /// Whether it takes a gradient, and an optimiser changes it.
     fn is_parameter(&self) -> bool {
         let dtype = self.describe().0;
@@ -53,6 +58,10 @@ impl<T: Element, S: Shape, B: Backend> Erased for Tensor<T, S, B> {
 
     fn batch(&self) -> Box<dyn Batch> {
         Box::new(Vec::<(usize, Array<B>)>::new())
+    }
+
+    fn is_traced(&self) -> bool {
+        B::NESTING > 0
     }
 }
 

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::backend::custom::{Backward, Pull};
 use crate::backend::{Array, Backend};
-use crate::data::MapTensors;
 use crate::data::parameters::{arrays_on, swapped};
+use crate::data::{MapTensors, named};
 use crate::error::{Report, Result, attempt, ensure};
 
 /// Returns `block(params, x)`, but keeps none of the block's inner results for the gradient. The backward pass runs the block again,
@@ -18,7 +18,8 @@ use crate::error::{Report, Result, attempt, ensure};
 ///
 /// # Panics
 ///
-/// If the block uses a parameter that it has captured, which would get no gradient. [`try_recompute`] returns that as an error.
+/// If the block uses a parameter that it has captured, or takes one on another backend than its result: that would get no
+/// gradient. [`try_recompute`] returns that as an error.
 ///
 /// # Examples
 ///
@@ -60,7 +61,7 @@ where
         return Ok(block(params, x));
     }
     attempt("recompute", || {
-        let (mut inputs, of_x) = (arrays_on::<Y::Backend>(params), arrays_on(x));
+        let (mut inputs, of_x) = (inputs_on::<Y::Backend>(params)?, inputs_on(x)?);
         let boundary = inputs.len();
         inputs.extend(of_x);
         let (params, x) = (params.detach_tensors(), x.detach_tensors());
@@ -83,7 +84,8 @@ where
 ///
 /// # Panics
 ///
-/// If `forward` uses a parameter that it has captured, which would get no gradient. [`try_custom_grad`] returns that as an error.
+/// If `forward` uses a parameter that it has captured, or takes one on another backend than its result: that would get no
+/// gradient. [`try_custom_grad`] returns that as an error.
 /// The backward pass fails if `backward` returns other shapes than those of `x`.
 ///
 /// # Examples
@@ -123,11 +125,12 @@ where
     X: MapTensors + Send + Sync + 'static,
     Y: MapTensors + Send + Sync + 'static,
 {
-    if !is_traced_on::<Y::Backend>() {
-        return Ok(forward(x));
-    }
     attempt("custom_grad", || {
-        let (inputs, x) = (arrays_on::<Y::Backend>(x), x.detach_tensors());
+        let inputs = inputs_on::<Y::Backend>(x)?;
+        if !is_traced_on::<Y::Backend>() {
+            return Ok(forward(x));
+        }
+        let x = x.detach_tensors();
         let y = forward(&x);
         let forms = (snapshot(&x)?, snapshot(&y)?);
         let rule = move |pull: Pull<'_, Y::Backend>| {
@@ -142,6 +145,22 @@ where
 
 const fn is_traced_on<B: Backend>() -> bool {
     B::NESTING > 0
+}
+
+/// The tensors that get a gradient from a result on `B`. It fails if others need one.
+fn inputs_on<B: Backend>(container: &impl MapTensors) -> Result<Vec<Array<B>>> {
+    for entry in
+        container.tensors().iter().filter(|entry| entry.tensor.is_parameter() && entry.tensor.is_traced())
+    {
+        let is_here = entry.tensor.array_on::<B>().is_some();
+        ensure!(
+            is_here,
+            Value,
+            "{} takes a gradient, but is on another backend than the result",
+            named(entry.path())
+        );
+    }
+    Ok(arrays_on(container))
 }
 
 /// A copy whose buffers are its own.

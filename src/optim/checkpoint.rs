@@ -8,7 +8,7 @@ use std::path::Path;
 use super::optimizer::{Optimizer, Slot, State};
 use crate::backend::{Array, Backend, Cpu};
 use crate::data::parameters::named_arrays;
-use crate::data::{self, AnyTensor, FromTensors, MapTensors, Tensors, named};
+use crate::data::{self, AnyTensor, FromTensors, MapTensors, Source, Tensors, named};
 use crate::error::{Result, attempt, ensure, error};
 use crate::io::Archive;
 use crate::tensor::Tensor;
@@ -82,28 +82,30 @@ impl<M, P: MapTensors> Optimizer<M, P> {
             let archive = Archive::load_safetensors(path)?;
             archive.located(self.state.check_method(&archive))?;
             let new_model = archive.extract_like(MODEL, model)?;
-            archive.located(check_all_used(&archive, MODEL, &new_model))?;
-            let state = self.state.restored(&archive, &weights)?;
-            let new_extra = archive.extract(EXTRA)?;
-            archive.located(check_all_used(&archive, EXTRA, &new_extra))?;
-            (self.state, *model, *extra) = (state, new_model, new_extra);
+            let mut paths = HashSet::new();
+            model.visit_tensors(&data::Path::ROOT, &mut |path, _| _ = paths.insert(path.to_string()));
+            check_placed(&archive, MODEL, &|path| paths.contains(path))?;
+            check_placed(&archive, EXTRA, &Source::wants::<X>)?;
+            (self.state, *model, *extra) =
+                (self.state.restored(&archive, &weights)?, new_model, archive.extract(EXTRA)?);
             Ok(())
         })
     }
 }
 
-/// Fails if the file has a tensor under `prefix` that `container` has no place for.
-fn check_all_used(archive: &Archive, prefix: &str, container: &dyn Tensors) -> Result<()> {
-    let mut used = HashSet::new();
-    container
-        .visit_tensors(&data::Path::ROOT.child(&prefix), &mut |path, _| _ = used.insert(path.to_string()));
-    let is_spare = |name: &String| name.split('.').next() == Some(prefix) && !used.contains(name);
-    match archive.tensors.iter().find(|(name, _)| is_spare(name)) {
-        Some((name, x)) => {
-            Err(error!(Shape, "`{prefix}` has no place for {}, of shape {:?}", named(name), x.dims()))
+/// Fails if the file has a tensor under `argument` that the argument has no place for.
+fn check_placed(archive: &Archive, argument: &str, has_place: &dyn Fn(&str) -> bool) -> Result<()> {
+    for (name, x) in &archive.tensors {
+        let (first, path) = name.split_once('.').unwrap_or((name, ""));
+        if first == argument && !has_place(path) {
+            let (name, dims) = (named(name), x.dims());
+            return archive.located(Err(error!(
+                Shape,
+                "the argument `{argument}` has no place for the file's {name}, of shape {dims:?}"
+            )));
         }
-        None => Ok(()),
     }
+    Ok(())
 }
 
 impl<B: Backend> Slot<B> {

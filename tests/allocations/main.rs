@@ -18,6 +18,7 @@ mod sharing;
 #[cfg(feature = "csv")]
 mod tables;
 mod temporaries;
+mod training;
 mod unary;
 mod updates;
 mod weights;

@@ -6,6 +6,7 @@ pub mod language;
 pub mod linalg;
 pub mod ports;
 pub mod scientific;
+pub mod steps;
 
 use std::num::NonZero;
 use std::path::Path;

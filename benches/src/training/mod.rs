@@ -1,4 +1,4 @@
-//! Gradients: a training step of the `train` example's network, a loop over rows, and MiniLM's forward and backward pass.
+//! Gradients: a training step of a small network, a loop over rows, and MiniLM's forward and backward pass.
 
 use std::env;
 use std::path::PathBuf;

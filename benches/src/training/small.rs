@@ -6,6 +6,8 @@ use anyhow::{Result, ensure};
 use candle_core::{Device, Var};
 use candle_nn::{AdamW, Optimizer, ParamsAdamW};
 use serde_json::json;
+use tenshape::nn::Linear;
+use tenshape::optim::Adam;
 use tenshape::prelude::*;
 
 use crate::python::Python;
@@ -13,32 +15,32 @@ use crate::settings::Settings;
 use crate::table::{Table, Targets, figure};
 use crate::timing::{Turn, best_of, long_race};
 
-#[path = "../../../examples/train/adam.rs"]
-mod adam;
-#[allow(dead_code, reason = "the example also tests its network")]
-#[path = "../../../examples/train/network.rs"]
-mod network;
-
-use adam::Adam;
-use network::{Digits, Images, Network};
-
 const BATCH: usize = 50;
 /// Small, so that the gradients stay far from subnormal while one batch is repeated.
-const RATE: f32 = 1e-5;
+const RATE: f64 = 1e-5;
 /// The libraries' losses are compared after this many steps.
 const CHECKED_STEPS: usize = 20;
 
 #[derive(Tensors)]
+struct Network<B: Backend = Cpu> {
+    hidden: Linear<f32, shape![64, 128], B>,
+    output: Linear<f32, shape![128, 10], B>,
+}
+
+#[derive(Tensors)]
 struct Start {
     network: Network,
-    x: Images<Len<BATCH>>,
-    y: Digits<Len<BATCH>>,
+    x: Tensor<f32, shape![{ BATCH }, 64]>,
+    y: Tensor<i64, shape![{ BATCH }]>,
 }
 
 fn start() -> Start {
     let generator = &mut Generator::new(0);
     Start {
-        network: Network::new(generator),
+        network: Network {
+            hidden: Linear::new(shape![64, 128], generator),
+            output: Linear::new(shape![128, 10], generator),
+        },
         x: Tensor::uniform(shape![{ BATCH }, 64], 0.0..1.0, generator),
         y: Tensor::uniform(shape![{ BATCH }], 0..10, generator),
     }
@@ -48,8 +50,10 @@ fn in_tenshape() -> impl FnMut() -> f32 {
     let Start { mut network, x, y } = start();
     let mut adam = Adam::new(&network, RATE);
     move || {
-        let (loss, grads) = value_and_grad(&network, |network| network.loss(&x, &y));
-        network = adam.step(&network, &grads);
+        let (loss, grads) = value_and_grad(&network, |Network { hidden, output }| {
+            output.forward(&hidden.forward(&x).relu()).cross_entropy(&y)
+        });
+        adam.step(&mut network, &grads);
         loss.item()
     }
 }
@@ -59,12 +63,11 @@ fn in_candle(file: &Path) -> Result<impl FnMut() -> Result<f32> + use<>> {
     let names = ["hidden.weight", "hidden.bias", "output.weight", "output.bias"];
     let variable = |name| Var::from_tensor(&tensors[&format!("network.{name}")]);
     let p: Vec<Var> = names.into_iter().map(variable).collect::<Result<_, _>>()?;
-    let mut adam =
-        AdamW::new(p.clone(), ParamsAdamW { lr: RATE.into(), weight_decay: 0.0, ..Default::default() })?;
+    let mut adam = AdamW::new(p.clone(), ParamsAdamW { lr: RATE, weight_decay: 0.0, ..Default::default() })?;
     let (x, y) = (tensors["x"].clone(), tensors["y"].clone());
     Ok(move || {
-        let hidden = x.matmul(&p[0])?.broadcast_add(&p[1])?.relu()?;
-        let loss = candle_nn::loss::cross_entropy(&hidden.matmul(&p[2])?.broadcast_add(&p[3])?, &y)?;
+        let hidden = x.matmul(&p[0].t()?)?.broadcast_add(&p[1])?.relu()?;
+        let loss = candle_nn::loss::cross_entropy(&hidden.matmul(&p[2].t()?)?.broadcast_add(&p[3])?, &y)?;
         adam.backward_step(&loss)?;
         Ok(loss.to_scalar()?)
     })

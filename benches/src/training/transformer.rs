@@ -63,7 +63,7 @@ pub fn measure(
             figure(peak),
         ]);
     }
-    targets.at_least("MiniLM, PyTorch's time over ours", 1.0, Some(times[1] / times[0]));
+    targets.at_least("MiniLM, PyTorch's time over ours", 1.15, Some(times[1] / times[0]));
     targets.at_most("MiniLM, our peak memory over PyTorch's", 1.0, Some(peaks[0] / peaks[1]));
     Ok(())
 }
