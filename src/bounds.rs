@@ -18,6 +18,7 @@ pub use crate::io::MatrixShape;
 pub use crate::io::TableShape;
 
 pub use crate::grad::LossShape;
+pub use crate::nn::recurrent::RecurrentSizes;
 pub use crate::nn::sizes::{LayerSizes, MultiheadShape, Sequences};
 pub use crate::ops::{AttentionMask, BoolOrFloat, GridFor, Growable, ResizeTo, RopePositions};
 pub use crate::ops::{Branches, Expression, IndexList, Operand, PartLengths, Term, Update};

@@ -11,6 +11,7 @@ use super::dropout::Dropout;
 #[cfg(feature = "fft")]
 use super::fourier::FourierOp;
 use super::pooling::PoolOp;
+use super::recurrence::{Cell, RecurrenceOp};
 use super::resample::ResampleOp;
 use super::rope::Rotation;
 use super::{Array, LinalgOp};
@@ -67,6 +68,8 @@ pub enum FusedOp {
     Convolution(ConvolutionOp, Convolution),
     /// Pooling, and its gradients: see [`PoolOp`].
     Pool(PoolOp),
+    /// An LSTM or a GRU, and its gradients: see [`RecurrenceOp`].
+    Recurrence(RecurrenceOp, Cell),
     /// Resizing and sampling, and their gradients: see [`ResampleOp`].
     Resample(ResampleOp),
     /// Normalisation by channel, and its gradients: see [`ChannelNormOp`].

@@ -22,6 +22,7 @@ pub(crate) mod pooling;
 mod primitives;
 mod program;
 pub(crate) mod quantized;
+pub(crate) mod recurrence;
 pub(crate) mod resample;
 pub(crate) mod rope;
 mod sharing;

@@ -30,6 +30,7 @@ pub(super) fn run(op: FusedOp, inputs: &[&Array<Cpu>]) -> Result<Outputs<Cpu>> {
         FusedOp::Statistic(of, axes) => statistics::statistic(of, axes, operands(inputs)),
         FusedOp::Linalg(op) => return factor::run(op, inputs),
         FusedOp::Pool(op) => return super::pooling::run(op, inputs),
+        FusedOp::Recurrence(op, cell) => return super::nn::recurrence::run(op, cell, inputs),
         FusedOp::Resample(op) => return super::resample::run(op, inputs),
         FusedOp::ChannelNorm(op) => return super::channel_norm::run(op, inputs),
         #[cfg(feature = "fft")]

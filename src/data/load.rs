@@ -139,7 +139,7 @@ impl Source {
     }
 
     /// Whether there is a tensor at `path` or under it.
-    pub(super) fn has(&self, path: &Path<'_>) -> bool {
+    pub(crate) fn has(&self, path: &Path<'_>) -> bool {
         self.names.contains(&path.to_string()) || self.names_under(path).next().is_some()
     }
 
@@ -178,7 +178,7 @@ impl Source {
     }
 
     /// Records a failure as a fault of the tensor at `path`.
-    fn accept<X>(&mut self, path: &Path<'_>, outcome: Result<X>) -> Option<X> {
+    pub(crate) fn accept<X>(&mut self, path: &Path<'_>, outcome: Result<X>) -> Option<X> {
         outcome.map_or_else(|error| self.refuse(error.kind(), format!("{}: {error}", named(path))), Some)
     }
 

@@ -52,7 +52,9 @@ pub(super) fn run(op: FusedOp, inputs: &[&Array<Gpu>]) -> Option<Result<Outputs<
         FusedOp::Convolution(op, of) => return super::convolution::run(op, &of, inputs),
         #[cfg(feature = "fft")]
         FusedOp::Fourier(_) => return None,
-        FusedOp::CumprodBackward | FusedOp::Linalg(_) | FusedOp::Cofactors => return None,
+        FusedOp::CumprodBackward | FusedOp::Recurrence(..) | FusedOp::Linalg(_) | FusedOp::Cofactors => {
+            return None;
+        }
     };
     Some(only.map(|y| smallvec![y]))
 }

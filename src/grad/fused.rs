@@ -9,6 +9,7 @@ use super::{linalg, products, statistics};
 use crate::backend::attention::AttentionOp;
 use crate::backend::composed::{rms_backward, standardized, standardized_backward};
 use crate::backend::cross_entropy::CrossEntropyOp;
+use crate::backend::recurrence::RecurrenceOp;
 use crate::backend::rope::Rotation;
 use crate::backend::{Activation, Array, Backend, FusedOp, Statistic, Term, UnaryOp};
 use crate::dtype::Comparison;
@@ -24,6 +25,9 @@ pub fn with_by_products(op: FusedOp) -> FusedOp {
     match op {
         FusedOp::Attention(AttentionOp::Forward, of) => {
             FusedOp::Attention(AttentionOp::ForwardWithTotals, of)
+        }
+        FusedOp::Recurrence(RecurrenceOp::Forward, cell) => {
+            FusedOp::Recurrence(RecurrenceOp::ForwardWithGates, cell)
         }
         _ => op,
     }
@@ -80,7 +84,11 @@ pub fn rule<B: Backend>(op: FusedOp, inputs: &[&Array<B>], outputs: &[Array<B>])
         }
         #[cfg(feature = "rand")]
         FusedOp::Dropout(_) => single(move |g| Array::fused(op, &[&g])),
+        FusedOp::Recurrence(RecurrenceOp::ForwardWithGates, cell) => {
+            super::recurrence::rule(cell, inputs, outputs)
+        }
         FusedOp::RmsNormBackward { .. }
+        | FusedOp::Recurrence(..)
         | FusedOp::Attention(..)
         | FusedOp::CrossEntropy(CrossEntropyOp::Backward) => {
             unreachable!("a backward op that is differentiated is composed")

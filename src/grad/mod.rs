@@ -25,6 +25,7 @@ mod cross_entropy;
 mod fourier;
 mod linalg;
 mod pooling;
+mod recurrence;
 mod resample;
 
 mod fused;

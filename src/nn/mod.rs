@@ -8,14 +8,20 @@ mod init;
 pub(crate) mod sizes;
 
 mod attention;
+mod batch_norm;
 mod conv;
 mod embedding;
 mod linear;
+mod mode;
 mod norm;
+pub(crate) mod recurrent;
 
 pub use crate::data::Buffer;
 pub use attention::MultiheadAttention;
+pub use batch_norm::BatchNorm;
 pub use conv::{Conv1d, Conv2d};
 pub use embedding::Embedding;
 pub use linear::Linear;
+pub use mode::Mode;
 pub use norm::{GroupNorm, LayerNorm, RmsNorm};
+pub use recurrent::{Gru, Lstm};

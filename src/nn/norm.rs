@@ -3,7 +3,7 @@
 use super::sizes::{LayerSizes, parts_of};
 use crate::Tensors;
 use crate::backend::{Backend, Cpu, JoinBackend};
-use crate::dtype::{DType, Float, Real, convert};
+use crate::dtype::{DType, Float};
 use crate::error::{Result, fallible};
 use crate::shape::{Axis, AxisOf, Dim, IntoShape, LastAxis, SameDim, Shape};
 use crate::tensor::{Tensor, checked_dims};
@@ -48,8 +48,8 @@ impl<T: Float, Features: Dim> LayerNorm<T, (Features,)> {
 impl<T: Float, Features: Dim, B: Backend> LayerNorm<T, (Features,), B> {
     /// Sets what is added to the variance. The default is 1e-5. Files do not hold it.
     #[must_use]
-    pub fn eps(self, eps: impl Real) -> Self {
-        Self { eps: Some(convert(&eps)), ..self }
+    pub fn eps(self, eps: f64) -> Self {
+        Self { eps: Some(eps), ..self }
     }
 
     /// Returns this layer with no bias: PyTorch's `bias=False`.
@@ -109,8 +109,8 @@ impl<T: Float, Features: Dim, B: Backend> RmsNorm<T, (Features,), B> {
     /// Sets what is added to the mean square. The default is `f64::EPSILON` in `f64`, and otherwise `f32::EPSILON`. Files do
     /// not hold it.
     #[must_use]
-    pub fn eps(self, eps: impl Real) -> Self {
-        Self { eps: Some(convert(&eps)), ..self }
+    pub fn eps(self, eps: f64) -> Self {
+        Self { eps: Some(eps), ..self }
     }
 
     /// Divides `x` by its root mean square along the last axis, and applies the weight.
@@ -174,8 +174,8 @@ impl<T: Float, Groups: Dim, Channels: Dim> GroupNorm<T, (Groups, Channels)> {
 impl<T: Float, Groups: Dim, Channels: Dim, B: Backend> GroupNorm<T, (Groups, Channels), B> {
     /// Sets what is added to the variance. The default is 1e-5. Files do not hold it.
     #[must_use]
-    pub fn eps(self, eps: impl Real) -> Self {
-        Self { eps: Some(convert(&eps)), ..self }
+    pub fn eps(self, eps: f64) -> Self {
+        Self { eps: Some(eps), ..self }
     }
 
     /// Normalises each group of channels of each sample in `x`, and applies the weight and the bias.

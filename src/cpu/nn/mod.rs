@@ -6,6 +6,7 @@ pub(super) mod cross_entropy;
 pub(super) mod dropout;
 pub(crate) mod layer_norm;
 mod moments;
+pub(super) mod recurrence;
 pub(crate) mod rms_norm;
 pub(super) mod rope;
 mod rows;

@@ -45,7 +45,7 @@ pub(super) fn times<V: Vector>(a: V, b: V) -> V {
 
 /// One register of each row, from `start`. With a `len` short of a register, the other lanes are zero.
 #[inline(always)]
-fn load<T: Lane, I: Isa, const N: usize>(
+pub(super) fn load<T: Lane, I: Isa, const N: usize>(
     isa: I,
     rows: [&[T]; N],
     start: usize,
