@@ -19,8 +19,8 @@ use crate::tensor::Tensor;
 /// let (image, beyond) = (tensor![[[[1.0, 2.0, 3.0]]]], tensor![[[[2.0, 0.0]]]]);
 /// let read = |method: GridSample| image.grid_sample(&beyond, method.align_corners())[[0, 0, 0, 0]];
 /// assert_eq!(read(GridSample::linear()), 0.0);
-/// assert_eq!(read(GridSample::linear().border()), 3.0);
-/// assert_eq!(read(GridSample::linear().reflection()), 2.0);
+/// assert_eq!(read(GridSample::linear().edge()), 3.0);
+/// assert_eq!(read(GridSample::linear().reflect()), 2.0);
 /// ```
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[must_use]
@@ -52,13 +52,15 @@ impl GridSample {
         Self::new(Interpolation::Cubic)
     }
 
-    /// Extends the image with the elements at its edges.
-    pub const fn border(self) -> Self {
+    /// Extends the image with the elements at its edges, as [`Pad::Edge`](crate::Pad::Edge) does.
+    #[doc(alias = "border")]
+    pub const fn edge(self) -> Self {
         Self { outside: Outside::Border, ..self }
     }
 
     /// Extends the image with its reflections in the coordinates -1 and 1.
-    pub const fn reflection(self) -> Self {
+    #[doc(alias = "reflection")]
+    pub const fn reflect(self) -> Self {
         Self { outside: Outside::Reflection, ..self }
     }
 

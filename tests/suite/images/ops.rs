@@ -40,8 +40,8 @@ fn sample_method(case: &Value) -> GridSample {
         _ => GridSample::cubic(),
     };
     let method = match case["padding"].as_str().unwrap() {
-        "border" => method.border(),
-        "reflection" => method.reflection(),
+        "border" => method.edge(),
+        "reflection" => method.reflect(),
         _ => method,
     };
     if case["align_corners"] == true { method.align_corners() } else { method }

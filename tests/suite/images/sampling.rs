@@ -11,7 +11,7 @@ axes!(Batch);
 on_each_backend!(any_strides_give_the_same_result);
 
 fn any_strides_give_the_same_result(on: &impl Backend) {
-    let methods = [GridSample::nearest(), GridSample::linear().border(), GridSample::cubic().reflection()];
+    let methods = [GridSample::nearest(), GridSample::linear().edge(), GridSample::cubic().reflect()];
     for (mut sampler, method) in samplers(on).zip(methods.into_iter().cycle()).take(30) {
         let channels = [1, 3, 9][sampler.rng.usize(..3)];
         let (x, strided) = sampler.pair(&[2, channels, 4, 5], small::<f32>);
@@ -32,7 +32,7 @@ fn the_result_has_the_images_channels_and_the_grids_lengths() {
 #[test]
 fn a_cubic_in_three_axes_is_that_in_two_on_each_layer() {
     let (x, grid) = (pattern(&[1, 2, 1, 5, 6], 0), pattern(&[1, 1, 3, 4, 3], 1));
-    let method = GridSample::cubic().border();
+    let method = GridSample::cubic().edge();
     let flat = x.reshape_dyn([1, 2, 5, 6]).grid_sample(&grid.slice(s![0, .., .., .., ..2]), method);
     assert_close(&x.grid_sample(&grid, method).reshape_dyn([1, 2, 3, 4]), &flat, 1e-12, "a single layer");
 }
@@ -43,7 +43,7 @@ fn points_that_are_far_or_not_finite_read_the_padding_or_nan() {
     let grid = tensor![[[[f32::NEG_INFINITY, 0.0], [1e30, 0.0], [f32::NAN, 0.0]]]];
     for method in [GridSample::nearest(), GridSample::linear(), GridSample::cubic()] {
         assert_same(&x.grid_sample(&grid, method), &tensor![[[[0.0, 0.0, f32::NAN]]]], format!("{method:?}"));
-        let at_border = x.grid_sample(&grid, method.border());
+        let at_border = x.grid_sample(&grid, method.edge());
         assert_same(&at_border, &tensor![[[[f32::INFINITY, 3.0, f32::NAN]]]], format!("{method:?}"));
     }
 }
