@@ -4,6 +4,7 @@ use std::fmt::{self, Debug};
 
 use super::SameDim;
 use super::broadcast::{Stretch, StretchTo};
+use crate::seal::Seal;
 
 /// An axis whose length the compiler knows. In `shape![..]` it is written `384`, or `{N}` for a constant.
 ///
@@ -120,12 +121,19 @@ dims! {
     label = "this needs a static length",
     note = "`eye(n)` takes the length as an argument"
 )]
-pub trait StaticLen: Dim {}
+pub trait StaticLen: Dim {
+    #[doc(hidden)]
+    const SEAL: Seal;
+}
 
 #[diagnostic::do_not_recommend]
-impl<const N: usize> StaticLen for Len<N> {}
+impl<const N: usize> StaticLen for Len<N> {
+    const SEAL: Seal = Seal;
+}
 #[diagnostic::do_not_recommend]
-impl StaticLen for One {}
+impl StaticLen for One {
+    const SEAL: Seal = Seal;
+}
 
 /// Declares axis names: run-time lengths that cannot be mixed up.
 ///
