@@ -94,7 +94,7 @@ fn convolve<B: Backend>(
 macro_rules! convolutions {
     ($(
         $(#[$doc:meta])* fn $name:ident;
-        $(#[$doc_with:meta])* fn $with:ident: $Op:ident($n:tt), $Window:ident, [$($Bias:tt)+];
+        $(#[$doc_with:meta])* fn $with:ident: $Op:ident($n:literal), $Window:ident, [$($Bias:tt)+];
     )+) => {$(
         #[fallible]
         $(#[$doc])*
