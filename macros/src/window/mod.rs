@@ -132,7 +132,8 @@ impl Checks<'_> {
             self.check("divides", here, quote!((#operands, (&#probe).remainder(#operands).__evaluate())));
         }
         self.check("fills_groups", here, quote!((#groups, (&#probe).surplus(#groups).__evaluate())));
-        quote!((&#probe).grouped_channels((&#probe).all_groups(#groups).__evaluate()))
+        let all_groups = quote!((&#probe).all_groups(#groups).__evaluate());
+        quote!((&#probe).grouped_channels(#all_groups.or_kept((&#probe).group_channels(), #groups).__choose()))
     }
 
     /// Gives the expression of the result's axis.

@@ -116,20 +116,20 @@ impl<D: Dim, Sign> Value<D, Sign> {
         D::default()
     }
 
-    pub fn or_kept<Input, Stride>(self, input: Input, _: Stride) -> Choice<Input, Stride, D> {
+    pub fn or_kept<Input, Factor>(self, input: Input, _: Factor) -> Choice<Input, Factor, D> {
         Choice(input, PhantomData)
     }
 }
 
-/// The axis after `pad = same`: `Input` itself if `Stride` is known to be 1, and otherwise `Computed`.
-pub struct Choice<Input, Stride, Computed>(Input, PhantomData<(Stride, Computed)>);
+/// An axis that a stride or a count of groups scales: `Input` itself if `Factor` is known to be 1, and otherwise `Computed`.
+pub struct Choice<Input, Factor, Computed>(Input, PhantomData<(Factor, Computed)>);
 
 pub trait IsOne {}
 
 impl IsOne for One {}
 impl IsOne for Len<1> {}
 
-impl<Input, Stride: IsOne, Computed> Choice<Input, Stride, Computed> {
+impl<Input, Factor: IsOne, Computed> Choice<Input, Factor, Computed> {
     pub fn __choose(self) -> Input {
         self.0
     }
@@ -143,6 +143,6 @@ pub trait TakeComputed: Sized {
     }
 }
 
-impl<Input, Stride, Computed: Dim> TakeComputed for Choice<Input, Stride, Computed> {
+impl<Input, Factor, Computed: Dim> TakeComputed for Choice<Input, Factor, Computed> {
     type Computed = Computed;
 }

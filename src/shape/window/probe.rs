@@ -168,6 +168,10 @@ impl<K: Kind, const N: usize, S: Input<N>, Z: Weight<N>> Probe<K, N, S, Z> {
         Default::default()
     }
 
+    pub fn group_channels(&self) -> Z::Second {
+        Default::default()
+    }
+
     pub fn lengths(&self) -> S::Lengths {
         Default::default()
     }
@@ -196,8 +200,8 @@ impl<K: Kind, const N: usize, S: Input<N>, Z: Weight<N>> Probe<K, N, S, Z> {
         Default::default()
     }
 
-    /// Takes the value of [`Self::all_groups`].
-    pub fn grouped_channels<D: Dim, Sign>(&self, _: Value<D, Sign>) -> K::Channels<S::Channels, Z::First, D> {
+    /// Takes the channels of all the groups together.
+    pub fn grouped_channels<D: Dim>(&self, _: D) -> K::Channels<S::Channels, Z::First, D> {
         Default::default()
     }
 

@@ -102,6 +102,10 @@ fn names_pass_through() {
     gives!(x.conv1d(&w, window![pad = same, stride = { 1 }]), [Batch, Channels, Time], [2, 5, 9]);
     gives!(x.conv1d(&w, window![pad = 1]), [Batch, Channels, Dyn], [2, 5, 9]);
     gives!(x.conv1d(&w, window![pad = same, stride = 2]), [Batch, Channels, Dyn], [2, 5, 5]);
+
+    let w = ones![3, Channels = 5, 1];
+    gives!(x.conv_transpose1d(&w, window![groups = { 1 }]), [Batch, Channels, Dyn], [2, 5, 9]);
+    gives!(x.conv_transpose1d(&w, window![groups = { 3 }]), [Batch, Dyn, Dyn], [2, 15, 9]);
 }
 
 #[test]
