@@ -150,16 +150,15 @@ impl Rope {
                 "the last axis of shape {dims:?} lacks the {turned} elements to rotate"
             ));
         };
-        match &places {
-            Places::From(_) => {
-                ensure!(!rows.is_empty(), Shape, "shape {dims:?} has no axis for the positions");
-            }
-            Places::Listed(positions) => {
-                check_broadcast_to((positions.dims(), pattern), rows).map_err(|_| {
-                    let own = positions.dims();
-                    error!(Shape, "positions of shape {own:?} do not broadcast to the rows of shape {dims:?}")
-                })?
-            }
+        let places = match places {
+            Places::From(position) if rows.is_empty() => Places::Listed(Array::from_element(position as f64)),
+            places => places,
+        };
+        if let Places::Listed(positions) = &places {
+            let own = positions.dims();
+            check_broadcast_to((own, pattern), rows).map_err(|_| {
+                error!(Shape, "positions of shape {own:?} do not broadcast to the rows of shape {dims:?}")
+            })?;
         }
         if x.len() == 0 {
             return Ok(x);
@@ -191,7 +190,7 @@ impl fmt::Debug for Rope {
     label = "expected the first position as an integer, or `&tensor` of real numbers on the CPU"
 )]
 pub trait RopePositions {
-    /// The shape of all the positions.
+    /// The shape that must broadcast to the rows. An integer has rank 0, and so fits any.
     type Shape: Shape;
 
     #[doc(hidden)]
@@ -202,7 +201,7 @@ pub trait RopePositions {
 
 #[diagnostic::do_not_recommend]
 impl<P: Position> RopePositions for P {
-    type Shape = (Dyn,);
+    type Shape = ();
     const SEAL: Seal = Seal;
 
     fn places(self) -> Result<Places> {
@@ -224,9 +223,9 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// Applies a rotary position embedding: turns each pair of elements of the last axis by its frequency times the row's
     /// position. Any elements after those that `rope` pairs stay as they are.
     ///
-    /// An integer is the first position along the last axis but one, such as the length of a cache. A tensor gives each
-    /// row's position, and broadcasts to all the axes but the last: `[batch, 1, length]` suits padded sequences of shape
-    /// `[batch, heads, length, dim]`. Angles are computed in `f64`, whatever the dtype.
+    /// An integer is the first position along the last axis but one, such as the length of a cache. A vector is one row, at
+    /// that position. A tensor gives each row's position, and broadcasts to all the axes but the last: `[batch, 1, length]`
+    /// suits padded sequences of shape `[batch, heads, length, dim]`. Angles are computed in `f64`, whatever the dtype.
     ///
     /// # Panics
     ///

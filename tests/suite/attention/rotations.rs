@@ -15,6 +15,18 @@ fn positions_are_not_rounded_to_half_precision() {
 }
 
 #[test]
+fn a_vector_is_one_row() {
+    fn check<B: Backend>(on: &B) {
+        let (rope, x) = (Rope::new(4, 10), tensor![1.0, 2.0, 3.0, 4.0, 5.0].to(on));
+        for position in [7, -3] {
+            let row = x.unsqueeze(Axis::<0>).rope(&rope, position).slice(s![0]);
+            assert_same(&x.rope(&rope, position).to_cpu(), &row.to_cpu(), position);
+        }
+    }
+    everywhere!(check);
+}
+
+#[test]
 fn far_positions_are_accurate_in_single_precision() {
     fn check<B: Backend>(on: &B) {
         let (rope, position) = (Rope::from_frequencies(&tensor![0.7f64]), 20_000_001);
@@ -62,7 +74,7 @@ fn mistakes_at_run_time_name_the_values() {
             ErrorKind::Shape,
             "[2, 3] lacks the 4 elements",
         ),
-        (pattern(&[4], 0).try_rope(&rope, 0).unwrap_err(), ErrorKind::Shape, "no axis for the positions"),
+        (pattern(&[], 0).try_rope(&rope, 0).unwrap_err(), ErrorKind::Shape, "[] lacks the 4 elements"),
         (x.try_rope(&rope, &tensor![1, 2]).unwrap_err(), ErrorKind::Shape, "positions of shape [2] do not"),
     ] {
         assert!(error.kind() == kind && error.to_string().contains(expected), "{error}");
