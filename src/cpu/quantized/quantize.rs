@@ -6,7 +6,7 @@
 use half::f16;
 
 use super::fit::{Levels, extreme, inverse, nearest, range};
-use crate::backend::{Array, BlockFormat, Cpu, Packed};
+use crate::backend::{Array, BlockFormat, Cpu, Packed, Term, UnaryOp};
 use crate::cpu::machine::threads::{Cost, Units};
 use crate::dtype::DType;
 use crate::error::{Error, Result, error};
@@ -21,9 +21,7 @@ const STRIP: usize = 1 << 20;
 /// `x` holds real floats.
 pub(crate) fn quantize(x: Array<Cpu>, format: BlockFormat) -> Result<Packed> {
     let kernel: Kernel = match format {
-        BlockFormat::F32 | BlockFormat::F16 | BlockFormat::BF16 => {
-            return Packed::new(format, x.cast(format.dtype())?);
-        }
+        BlockFormat::F32 | BlockFormat::F16 | BlockFormat::BF16 => return plain(x, format),
         BlockFormat::Q8_0 => octets,
         BlockFormat::Q4_0 | BlockFormat::Q4_1 | BlockFormat::Q5_0 | BlockFormat::Q5_1 => nibbles,
         BlockFormat::Q4_K | BlockFormat::Q5_K => super_nibbles,
@@ -54,6 +52,24 @@ pub(crate) fn quantize(x: Array<Cpu>, format: BlockFormat) -> Result<Packed> {
             })
         })
     })?;
+    Packed::new(format, data)
+}
+
+/// Rounds to a plain format. NaN and the infinities are kept, but no finite value may become one.
+fn plain(x: Array<Cpu>, format: BlockFormat) -> Result<Packed> {
+    let data = x.clone().cast(format.dtype())?;
+    if data.dtype.upcast(x.dtype) != Some(data.dtype) {
+        let overflows = Term::of(&data).unary(UnaryOp::IsInfinite) & Term::of(&x).unary(UnaryOp::IsFinite);
+        if let Some(at) = overflows.0?.elements::<bool>().position(|&overflows| overflows) {
+            let value = x.clone().reshape(&[x.len()])?.narrow(0, at, 1).cast(DType::F64)?;
+            let value = value.elements::<f64>().next().expect("it has one element");
+            return Err(error!(
+                Value,
+                "{format} cannot hold the value {value:?} at {:?}",
+                index_at(at, x.dims())
+            ));
+        }
+    }
     Packed::new(format, data)
 }
 

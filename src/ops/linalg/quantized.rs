@@ -220,7 +220,7 @@ impl<T: Element, S: Shape, B: Backend> Tensor<T, S, B> {
     /// # Panics
     ///
     /// If the last axis is not a whole number of blocks, or a block has NaN, an infinity, or a value so large that its scale
-    /// overflows `f16`.
+    /// overflows `f16`. The plain formats keep NaN and the infinities, and refuse only a finite value past their range.
     ///
     /// # Examples
     ///

@@ -87,6 +87,22 @@ fn what_a_format_cannot_hold_is_named() {
 }
 
 #[test]
+fn a_plain_format_refuses_only_a_value_that_overflows() {
+    let refusal = |value: f64, format| {
+        let x = tensor![f64: [f64::INFINITY, value], [f64::NAN, 1.0]].transpose();
+        x.try_quantize(format).err().map(|error| error.to_string())
+    };
+    for (format, fits, overflows) in [(F16, 65519.0, 65520.0), (BF16, -3.39e38, -3.4e38), (F32, 3.4e38, 1e39)]
+    {
+        assert_eq!(refusal(fits, format), None);
+        let expected = format!("quantize: {format} cannot hold the value {overflows:?} at [1, 0]");
+        assert_eq!(refusal(overflows, format), Some(expected));
+    }
+    let error = tensor![bf16: 1, 65536].try_quantize(F16).unwrap_err();
+    assert_eq!(error.to_string(), "quantize: F16 cannot hold the value 65536.0 at [1]");
+}
+
+#[test]
 fn bytes_must_fill_the_shape() {
     assert_eq!(
         Quantized::from_bytes(shape![2, 32], Q4_0, vec![0; 35]).unwrap_err().to_string(),
