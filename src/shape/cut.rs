@@ -90,7 +90,7 @@ pub trait CutRange {
 /// An entry of `s![..]` that is not written as a range, so that its type says whether the axis stays.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` is neither an index nor a range",
-    label = "for a list of indices use `take`, and for a mask `filter`"
+    label = "for a list of indices use `take_list`, and for a mask `filter`"
 )]
 pub trait AnyCut {
     type Output: Shape;
