@@ -1,7 +1,9 @@
 //! Tensors that stay in their file.
 #![allow(unsafe_code)]
 
+use std::collections::BTreeMap;
 use std::fs::File;
+use std::io::Cursor;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -9,37 +11,44 @@ use bytemuck::Pod;
 use memmap2::Mmap;
 
 use super::bytes::{self, ByteOrder};
+use super::contents::Contents;
+use super::header::FileHeader;
 use crate::backend::{Array, Cpu};
 use crate::dtype::{DType, Element, with_dtype};
 use crate::error::{Result, error};
 use crate::storage::{Buffer, Layout};
 
 /// A file in memory, for as long as this or any array from it lives.
-pub(super) struct Map(Arc<Mmap>);
+/// Lends each tensor from a map of the file.
+pub(super) struct Mapped<H> {
+    pub header: H,
+    map: Arc<Mmap>,
+}
 
-impl Map {
-    /// An error advises the function `loader`.
+impl<H: FileHeader> Mapped<H> {
+    /// `loader` is the function to suggest if the file cannot be mapped.
     ///
     /// # Safety
     ///
-    /// The file must not change while it is mapped.
-    pub unsafe fn new(file: &File, loader: &str) -> Result<Self> {
+    /// The file must not change while this or any of its arrays lives.
+    pub unsafe fn open(file: &File, loader: &str) -> Result<Self> {
         // SAFETY: the caller promises it.
         let map = unsafe { Mmap::map(file) }.map_err(|cause| {
             error!(Io, "cannot map it: {cause}; `{loader}` reads what cannot be mapped, such as a pipe")
                 .caused_by(cause)
-        });
-        Ok(Self(Arc::new(map?)))
+        })?;
+        Ok(Self { header: H::read(&mut Cursor::new(&map[..]))?, map: Arc::new(map) })
+    }
+}
+
+impl<H: FileHeader> Contents for Mapped<H> {
+    fn names(&self) -> Vec<String> {
+        self.header.names()
     }
 
-    pub fn bytes(&self) -> &[u8] {
-        &self.0
-    }
-
-    /// The little-endian elements at `place`, which the caller has checked against the file's length. They are not read
-    /// unless they must be copied.
-    pub fn array(&self, dtype: DType, dims: &[usize], place: Range<u64>) -> Result<Array<Cpu>> {
-        let part = Part { map: Arc::clone(&self.0), range: place.start as usize..place.end as usize };
+    fn read(&mut self, name: &str) -> Result<Array<Cpu>> {
+        let (dtype, dims, place) = self.header.entry(name)?;
+        let part = Part { map: Arc::clone(&self.map), range: place.start as usize..place.end as usize };
         if dtype != DType::Bool
             && ByteOrder::NATIVE == ByteOrder::Little
             && let Some(buffer) = with_dtype!(dtype, T in number => part.share::<T>())
@@ -47,6 +56,10 @@ impl Map {
             return Ok(Array { layout: Layout::checked(dims, buffer.len())?, buffer, dtype });
         }
         bytes::read(&mut part.bytes(), dtype, dims, ByteOrder::Little)
+    }
+
+    fn metadata(&self) -> BTreeMap<String, String> {
+        self.header.texts()
     }
 }
 

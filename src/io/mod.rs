@@ -13,6 +13,8 @@ mod file;
 #[cfg(feature = "gguf")]
 mod gguf;
 #[cfg(any(feature = "safetensors", feature = "gguf"))]
+mod header;
+#[cfg(any(feature = "safetensors", feature = "gguf"))]
 mod mapped;
 #[cfg(feature = "nalgebra")]
 mod nalgebra;

@@ -1,17 +1,17 @@
 //! The GGUF format: a version, keys and values, a description of each tensor, and then their bytes, each aligned.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::{BufReader, SeekFrom};
+use std::io::BufReader;
 use std::ops::Range;
 
 use super::metadata::{Fields, Metadata};
-use crate::backend::{Array, BlockFormat, Cpu};
+use crate::backend::BlockFormat;
 use crate::dtype::DType;
 use crate::error::{Error, ErrorKind, Result, ensure, error};
-use crate::io::bytes::{self, ByteOrder, byte_len};
-use crate::io::contents::{Contents, blame};
+use crate::io::bytes::byte_len;
+use crate::io::contents::blame;
 use crate::io::file::{Input, failed, not_a, read_up_to, remaining};
-use crate::io::spool::seekable;
+use crate::io::header::{self, FileHeader};
 use crate::storage::{Dims, count};
 
 /// The format's own limit.
@@ -101,7 +101,30 @@ fn check_version(version: u32) -> Result<()> {
 }
 
 impl Header {
-    pub fn read(input: &mut dyn Input) -> Result<Self> {
+    fn in_order(&self) -> Vec<(&String, &Entry)> {
+        let mut entries = Vec::from_iter(&self.entries);
+        entries.sort_by_key(|(_, entry)| (entry.place.start, entry.place.end));
+        entries
+    }
+
+    fn check_places(&self, data_len: u64) -> Result<()> {
+        let mut before = ("", 0);
+        for (name, Entry { place: Range { start, end }, .. }) in self.in_order() {
+            let (shown, other) = (name.escape_debug(), before.0.escape_debug());
+            ensure!(
+                *end <= data_len,
+                Format,
+                "truncated: tensor `{shown}` ends {end} bytes after the header, but only {data_len} follow it"
+            );
+            ensure!(before.1 <= *start, Format, "malformed: tensors `{other}` and `{shown}` overlap");
+            before = (name, *end);
+        }
+        Ok(())
+    }
+}
+
+impl FileHeader for Header {
+    fn read(input: &mut dyn Input) -> Result<Self> {
         let (origin, magic) = (input.stream_position().map_err(failed)?, read_up_to(input, 4)?);
         // The magic numbers of the formats before GGUF, backwards: `ggml`, `ggmf` and `ggjt`.
         let is_older = matches!(&magic[..], b"lmgg" | b"fmgg" | b"tjgg");
@@ -143,61 +166,17 @@ impl Header {
         header.check_places(len - data_start).map(|()| header)
     }
 
-    fn in_order(&self) -> Vec<(&String, &Entry)> {
-        let mut entries = Vec::from_iter(&self.entries);
-        entries.sort_by_key(|(_, entry)| (entry.place.start, entry.place.end));
-        entries
-    }
-
-    fn check_places(&self, data_len: u64) -> Result<()> {
-        let mut before = ("", 0);
-        for (name, Entry { place: Range { start, end }, .. }) in self.in_order() {
-            let (shown, other) = (name.escape_debug(), before.0.escape_debug());
-            ensure!(
-                *end <= data_len,
-                Format,
-                "truncated: tensor `{shown}` ends {end} bytes after the header, but only {data_len} follow it"
-            );
-            ensure!(before.1 <= *start, Format, "malformed: tensors `{other}` and `{shown}` overlap");
-            before = (name, *end);
-        }
-        Ok(())
-    }
-
     /// Those in unsupported formats come first, so that reading fails before gigabytes of others are read.
-    pub fn names(&self) -> Vec<String> {
+    fn names(&self) -> Vec<String> {
         let mut entries = self.in_order();
         entries.sort_by_key(|(_, entry)| entry.dtype.is_ok());
         entries.into_iter().map(|(name, _)| name.clone()).collect()
     }
 
-    /// The dtype, the shape and the place in the input of one of [`Self::names`].
-    pub fn entry(&self, name: &str) -> Result<(DType, &[usize], Range<u64>)> {
+    fn entry(&self, name: &str) -> Result<(DType, &[usize], Range<u64>)> {
         let Entry { dtype, dims, place } = &self.entries[name];
         Ok((dtype.map_err(unsupported)?, dims, self.data_start + place.start..self.data_start + place.end))
     }
 }
 
-pub(super) struct Reader<'a> {
-    pub(super) header: Header,
-    input: Box<dyn Input + 'a>,
-}
-
-impl<'a> Reader<'a> {
-    pub fn open(input: &'a mut dyn Input) -> Result<Self> {
-        let mut input = seekable(input);
-        Ok(Self { header: Header::read(&mut input)?, input })
-    }
-}
-
-impl Contents for Reader<'_> {
-    fn names(&self) -> Vec<String> {
-        self.header.names()
-    }
-
-    fn read(&mut self, name: &str) -> Result<Array<Cpu>> {
-        let (dtype, dims, place) = self.header.entry(name)?;
-        self.input.seek(SeekFrom::Start(place.start)).map_err(failed)?;
-        bytes::read(&mut self.input, dtype, dims, ByteOrder::Little)
-    }
-}
+pub(super) type Reader<'a> = header::Reader<'a, Header>;

@@ -1,16 +1,13 @@
 //! GGUF tensors that stay in their file.
 #![allow(unsafe_code)]
 
-use std::io::Cursor;
 use std::path::Path;
 
 use super::Gguf;
 use super::format::Header;
-use crate::backend::{Array, Cpu};
 use crate::error::Result;
-use crate::io::contents::Contents;
 use crate::io::file;
-use crate::io::mapped::Map;
+use crate::io::mapped::Mapped;
 
 impl Gguf {
     /// As [`Self::load`], but reads only the header: the system fetches elements when they are used. The file stays mapped
@@ -42,25 +39,8 @@ impl Gguf {
         let path = path.as_ref();
         file::load("Gguf::map", path, |file| {
             // SAFETY: the caller promises that the file does not change while the tensors keep the map alive.
-            let map = unsafe { Map::new(&file.0, "Gguf::load") }?;
-            let mut header = Header::read(&mut Cursor::new(map.bytes()))?;
-            Self::of(std::mem::take(&mut header.metadata), Mapped { map, header }, Some(path))
+            let mut mapped = unsafe { Mapped::<Header>::open(&file.0, "Gguf::load") }?;
+            Self::of(std::mem::take(&mut mapped.header.metadata), mapped, Some(path))
         })
-    }
-}
-
-struct Mapped {
-    map: Map,
-    header: Header,
-}
-
-impl Contents for Mapped {
-    fn names(&self) -> Vec<String> {
-        self.header.names()
-    }
-
-    fn read(&mut self, name: &str) -> Result<Array<Cpu>> {
-        let (dtype, dims, place) = self.header.entry(name)?;
-        self.map.array(dtype, dims, place)
     }
 }

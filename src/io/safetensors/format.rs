@@ -5,19 +5,18 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
-use std::io::{SeekFrom, Write};
+use std::io::Write;
 use std::ops::Range;
 
 use safetensors::tensor::{Dtype, Metadata};
 use serde_json::json;
 
-use crate::backend::{Array, Cpu};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error};
-use crate::io::bytes::{self, ByteOrder, byte_len};
-use crate::io::contents::{Contents, Named, blame};
+use crate::io::bytes::{self, byte_len};
+use crate::io::contents::{Named, blame};
 use crate::io::file::{Input, failed, not_a, read_up_to, remaining, unusable};
-use crate::io::spool::seekable;
+use crate::io::header::{self, FileHeader};
 
 /// The format's own limit.
 pub(super) const MAX_HEADER_LEN: u64 = 100_000_000;
@@ -47,8 +46,8 @@ pub(super) struct Header {
     data_start: u64,
 }
 
-impl Header {
-    pub fn read(input: &mut dyn Input) -> Result<Self> {
+impl FileHeader for Header {
+    fn read(input: &mut dyn Input) -> Result<Self> {
         let start = read_up_to(input, 9)?;
         // No text, and no other format that we know, has these zeros before a brace or white space.
         let [a, b, c, d, 0, 0, 0, 0, first @ (b'{' | b' ' | b'\t' | b'\n' | b'\r')] = start[..] else {
@@ -88,16 +87,15 @@ impl Header {
         Ok(Self { contents, data_start: input.stream_position().map_err(failed)? })
     }
 
-    pub fn names(&self) -> Vec<String> {
+    fn names(&self) -> Vec<String> {
         self.contents.offset_keys()
     }
 
-    pub fn metadata(&self) -> BTreeMap<String, String> {
+    fn texts(&self) -> BTreeMap<String, String> {
         self.contents.metadata().clone().into_iter().flatten().collect()
     }
 
-    /// The dtype, the shape and the place in the input of one of [`Self::names`].
-    pub fn entry(&self, name: &str) -> Result<(DType, &[usize], Range<u64>)> {
+    fn entry(&self, name: &str) -> Result<(DType, &[usize], Range<u64>)> {
         let info = self.contents.info(name).expect("the name is the header's own");
         let Some(&(_, dtype)) = DTYPES.iter().find(|(stored, _)| *stored == info.dtype) else {
             return Err(error!(
@@ -115,33 +113,7 @@ fn check_header_len(len: u64) -> Result<()> {
     Ok(())
 }
 
-pub(in crate::io) struct Reader<'a> {
-    header: Header,
-    input: Box<dyn Input + 'a>,
-}
-
-impl<'a> Reader<'a> {
-    pub fn open(input: impl Input + 'a) -> Result<Self> {
-        let mut input = seekable(input);
-        Ok(Self { header: Header::read(&mut input)?, input })
-    }
-}
-
-impl Contents for Reader<'_> {
-    fn names(&self) -> Vec<String> {
-        self.header.names()
-    }
-
-    fn read(&mut self, name: &str) -> Result<Array<Cpu>> {
-        let (dtype, dims, place) = self.header.entry(name)?;
-        self.input.seek(SeekFrom::Start(place.start)).map_err(failed)?;
-        bytes::read(&mut self.input, dtype, dims, ByteOrder::Little)
-    }
-
-    fn metadata(&self) -> BTreeMap<String, String> {
-        self.header.metadata()
-    }
-}
+pub(super) type Reader<'a> = header::Reader<'a, Header>;
 
 pub(in crate::io) fn write(
     output: &mut dyn Write,

@@ -1,16 +1,13 @@
 //! Safetensors that stay in their file.
 #![allow(unsafe_code)]
 
-use std::collections::BTreeMap;
-use std::io::Cursor;
 use std::path::Path;
 
 use super::format::Header;
 use super::shards::{Shards, is_index};
-use crate::backend::{Array, Cpu};
 use crate::error::Result;
 use crate::io::contents::Contents;
-use crate::io::mapped::Map;
+use crate::io::mapped::Mapped;
 use crate::io::opened::Opened;
 use crate::io::{Archive, file};
 
@@ -50,8 +47,7 @@ impl Archive {
         let path = path.as_ref();
         let open = |file: &Opened| -> Result<Box<dyn Contents>> {
             // SAFETY: the caller promises that no file changes while the tensors keep its map alive.
-            let map = unsafe { Map::new(&file.0, "load_safetensors") }?;
-            Ok(Box::new(Mapped { header: Header::read(&mut Cursor::new(map.bytes()))?, map }))
+            Ok(Box::new(unsafe { Mapped::<Header>::open(&file.0, "load_safetensors") }?))
         };
         file::load("map_safetensors", path, |file| {
             if is_index(path) {
@@ -59,25 +55,5 @@ impl Archive {
             }
             Self::of(open(file)?, Some(path))
         })
-    }
-}
-
-struct Mapped {
-    map: Map,
-    header: Header,
-}
-
-impl Contents for Mapped {
-    fn names(&self) -> Vec<String> {
-        self.header.names()
-    }
-
-    fn read(&mut self, name: &str) -> Result<Array<Cpu>> {
-        let (dtype, dims, place) = self.header.entry(name)?;
-        self.map.array(dtype, dims, place)
-    }
-
-    fn metadata(&self) -> BTreeMap<String, String> {
-        self.header.metadata()
     }
 }
