@@ -23,5 +23,6 @@ pub(crate) use build::checked_dims;
 pub use index::IndexOf;
 pub use nested::Nested;
 pub(crate) use nested::{array_of, element_name, elements, wrong_length};
+pub(crate) use ranges::evenly_spaced;
 pub use repr::Tensor;
 pub(crate) use small::Small;

@@ -62,6 +62,16 @@ fn arange<T: Real>(start: T, end: T, step: T) -> Result<Tensor<T, (Dyn,)>> {
     Tensor::from_positions(&[len], value)
 }
 
+/// The value after `k` of the equal `steps` that lead from `start` to `end`.
+#[inline]
+pub(crate) fn evenly_spaced<T: Float>(start: T, end: T, steps: usize) -> impl Fn(usize) -> T + Copy {
+    let [from, to] = [start, end].map(|value| convert::<T, f64>(&value));
+    // Halving is exact, and keeps the distance between the ends of the range of `f64` finite.
+    let scale = if (to - from).is_finite() { 1.0 } else { 2.0 };
+    let (from, step) = (from / scale, (to / scale - from / scale) / steps as f64);
+    move |k| convert(&((from + k as i64 as f64 * step) * scale))
+}
+
 impl<T: Float, N: Dim> Tensor<T, (N,)> {
     /// Returns `len` evenly spaced values, of which the first is exactly `start` and the last exactly `end`.
     /// `len` is a `usize`, `Len::<3>`, `shape![3]` or `x.dim(axis)`.
@@ -81,14 +91,11 @@ impl<T: Float, N: Dim> Tensor<T, (N,)> {
     pub fn linspace(start: T, end: T, len: impl IntoLength<Output = N>) -> Result<Self> {
         let dims = checked_dims(&(len,))?;
         let last = dims[0].saturating_sub(1);
-        let [from, to] = [start, end].map(|value| convert::<T, f64>(&value));
-        // Halving is exact, and keeps the distance between the ends of the range of `f64` finite.
-        let scale = if (to - from).is_finite() { 1.0 } else { 2.0 };
-        let step = (to / scale - from / scale) / last as f64;
+        let spaced = evenly_spaced(start, end, last);
         let value = |k| match k {
             0 => start,
             _ if k == last => end,
-            _ => convert(&((from / scale + k as f64 * step) * scale)),
+            _ => spaced(k),
         };
         Self::from_positions(&dims, value)
     }

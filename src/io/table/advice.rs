@@ -1,7 +1,7 @@
 //! The errors of reading a table. Each says where the fault is, what is there, and which option would cure it.
 
 use super::format::{Columns, TextFormat};
-use super::number::Fault;
+use super::number::{Fault, is_number};
 use super::rows::Row;
 use crate::dtype::DType;
 use crate::error::{Error, error};
@@ -170,10 +170,6 @@ const NO_THOUSANDS: &str = "numbers must be saved with no thousands separator";
 
 fn as_missing(field: &[u8]) -> String {
     format!("read it as NaN with `.missing([{}])`", quoted(field))
-}
-
-fn is_number(text: &str) -> bool {
-    text.parse::<f64>().is_ok()
 }
 
 fn columns(count: usize) -> String {

@@ -16,6 +16,10 @@ pub enum Fault {
     OutOfRange,
 }
 
+pub fn is_number(text: &str) -> bool {
+    text.parse::<f64>().is_ok()
+}
+
 /// An empty field is NaN.
 #[inline]
 pub fn parse(text: &str, dtype: DType) -> Result<Scalar, Fault> {

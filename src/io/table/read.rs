@@ -93,7 +93,7 @@ fn by_name(
 ) -> Result<(Selection, bool)> {
     let comment = comment.map(|(line, text)| Row::from_comment(line, text, context.format)).transpose()?;
     let found = |row: &Row| names.iter().filter(|name| places_of(name, row).next().is_some()).count();
-    let is_number = |field: &[u8]| str::from_utf8(field).is_ok_and(|text| text.parse::<f64>().is_ok());
+    let is_number = |field: &[u8]| str::from_utf8(field).is_ok_and(number::is_number);
     // If the names are in neither, the error is about the likelier header.
     let is_better = |comment: &Row, row: &Row| {
         found(comment) > found(row) || found(row) == 0 && row.fields().any(is_number)

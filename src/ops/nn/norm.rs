@@ -15,6 +15,12 @@ pub(super) fn check_eps(eps: f64) -> Result<()> {
     Ok(())
 }
 
+pub(super) fn check_fits_rows(name: &str, vector: &[usize], dims: &[usize]) -> Result<()> {
+    let fits = matches!((vector, dims), ([len], [.., last]) if len == last);
+    ensure!(fits, Shape, "the {name} has shape {vector:?}, not that of the last axis of {dims:?}");
+    Ok(())
+}
+
 /// Normalises the row-major elements of fixed tensors, in the working dtype `W`.
 fn fixed_layer_norm<T: Element, W: Element>([x, gain, bias]: [&[T]; 3], eps: f64, results: &mut [T]) {
     let (first, second, len) = (&mut Stack::<W>::new(), &mut Stack::<W>::new(), gain.len());
@@ -32,16 +38,8 @@ fn layer_norm<B: JoinBackend<D, Output = C>, D: Backend, C: Backend>(
     [gain, bias]: [Array<D>; 2],
     eps: f64,
 ) -> Result<Array<C>> {
-    for (name, vector) in [("gain", &gain), ("bias", &bias)] {
-        let fits = matches!((vector.dims(), x.dims()), ([len], [.., last]) if len == last);
-        ensure!(
-            fits,
-            Shape,
-            "the {name} has shape {:?}, not that of the last axis of {:?}",
-            vector.dims(),
-            x.dims()
-        );
-    }
+    check_fits_rows("gain", gain.dims(), x.dims())?;
+    check_fits_rows("bias", bias.dims(), x.dims())?;
     check_eps(eps)?;
     let dtype = x.dtype;
     let [x, gain] = B::join(x, gain)?;

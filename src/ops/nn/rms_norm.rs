@@ -1,11 +1,11 @@
 //! Normalising by the root mean square.
 
-use super::norm::check_eps;
+use super::norm::{check_eps, check_fits_rows};
 use crate::backend::{Array, Backend, FusedOp, JoinBackend};
 use crate::cpu::nn::rms_norm::of_rows;
 use crate::cpu::traversal::fixed::{convert_into, map_lanes};
 use crate::dtype::{Element, Float, Real, convert};
-use crate::error::{Result, ensure, fallible};
+use crate::error::{Result, fallible};
 use crate::ops::precision::in_working_dtype;
 use crate::shape::{AxisOf, LastAxis, SameShape, Shape};
 use crate::storage::{Slabs, Slice, Stack};
@@ -21,8 +21,7 @@ fn fixed_rms_norm<T: Element, U: Element, W: Element>(x: &[T], gain: &[U], eps: 
 }
 
 fn rms_norm<B: Backend>([x, gain]: [Array<B>; 2], eps: f64) -> Result<Array<B>> {
-    let fits = matches!((gain.dims(), x.dims()), ([len], [.., last]) if len == last);
-    ensure!(fits, Shape, "the gain has shape {:?}, not that of the last axis of {:?}", gain.dims(), x.dims());
+    check_fits_rows("gain", gain.dims(), x.dims())?;
     let dtype = x.dtype;
     let gain = gain.cast(dtype.working())?;
     in_working_dtype(x, dtype, |x| Array::fused(FusedOp::RmsNorm { eps }, &[x, &gain]))

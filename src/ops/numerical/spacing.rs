@@ -4,7 +4,7 @@ use crate::cpu::elementwise::functions::powers_of_ten;
 use crate::dtype::{Float, convert};
 use crate::error::{Result, fallible};
 use crate::shape::{Dim, IntoLength};
-use crate::tensor::{Tensor, checked_dims};
+use crate::tensor::{Tensor, checked_dims, evenly_spaced};
 
 impl<T: Float, N: Dim> Tensor<T, (N,)> {
     /// As [`Self::linspace`], but stops one step short of `end`: NumPy's `endpoint=False`.
@@ -23,11 +23,7 @@ impl<T: Float, N: Dim> Tensor<T, (N,)> {
     #[inline]
     pub fn linspace_exclusive(start: T, end: T, len: impl IntoLength<Output = N>) -> Result<Self> {
         let dims = checked_dims(&(len,))?;
-        let [from, to] = [start, end].map(|value| convert::<T, f64>(&value));
-        // Halving is exact, and keeps the distance between the ends of the range of `f64` finite.
-        let scale = if (to - from).is_finite() { 1.0 } else { 2.0 };
-        let (from, step) = (from / scale, (to / scale - from / scale) / dims[0] as f64);
-        Self::from_positions(&dims, |k| convert(&((from + k as i64 as f64 * step) * scale)))
+        Self::from_positions(&dims, evenly_spaced(start, end, dims[0]))
     }
 
     /// Returns `len` powers of 10, whose exponents are evenly spaced from `start` to `end`. For another base, write
