@@ -42,7 +42,7 @@ pub use elementwise::operand::{Branches, Operand};
 pub use image::{GridFor, GridSample, Resize, ResizeTo};
 pub use indexing::list::IndexList;
 pub use indexing::pairs::IndexedByPairs;
-pub use indexing::slice::PartLengths;
+pub use indexing::split::PartLengths;
 pub use indexing::update::Update;
 #[cfg(feature = "linalg")]
 pub use linalg::MatrixNorm;

@@ -5,4 +5,5 @@ pub(super) mod list;
 pub(super) mod mask;
 pub(super) mod pairs;
 pub(super) mod slice;
+pub(super) mod split;
 pub(super) mod update;
