@@ -9,6 +9,7 @@ use crate::backend::{Array, Cpu};
 use crate::cpu::machine::prefetch::prefetch;
 use crate::cpu::machine::threads::{Units, threads_for, try_for_each};
 use crate::cpu::traversal::reader::Reader;
+use crate::cpu::traversal::square::transposed;
 use crate::dtype::{DType, with_dtype};
 use crate::error::Result;
 use crate::math::{Isa, Lane, Native, Register, Vector};
@@ -50,17 +51,6 @@ fn write<V: Register>(register: V, values: &mut [V::Lane], at: usize) {
     }
 }
 
-/// Transposes the first `V::LEN` registers. Each perfect shuffle rotates the bits of an element's index by one.
-#[cfg_attr(not(unoptimised), inline(always))]
-fn transpose<V: Register>(square: &mut [V; MOST_LANES]) {
-    for _ in 0..V::LEN.ilog2() {
-        let before = *square;
-        for k in 0..V::LEN / 2 {
-            (square[2 * k], square[2 * k + 1]) = before[k].interleave(before[k + V::LEN / 2]);
-        }
-    }
-}
-
 /// Where the squares of rows of `width` start. The last overlaps its neighbour. If the rows are shorter than a
 /// register, the one square runs on into the next rows.
 #[inline(always)]
@@ -99,7 +89,7 @@ fn transform_rows<T: Lane, I: Isa>(
         for row in 0..lanes {
             square[row] = Vector::load(isa, &rows[row * stride..row * stride + lanes]);
         }
-        transpose(&mut square);
+        let square = transposed(square);
         let slots = &mut operand[column..column + lanes];
         for k in 0..lanes {
             slots[k] = square[k];
@@ -112,7 +102,7 @@ fn transform_rows<T: Lane, I: Isa>(
         for k in 0..lanes {
             square[k] = results.get(column + k);
         }
-        transpose(&mut square);
+        let square = transposed(square);
         let fits = target.len() >= column + (lanes - 1) * result_width + lanes;
         let (rows, stride) =
             if fits { (&mut target[column..], result_width) } else { (&mut spare[..], lanes) };
