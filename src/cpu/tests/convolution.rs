@@ -67,7 +67,8 @@ impl Case {
             };
             let case = Self { of: Convolution { axes, groups }, images: rng.usize(1..5), inputs, outputs };
             let [x, w, y] = case.dims().map(|dims| dims.iter().product::<usize>());
-            if (y * w / (groups * outputs)).max(20 * x) <= budget * if kind == 0 { 3 } else { 1 } {
+            if y.saturating_mul(w / (groups * outputs)).max(20 * x) <= budget * if kind == 0 { 3 } else { 1 }
+            {
                 return case;
             }
         }

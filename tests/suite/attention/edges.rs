@@ -182,7 +182,7 @@ fn the_gpu_takes_long_rows_and_caches() {
 #[cfg_attr(target_family = "wasm", ignore = "needs threads or unwinding")]
 fn threads_do_not_change_the_bits() {
     let run = |threads| {
-        rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(|| {
+        crate::common::on_threads(threads, || {
             let (q, k) = (singles(&[2, 150, 8], 0), singles(&[1, 200, 8], 1));
             let (_, (by_q, by_k)) = value_and_grad(&(q.clone(), k.clone()), |(q, k)| {
                 q.attention(k, k, Mask::Causal).square().sum()

@@ -4,7 +4,7 @@ use tenshape::prelude::*;
 
 use super::ops::channels_last;
 use crate::common::layouts::{Dynamic, on_each_backend, samplers, small};
-use crate::common::{assert_close, assert_same, pattern};
+use crate::common::{assert_close, assert_same, on_threads, pattern};
 
 axes!(Batch);
 
@@ -102,9 +102,8 @@ fn nan_stays_in_its_own_sample_and_out_of_an_unused_gradient() {
 fn large_batches_agree_in_both_layouts_and_have_the_same_bits_on_any_threads() {
     let at: (Dynamic<f32>, Dynamic<f32>) =
         ((pattern(&[3, 4, 157, 163], 0) + 3.0).cast(), pattern(&[4], 1).cast());
-    let pools = [1, 3].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
-    let run = |pool: &rayon::ThreadPool, x: &Dynamic<f32>| {
-        let (_, gradients) = pool.install(|| {
+    let run = |threads, x: &Dynamic<f32>| {
+        let (_, gradients) = on_threads(threads, || {
             value_and_grad(&(x.clone(), at.1.clone()), |(x, v)| {
                 (x.group_norm(2, v, v, 1e-5) * x.batch_norm_training(v, v, 1e-5).0).sum()
             })
@@ -112,7 +111,7 @@ fn large_batches_agree_in_both_layouts_and_have_the_same_bits_on_any_threads() {
         gradients
     };
     let [planar, interleaved] = [at.0.clone(), channels_last(&at.0)].map(|x| {
-        let (alone, shared) = (run(&pools[0], &x), run(&pools[1], &x));
+        let (alone, shared) = (run(1, &x), run(3, &x));
         assert_same(&alone.0, &shared.0, "by x");
         assert_same(&alone.1, &shared.1, "by the gain");
         alone

@@ -5,7 +5,7 @@ use tenshape::{ErrorKind, Resize};
 
 use super::ops::{cases, channels_last, resize_method};
 use crate::common::layouts::{Dynamic, on_each_backend, samplers, small};
-use crate::common::{assert_close, assert_same, dims, pattern};
+use crate::common::{assert_close, assert_same, dims, on_threads, pattern};
 
 axes!(Batch);
 
@@ -102,12 +102,11 @@ fn an_element_with_no_weight_does_not_spread() {
 #[test]
 fn large_images_have_the_same_bits_in_both_layouts_and_on_any_threads() {
     let x: Dynamic<f32> = pattern(&[2, 3, 97, 151], 0).cast();
-    let pools = [1, 3].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
     for (method, size) in [(METHODS[0], [131, 302]), (METHODS[5], [193, 101]), (METHODS[6], [31, 45])] {
         let both = |x: &Dynamic<f32>| {
             (x.resize(size, method), value_and_grad(x, |x| x.resize(size, method).square().sum()).1)
         };
-        let (alone, shared) = (pools[0].install(|| both(&x)), pools[1].install(|| both(&channels_last(&x))));
+        let (alone, shared) = (on_threads(1, || both(&x)), on_threads(3, || both(&channels_last(&x))));
         assert_same(&alone.0, &shared.0, format!("{method:?}"));
         assert_same(&alone.1, &shared.1, format!("{method:?}"));
     }
@@ -128,9 +127,11 @@ fn bad_input_is_refused() {
     );
     assert!(message(x.try_adaptive_avg_pool2d(vec![1])).contains("has 1 axes, but must have 2"));
     assert_eq!(x.resize([0], Resize::linear()).dims(), [2, 0]);
-    for (method, size) in
-        METHODS.into_iter().zip([[usize::MAX, 2], [usize::MAX >> 16, 1 << 12]].into_iter().cycle())
-    {
+    for (method, size) in METHODS.into_iter().zip(
+        [[usize::MAX, 2], [usize::MAX >> 16, 1 << if usize::BITS == 64 { 12 } else { 14 }]]
+            .into_iter()
+            .cycle(),
+    ) {
         assert_eq!(x.try_resize(size, method).unwrap_err().kind(), ErrorKind::Memory);
     }
 }

@@ -48,13 +48,13 @@ fn points_that_are_far_or_not_finite_read_the_padding_or_nan() {
     }
 }
 
+#[cfg(all(feature = "parallel", not(target_family = "wasm")))]
 #[test]
 fn many_points_have_the_same_bits_on_any_threads() {
     let at: (Dynamic<f32>, Dynamic<f32>) =
         (pattern(&[3, 2, 9, 11], 0).cast(), pattern(&[3, 47, 53, 2], 1).cast());
     let [alone, shared] = [1, 3].map(|threads| {
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-        pool.install(|| {
+        crate::common::on_threads(threads, || {
             value_and_grad(&at, |(x, grid)| x.grid_sample(grid, GridSample::linear()).square().sum())
         })
     });

@@ -90,11 +90,11 @@ fn batches_broadcast_at_any_strides() {
 #[test]
 fn the_bits_do_not_depend_on_the_number_of_threads() {
     let mut source = sources().next().unwrap();
-    let pools = [1, 3].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
     for name in ["inv", "cholesky", "qr", "svd_thin"] {
         for (count, n) in [(1, 150), (1200, 4)] {
             let [a, b] = operands(&mut source, name, count, [n, n]);
-            let [one, three] = pools.each_ref().map(|pool| pool.install(|| source.try_run(name, &a, &b)));
+            let [one, three] =
+                [1, 3].map(|threads| crate::common::on_threads(threads, || source.try_run(name, &a, &b)));
             assert_eq!(one, three, "{name} of {count}");
         }
     }

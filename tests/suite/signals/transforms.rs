@@ -194,6 +194,6 @@ fn bad_arguments_are_named() {
 fn the_number_of_threads_changes_no_bit() {
     let z = pattern(&[6, 60, 52], 1).cast::<Complex<f32>>();
     let all = || [z.fft(2), z.fft(1), z.fft(0), z.re().reshape(to![312, 60]).rfft(1).into_dyn()];
-    let on = |threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap().install(all);
+    let on = |threads| crate::common::on_threads(threads, all);
     assert!(on(1) == on(3));
 }

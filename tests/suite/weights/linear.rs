@@ -91,8 +91,7 @@ fn the_bits_do_not_depend_on_the_threads() {
     for rows in [1, 2, 17] {
         let x = noise(rows, 576, 10);
         let on = |threads| {
-            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
-            pool.install(|| [bits(&x.linear(&weight)), bits(&weight.dequantize())])
+            crate::common::on_threads(threads, || [bits(&x.linear(&weight)), bits(&weight.dequantize())])
         };
         assert!(on(1) == on(3), "{rows} rows");
     }

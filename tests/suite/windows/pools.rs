@@ -194,17 +194,17 @@ fn empty_inputs_are_pooled(on: &impl Backend) {
     }
 }
 
-#[cfg(feature = "parallel")]
+#[cfg(all(feature = "parallel", not(target_family = "wasm")))]
 #[test]
 fn threads_change_no_bits() {
-    let pools = [1, 3].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
     let rng = &mut Rng::with_seed(0);
     for dims in [vec![1, 2, 33_001], vec![1, 5, 131, 103], vec![1, 17, 61, 65], vec![2, 3, 19, 23, 27]] {
         let x = Tensor::from_fn(dims.clone(), |_| rng.f32());
         for x in [channels_last(&x, 1), x] {
             let settings = Settings::draw(rng, &dims[2..], if dims.len() == 3 { 24 } else { 4 });
             let loss = |x: &Dynamic<f32, _>| (settings.max_pool(x).relu() * settings.avg_pool(x)).sum();
-            let [one, three] = pools.each_ref().map(|pool| pool.install(|| value_and_grad(&x, loss)));
+            let [one, three] =
+                [1, 3].map(|threads| crate::common::on_threads(threads, || value_and_grad(&x, loss)));
             assert!(one == three, "{dims:?} with {settings:?}");
         }
     }
