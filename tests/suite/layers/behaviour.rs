@@ -106,3 +106,10 @@ fn half_precision_follows_single() {
         atol = 1e-3
     );
 }
+
+#[test]
+fn dropout_draws_only_in_training() {
+    let (x, generator) = (Tensor::<f32, _>::ones([64]), &mut Generator::new(3));
+    assert_eq!(Mode::Eval.dropout(&x, 0.5, generator), x);
+    assert_eq!(Mode::Train.dropout(&x, 0.5, generator), x.dropout(0.5, &mut Generator::new(3)));
+}
