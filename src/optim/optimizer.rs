@@ -10,7 +10,7 @@ use crate::data::parameters::{named_arrays, update_in_place};
 use crate::data::{MapTensors, named};
 use crate::dtype::DType;
 use crate::error::{Result, ensure, error, fallible};
-use crate::storage::Dims;
+use crate::storage::{Dims, expect_reuse};
 
 /// An optimiser for models of the type `P`, which is a tensor or any [container](MapTensors) of them, on any backend.
 ///
@@ -67,6 +67,7 @@ pub(super) struct Slot<B: Backend> {
 
 impl<M, P: MapTensors> Optimizer<M, P> {
     pub(super) fn of(model: &P, method: Method, learning_rate: f64, weight_decay: f64) -> Self {
+        expect_reuse();
         let parameters = model.tensors().into_iter().filter(|entry| entry.tensor.is_parameter());
         let slots = parameters.map(|entry| Slot {
             path: entry.path().to_owned(),

@@ -234,6 +234,20 @@ pub fn out_of_memory(dtype: DType, dims: &[usize]) -> Error {
     error!(Memory, "not enough memory for shape {dims:?} of {dtype}, which takes {bytes} bytes")
 }
 
+/// Readies the allocator for a loop that frees megabytes and then asks for them again.
+///
+/// glibc hands freed memory back to the system once it has twice as much as the largest block of up to 32 MiB that it has unmapped. A
+/// small model's training steps would spend a third of their time on faulting those pages in again. So this frees one such block,
+/// whose pages are never touched.
+pub fn expect_reuse() {
+    #[cfg(all(target_os = "linux", target_env = "gnu", not(miri)))]
+    {
+        static ONCE: std::sync::Once = std::sync::Once::new();
+        // SAFETY: `free` takes whatever `malloc` returns, null too.
+        ONCE.call_once(|| unsafe { libc::free(std::hint::black_box(libc::malloc(31 << 20))) });
+    }
+}
+
 enum Advice {
     /// Huge pages make the first write to fresh memory about ten times as fast.
     HugePages,

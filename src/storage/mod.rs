@@ -13,7 +13,7 @@ mod slice;
 mod stack;
 mod view;
 
-pub(crate) use allocate::{Fresh, out_of_memory};
+pub(crate) use allocate::{Fresh, expect_reuse, out_of_memory};
 pub(crate) use buffer::Buffer;
 pub(crate) use carrier::with_carrier;
 pub(crate) use fixed::{FIXED_LEN, FIXED_RANK, FixedLayout, Slabs};
