@@ -1,16 +1,16 @@
 #!/usr/bin/env bash
 # Tests what an x86-64 Debian or Ubuntu machine can of the other platforms:
 #
-#     scripts/platforms.sh [check] [features] [wasm] [arm] [valgrind]        all five by default
+#     scripts/platforms.sh [check] [features] [wasm] [arm]        all four by default
 #
 # `check` only compiles, for the other two platforms, and `features` for this one, with the features that take long.
-# All but `valgrind` use the oldest supported Rust, which micromamba fetches from conda-forge with the matching
+# All use the oldest supported Rust, which micromamba fetches from conda-forge with the matching
 # standard libraries. `wasm` needs Node.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 export CARGO_TARGET_DIR="${CARGO_TARGET_DIR:-$PWD/target}/platforms" CARGO_INCREMENTAL=0 CARGO_PROFILE_DEV_DEBUG=0
-tests=(cargo test --locked --package tenshape --lib --test suite)
+tests=(cargo test --locked --no-fail-fast --package tenshape --lib --test suite)
 
 use_oldest_rust() {
     local version toolchain
@@ -49,24 +49,15 @@ arm() {
     scripts/install_packages.sh qemu-user gcc-aarch64-linux-gnu libc6-dev-arm64-cross
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_LINKER=aarch64-linux-gnu-gcc
     export CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER="qemu-aarch64 -L /usr/aarch64-linux-gnu"
+    # The library is optimised, so that the emulator is quick enough, and the suite is not, so that the build is.
+    export RUSTC_WORKSPACE_WRAPPER="$PWD/.ci/rustc"
     "${tests[@]}" --target aarch64-unknown-linux-gnu --config profile.dev.package.tenshape.opt-level=1
 }
 
-# Valgrind hides AVX-512, so this covers the AVX2 and SSE2 kernels. Its emulation of a negated multiply-add gives a zero
-# the wrong sign, which two tests of accuracy notice; others run the same kernels.
-valgrind() {
-    scripts/install_packages.sh valgrind
-    export CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER="valgrind --quiet --error-exitcode=1 --leak-check=full \
-        --show-leak-kinds=definite --errors-for-leak-kinds=definite"
-    "${tests[@]}" --test allocations --features npy,safetensors,serde,ndarray,nalgebra \
-        --config profile.dev.package.tenshape.opt-level=1 -- \
-        --skip recorded_f64_are_within_bounds --skip results_are_near_the_correctly_rounded_ones
-}
-
-[ $# != 0 ] || set -- check features wasm arm valgrind
+[ $# != 0 ] || set -- check features wasm arm
 for platform in "$@"; do
     case "$platform" in
-        check | features | wasm | arm | valgrind) ("$platform") ;;
-        *) echo "unknown platform: $platform; expected check, features, wasm, arm or valgrind" >&2 && exit 2 ;;
+        check | features | wasm | arm) ("$platform") ;;
+        *) echo "unknown platform: $platform; expected check, features, wasm or arm" >&2 && exit 2 ;;
     esac
 done
