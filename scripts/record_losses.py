@@ -67,7 +67,7 @@ def record(case: Case) -> Case:
 
 
 def cases() -> Iterator[Case]:
-    """The numbers of classes and of samples lie on both sides of those of a short row, of a tile, and of a register."""
+    """The numbers of classes and of samples lie on both sides of those of a short row, of a block, and of a register."""
     shapes = [[5], [4, 1], [37, 10], [2, 3, 7, 32], [600, 17], [2, 19, 33], [3, 1100]]
     options = [(None, False, 0.0), (-100, False, 0.1), (2, True, 0.0), (None, True, 0.3), (255, True, 1.0)]
     for shape, (ignore, weighted, smoothing) in itertools.product(shapes, options):

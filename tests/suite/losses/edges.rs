@@ -4,7 +4,7 @@ use tenshape::prelude::*;
 use tenshape::{CrossEntropy, ErrorKind};
 
 use crate::common::layouts::{Dynamic, on_each_backend};
-use crate::common::{assert_close, assert_same};
+use crate::common::{assert_close, assert_same, pattern};
 
 const INF: f32 = f32::INFINITY;
 
@@ -104,6 +104,32 @@ fn binary_cross_entropy_takes_logits_of_any_size(on: &impl Backend) {
 }
 
 #[test]
+fn many_blocks_of_samples_match_the_formula() {
+    let values = |dims: &[usize]| pattern(dims, 0) * 9;
+    for x in
+        [values(&[2500, 3]), values(&[2, 3, 4500]).swap_axes(1, 2), values(&[2, 600, 20]).swap_axes(1, 2)]
+    {
+        let (&classes, samples) = x.dims().split_last().unwrap();
+        let labels = Tensor::from_fn(samples, |at| (at.iter().sum::<usize>() % classes) as u16);
+        let targets = labels.one_hot(classes).cast::<f64>() * 0.75 + 0.25 / classes as f64;
+        let found = value_and_grad(&x, |x| {
+            x.cross_entropy_each(&labels, &CrossEntropy::new().smoothing(0.25)).square().sum()
+        });
+        let expected = value_and_grad(&x, |x| (x.log_softmax(-1) * &targets).sum_axis(-1).square().sum());
+        assert_close(&found.0, &expected.0, 1e-12, "the loss");
+        assert_close(&found.1, &expected.1, 1e-12, "the gradient");
+    }
+}
+
+#[test]
+fn the_least_float_is_an_ordinary_logit() {
+    for x in padded(&tensor![[f32::MIN, f32::MIN], [f32::MIN, f32::MAX], [-INF, f32::MIN]]) {
+        let losses = x.cross_entropy_each(&tensor![0, 1, 1], &CrossEntropy::new());
+        assert_close(&losses, &tensor![2f32.ln(), 0.0, 0.0], 1e-6, "the losses");
+    }
+}
+
+#[test]
 fn traced_labels_are_checked_too() {
     let (_, slope) = value_and_grad(&tensor![[0.0, 0.0]], |x| {
         let error = x.try_cross_entropy(&tensor![-1].to(x.backend())).unwrap_err();
@@ -155,7 +181,7 @@ fn errors_name_the_op_and_the_values() {
 #[cfg_attr(target_family = "wasm", ignore = "needs threads or unwinding")]
 fn threads_do_not_change_the_bits() {
     let pools = [1, 3].map(|threads| rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap());
-    let values = |dims: &[usize]| crate::common::pattern(dims, 0).cast::<f32>() * 9;
+    let values = |dims: &[usize]| pattern(dims, 0).cast::<f32>() * 9;
     for x in [values(&[70, 1501]), values(&[35_001, 3]), values(&[5, 21, 999]).swap_axes(1, 2)] {
         let (&classes, samples) = x.dims().split_last().unwrap();
         let labels = Tensor::from_fn(samples, |at| (at.iter().sum::<usize>() % classes) as u32);

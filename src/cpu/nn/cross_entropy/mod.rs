@@ -1,8 +1,8 @@
 //! Cross-entropy. The forward op reads the logits once and keeps a few numbers for each row. The backward op reads them
 //! once more, and writes the gradient. Only those two passes are kernels: the rest is arithmetic on one number a row.
 
+mod lines;
 mod long_rows;
-mod tiles;
 
 use smallvec::smallvec;
 
@@ -87,7 +87,7 @@ fn backward(g: &Array<Cpu>, saved: &Array<Cpu>, operands: &Operands<'_, Cpu>) ->
     with_dtype!(g.dtype, T in [F32 F64] => with_rows::<T>(operands, &|rows| {
         let [top, scale, at_label, g] = [&top, &scale, &at_label, &g].map(|x| x.as_slice().expect("it is contiguous"));
         let slopes = Slopes { top, scale, at_label, g };
-        if tiles::suit(rows.x) { tiles::gradient(rows, &slopes) } else { long_rows::gradient(rows, &slopes) }
+        if lines::suit(rows.x) { lines::gradient(rows, &slopes) } else { long_rows::gradient(rows, &slopes) }
     }))
 }
 
@@ -107,7 +107,7 @@ fn measure<T: Lane>(rows: &Rows<'_, T>) -> Result<Array<Cpu>> {
         return Err(bad_label(labels[position], position, classes));
     }
     let (count, threads) = (labels.len(), threads_for(COST.of(x.len())));
-    let kernel = if tiles::suit(x) { tiles::measure } else { long_rows::measure };
+    let kernel = if lines::suit(x) { lines::measure } else { long_rows::measure };
     let mut dims = AxisSet::one(x.rank() - 1).collapse(x.dims());
     dims.insert(0, 4);
     Array::build(T::DTYPE, &dims, |output| {

@@ -30,6 +30,8 @@ fn huber<B: Backend>([x, targets]: [Array<B>; 2], delta: f64) -> Result<Array<B>
     let errors = (Term::new(x) - Term::new(targets)).0?;
     let slopes =
         errors.clone().unary(UnaryOp::Clamp { min: Scalar::Float(-delta), max: Scalar::Float(delta) })?;
+    // The loss is stationary in the slopes, so only a higher derivative needs to follow them.
+    let slopes = if B::NESTING <= 1 { B::detach(slopes) } else { slopes };
     ((Term::of(&slopes) * -0.5 + Term::new(errors)) * Term::new(slopes)).0
 }
 
