@@ -36,6 +36,13 @@ pub struct Config {
     pub(crate) tied: bool,
 }
 
+/// The kind of file that the weights come from.
+#[derive(Clone, Copy)]
+pub(crate) enum Format {
+    Transformers,
+    Gguf,
+}
+
 /// How the rotary embedding is stretched over a longer context than that of pretraining.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Scaling {

@@ -5,15 +5,9 @@ use std::collections::BTreeSet;
 use tenshape::prelude::*;
 use tenshape::{Gguf, Quantized, Rope};
 
-use crate::config::Config;
+use crate::config::{Config, Format};
 use crate::error::{Result, ensure};
-use crate::model::{Layer, Llama, Width};
-
-#[derive(Clone, Copy)]
-enum Format {
-    Transformers,
-    Gguf,
-}
+use crate::model::{Layer, LayerUpdates, Llama, Width};
 
 /// What a tensor is called in each [`Format`], without `.weight`.
 type Names<'a> = [&'a str; 2];
@@ -63,6 +57,8 @@ impl<'a> Reader<'a> {
             norm: self.weight(["model.norm", "output_norm"], &[config.width])?.dequantize(),
             // After the weights, which have shown that a head is as wide as the configuration claims.
             rope: self.rope(&config)?,
+            updates: vec![LayerUpdates::NONE; config.layers],
+            format: self.format,
             config,
         };
         // To ignore a bias or a further norm would give wrong text and no error.

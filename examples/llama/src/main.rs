@@ -1,32 +1,40 @@
-//! Answers a prompt, or continues a text.
+//! Answers a prompt, continues a text, or fine-tunes the model.
+
+mod train;
 
 use std::io::{self, ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Error, Result, bail, ensure};
 use clap::Parser;
-use llama::{Config, Files, Llama, Sampler, Sampling, Vocabulary};
+use llama::{Adapter, Config, Files, Llama, Sampler, Sampling, Vocabulary};
 
-/// Answers a prompt with a language model of the Llama family.
+use crate::train::Training;
+
+/// Answers a prompt with a language model of the Llama family, or fine-tunes the model on a text.
 ///
 /// The first run downloads the model (269 MB for the default) into the Hugging Face cache.
 #[derive(Parser)]
 #[command(allow_negative_numbers = true)]
 struct Arguments {
     /// What to ask, in quotes
-    prompt: String,
+    #[arg(required_unless_present = "train")]
+    prompt: Option<String>,
     /// A name on the Hugging Face Hub, a folder, a GGUF file, or owner/name/file.gguf on the Hub
     #[arg(long, value_name = "X", default_value = "HuggingFaceTB/SmolLM2-135M-Instruct")]
     model: PathBuf,
+    /// A folder with a LoRA adapter, from --train or from PEFT, to answer with or to train further
+    #[arg(long, value_name = "FOLDER")]
+    adapter: Option<PathBuf>,
     /// Continue the prompt as it is, without the chat template
     #[arg(long)]
     raw: bool,
     /// A system message, in place of the template's own
     #[arg(long, value_name = "TEXT", conflicts_with = "raw")]
     system: Option<String>,
-    /// Print only a JSON array of the new token ids, with the end token if one came
+    /// Print only a JSON array of the new token ids, with the end token if one came; with --train, of the losses
     #[arg(long)]
     json: bool,
     /// Stop after this many new tokens
@@ -36,7 +44,7 @@ struct Arguments {
     #[arg(long)]
     greedy: bool,
     /// Higher is more varied, and 0 is greedy
-    #[arg(long, value_name = "T", default_value_t = 0.7, value_parser = temperature)]
+    #[arg(long, value_name = "T", default_value_t = 0.7, value_parser = not_negative)]
     temperature: f64,
     /// Sample from this many of the likeliest tokens, or from all with 0
     #[arg(long, value_name = "K", default_value_t = 40)]
@@ -47,9 +55,11 @@ struct Arguments {
     /// Repeat the run that reported this seed [default: random]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
+    #[command(flatten)]
+    training: Training,
 }
 
-fn temperature(text: &str) -> Result<f64> {
+fn not_negative(text: &str) -> Result<f64> {
     text.parse()
         .ok()
         .filter(|number| (0.0..f64::INFINITY).contains(number))
@@ -89,18 +99,30 @@ fn main() -> ExitCode {
 }
 
 fn run(arguments: &Arguments) -> Result<()> {
-    ensure!(!arguments.prompt.is_empty(), "the prompt is empty");
+    ensure!(arguments.prompt.as_deref() != Some(""), "the prompt is empty");
+    let text = arguments.training.text()?;
     let files = Files::find(&arguments.model)?;
     #[allow(unsafe_code, reason = "mapping spares a copy of the weights")]
     // SAFETY: this program never writes a model's files, and the README tells the user not to while it runs. The Hub's
     // clients replace a file by renaming.
-    let (model, vocabulary) = unsafe { files.map() }?;
+    let (mut model, vocabulary) = unsafe { files.map() }?;
+    let adapter = arguments.adapter.as_deref().map(|folder| Adapter::load(folder, model.config()));
+    let adapter = adapter.transpose().map_err(Error::from_boxed)?;
+    let seed = arguments.seed.unwrap_or_else(|| fastrand::u32(..).into());
+    if let Some(text) = text {
+        let losses = arguments.training.run(&text, (&model, &vocabulary), adapter, seed)?;
+        return if arguments.json { print(&(serde_json::to_string(&losses)? + "\n")) } else { Ok(()) };
+    }
+    if let Some(adapter) = adapter {
+        model.set_adapter(&adapter);
+    }
     let prompt = encode(arguments, &vocabulary)?;
     check(&prompt, model.config())?;
-    generate(arguments, &model, &vocabulary, &prompt)
+    generate(arguments, &model, &vocabulary, &prompt, seed)
 }
 
 fn encode(Arguments { prompt, raw, system, .. }: &Arguments, vocabulary: &Vocabulary) -> Result<Vec<u32>> {
+    let prompt = prompt.as_deref().expect("without --train, the prompt is required");
     if *raw {
         return vocabulary.encode_raw(prompt);
     }
@@ -114,23 +136,32 @@ fn encode(Arguments { prompt, raw, system, .. }: &Arguments, vocabulary: &Vocabu
     vocabulary.encode_chat(&template.render(system.as_deref(), prompt)?)
 }
 
-fn check(prompt: &[u32], &Config { context, vocabulary, .. }: &Config) -> Result<()> {
-    let count = prompt.len();
+fn check(prompt: &[u32], config: &Config) -> Result<()> {
+    let (count, context) = (prompt.len(), config.context);
     ensure!(count > 0, "the prompt gives no tokens");
     ensure!(
         count < context,
         "the prompt has {count} tokens, but the model's context holds {context}, reply included"
     );
-    if let Some(id) = prompt.iter().find(|&&id| id as usize >= vocabulary) {
+    check_vocabulary(prompt, config)
+}
+
+fn check_vocabulary(ids: &[u32], &Config { vocabulary, .. }: &Config) -> Result<()> {
+    if let Some(id) = ids.iter().find(|&&id| id as usize >= vocabulary) {
         bail!("the tokenizer gives the token {id}, but the model has only {vocabulary}");
     }
     Ok(())
 }
 
-fn generate(arguments: &Arguments, model: &Llama, vocabulary: &Vocabulary, prompt: &[u32]) -> Result<()> {
-    let Arguments { raw, json, tokens, greedy, temperature, top_k, top_p, seed, .. } = *arguments;
+fn generate(
+    arguments: &Arguments,
+    model: &Llama,
+    vocabulary: &Vocabulary,
+    prompt: &[u32],
+    seed: u64,
+) -> Result<()> {
+    let Arguments { raw, json, tokens, greedy, temperature, top_k, top_p, .. } = *arguments;
     let sampling = Sampling { temperature: if greedy { 0.0 } else { temperature }, top_k, top_p };
-    let seed = seed.unwrap_or_else(|| fastrand::u32(..).into());
     let mut sampler = Sampler::new(sampling, seed);
     // A reply is a new text, whose first word has no space before it.
     let mut stream = vocabulary.stream(if raw { prompt } else { &[] });

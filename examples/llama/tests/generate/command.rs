@@ -5,7 +5,7 @@ use serde_json::json;
 
 use crate::{DOWNLOADED, RECORDED, TINY, data, ids, tiny_with};
 
-fn llama(arguments: &[&str]) -> Command {
+pub fn llama(arguments: &[&str]) -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_llama"));
     command.current_dir(data("")).args(arguments);
     command
@@ -13,7 +13,7 @@ fn llama(arguments: &[&str]) -> Command {
 
 /// Standard output and standard error.
 #[track_caller]
-fn run(command: &mut Command, code: i32) -> (String, String) {
+pub fn run(command: &mut Command, code: i32) -> (String, String) {
     let output = command.output().unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert_eq!(output.status.code(), Some(code), "{err}");
@@ -21,7 +21,7 @@ fn run(command: &mut Command, code: i32) -> (String, String) {
 }
 
 #[track_caller]
-fn assert_refused(arguments: &[&str], code: i32, message: &str) {
+pub fn assert_refused(arguments: &[&str], code: i32, message: &str) {
     let (out, err) = run(&mut llama(arguments), code);
     assert_eq!((out.as_str(), err.lines().count()), ("", 1), "{err}");
     assert!(err.starts_with("error: ") && err.contains(message), "{err}");

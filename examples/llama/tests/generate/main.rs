@@ -1,6 +1,7 @@
 //! The model, its tokenizers and the command, against what transformers gives. SmolLM2 is downloaded on the first run.
 
 mod command;
+mod fine_tuning;
 mod model;
 mod sampling;
 mod text;
