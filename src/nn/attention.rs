@@ -125,7 +125,7 @@ impl<T: Float, Width: Dim, Heads: Dim, B: Backend> MultiheadAttention<T, (Width,
     ///
     /// If lengths known only at run time do not fit, or the number of heads is unknown.
     #[fallible(MultiheadAttention)]
-    pub fn forward<Q, K: Shape, V: Shape, M, Scores, D, E, F, C: Backend>(
+    pub fn forward<Q: Shape, K: Shape, V, M, Scores, D, E, F, C: Backend>(
         &self,
         query: &Tensor<T, Q, D>,
         key: &Tensor<T, K, E>,
@@ -133,7 +133,7 @@ impl<T: Float, Width: Dim, Heads: Dim, B: Backend> MultiheadAttention<T, (Width,
         mask: M,
     ) -> Result<Tensor<T, Q, C>>
     where
-        Q: MultiheadShape<K, V, Width, Heads, Scores = Scores>,
+        V: MultiheadShape<Q, K, Width, Heads, Scores = Scores>,
         M: AttentionMask<Element: BoolOrFloat, Shape: BroadcastTo<Scores>, Backend: WritesInto<C>>,
         D: Backend + JoinBackend<B, Output = C>,
         E: WritesInto<C>,

@@ -83,13 +83,14 @@ pub fn check_sequences(name: &str, dims: &[usize], features: usize) -> Result<[u
     }
 }
 
-/// The shape of the queries of a [`MultiheadAttention`](crate::nn::MultiheadAttention) with this `Width` and these `Heads`,
-/// beside keys of shape `K` and values of shape `V`. The trait is sealed.
+/// The shape of the values of a [`MultiheadAttention`](crate::nn::MultiheadAttention) with this `Width` and these `Heads`,
+/// beside queries of shape `Q` and keys of shape `K`. The trait is sealed.
+// The values are the last argument, so by the time rustc checks this it knows all three shapes, and can print them.
 #[diagnostic::on_unimplemented(
-    message = "attention of width `{Width}` does not fit queries `{Self}`, keys `{K}` and values `{V}`",
+    message = "attention of width `{Width}` does not fit queries `{Q}`, keys `{K}` and values `{Self}`",
     label = "each must be `[batch, length, width]`, with the same batch, and as many values as keys"
 )]
-pub trait MultiheadShape<K, V, Width, Heads>: Shape {
+pub trait MultiheadShape<Q, K, Width, Heads>: Shape {
     /// The shape that a mask broadcasts to: `[batch, heads, queries, keys]`.
     type Scores: Shape;
 
@@ -98,7 +99,7 @@ pub trait MultiheadShape<K, V, Width, Heads>: Shape {
 }
 
 #[diagnostic::do_not_recommend]
-impl<Q, K, V, Width, Heads: Dim> MultiheadShape<K, V, Width, Heads> for Q
+impl<Q, K, V, Width, Heads: Dim> MultiheadShape<Q, K, Width, Heads> for V
 where
     Q: Sequences<Width, Batch: SameDim<K::Batch>>,
     K: Sequences<Width, Batch: SameDim<V::Batch>, Length: SameDim<V::Length>>,
