@@ -25,7 +25,8 @@ impl<B: Backend> Everything<B> {
     fn forward<N: Dim>(&self, ids: &Tensor<u8, shape![N, 5]>, mode: Mode) -> Tensor<f32, shape![N, 3], B> {
         let x: Tensor<f32, shape![N, 5, 8], B> = self.table.forward(ids);
         let x = self.layer_norm.forward(&(self.attention.forward(&x, &x, &x, Mask::Causal) + &x));
-        let (x, (_, _)): (_, (Tensor<f32, shape![2, N, Width], B>, _)) = self.lstm.forward(&x, None);
+        let (x, (hidden, _)) = self.lstm.forward(&x, None);
+        let _: Tensor<f32, shape![2, N, Width], B> = hidden;
         let (x, _): (_, Tensor<f32, shape![1, N, 6], B>) = self.gru.forward(&self.rms_norm.forward(&x), None);
         let x: Tensor<f32, shape![N, 4, 4], B> = self.group_norm.forward(&self.conv1d.forward(&x, window![]));
         let x = self.conv2d.forward(&x.unsqueeze(Axis::<1>), window![]);
