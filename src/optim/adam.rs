@@ -47,7 +47,7 @@ impl<const DECOUPLED: bool, P: MapTensors> Optimizer<AdamMethod<DECOUPLED>, P> {
     /// 0.9 and 0.999.
     #[must_use]
     pub fn betas(mut self, mean: f64, square: f64) -> Self {
-        if let Method::Adam { betas, .. } = &mut self.state.method {
+        if let Method::Adam { betas, .. } = &mut self.state_mut().method {
             *betas = [mean, square];
         }
         self
@@ -56,7 +56,7 @@ impl<const DECOUPLED: bool, P: MapTensors> Optimizer<AdamMethod<DECOUPLED>, P> {
     /// Sets what is added to the root of the mean square, before it divides the mean. It starts at 1e-8.
     #[must_use]
     pub fn eps(mut self, eps: f64) -> Self {
-        if let Method::Adam { eps: own, .. } = &mut self.state.method {
+        if let Method::Adam { eps: own, .. } = &mut self.state_mut().method {
             *own = eps;
         }
         self

@@ -52,8 +52,8 @@ impl<M, P: MapTensors> Optimizer<M, P> {
     #[doc(alias = "state_dict")]
     pub fn save_checkpoint(&self, path: impl AsRef<Path>, model: &P, extra: &impl Tensors) -> Result<()> {
         attempt("save_checkpoint", || {
-            self.state.matching("model", named_arrays(model)?)?;
-            let mut archive = self.state.to_archive()?;
+            self.state().matching("model", named_arrays(model)?)?;
+            let mut archive = self.state().to_archive()?;
             archive.insert(MODEL, model)?;
             archive.insert(EXTRA, extra)?;
             archive.save_safetensors(path)
@@ -78,16 +78,16 @@ impl<M, P: MapTensors> Optimizer<M, P> {
         extra: &mut X,
     ) -> Result<()> {
         attempt("load_checkpoint", || {
-            let weights = self.state.matching("model", named_arrays(model)?)?;
+            let weights = self.state().matching("model", named_arrays(model)?)?;
             let archive = Archive::load_safetensors(path)?;
-            archive.located(self.state.check_method(&archive))?;
+            archive.located(self.state().check_method(&archive))?;
             let new_model = archive.extract_like(MODEL, model)?;
             let mut paths = HashSet::new();
             model.visit_tensors(&data::Path::ROOT, &mut |path, _| _ = paths.insert(path.to_string()));
             check_placed(&archive, MODEL, &|path| paths.contains(path))?;
             check_placed(&archive, EXTRA, &Source::wants::<X>)?;
-            (self.state, *model, *extra) =
-                (self.state.restored(&archive, &weights)?, new_model, archive.extract(EXTRA)?);
+            (*self.state_mut(), *model, *extra) =
+                (self.state().restored(&archive, &weights)?, new_model, archive.extract(EXTRA)?);
             Ok(())
         })
     }

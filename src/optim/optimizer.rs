@@ -1,5 +1,6 @@
 //! What all the optimisers share: a state for each parameter, and the step.
 
+use std::any::Any;
 use std::collections::HashSet;
 use std::fmt;
 use std::marker::PhantomData;
@@ -36,8 +37,10 @@ use crate::storage::{Dims, expect_reuse};
 /// assert_eq!(x, tensor![2.0, -4.0]);
 /// ```
 #[doc(alias = "Optimiser")]
-pub struct Optimizer<M, P: MapTensors> {
-    pub(super) state: State<P::Backend>,
+pub struct Optimizer<M, P> {
+    /// A `State<P::Backend>`. To say so would take a bound on `P`, which users' types would have to repeat, and which rustc would
+    /// report a second time for a model that is no container.
+    state: Box<dyn Any + Send + Sync>,
     types: PhantomData<fn(M, P)>,
 }
 
@@ -79,15 +82,29 @@ impl<M, P: MapTensors> Optimizer<M, P> {
             moments: Vec::new(),
         });
         Self {
-            state: State { method, learning_rate, weight_decay, steps: 0, slots: slots.collect() },
+            state: Box::new(State::<P::Backend> {
+                method,
+                learning_rate,
+                weight_decay,
+                steps: 0,
+                slots: slots.collect(),
+            }),
             types: PhantomData,
         }
+    }
+
+    pub(super) fn state(&self) -> &State<P::Backend> {
+        self.state.downcast_ref().expect("the state is on the model's backend")
+    }
+
+    pub(super) fn state_mut(&mut self) -> &mut State<P::Backend> {
+        self.state.downcast_mut().expect("the state is on the model's backend")
     }
 
     /// Sets the weight decay. It starts at 0.01 for `AdamW`, and at 0 for the others.
     #[must_use]
     pub fn weight_decay(mut self, weight_decay: f64) -> Self {
-        self.state.weight_decay = weight_decay;
+        self.state_mut().weight_decay = weight_decay;
         self
     }
 
@@ -107,7 +124,7 @@ impl<M, P: MapTensors> Optimizer<M, P> {
     #[must_use]
     #[doc(alias = "param_groups")]
     pub fn without_decay(mut self, mut is_spared: impl FnMut(&str, &[usize]) -> bool) -> Self {
-        self.state.slots.iter_mut().for_each(|slot| slot.decays = !is_spared(&slot.path, &slot.dims));
+        self.state_mut().slots.iter_mut().for_each(|slot| slot.decays = !is_spared(&slot.path, &slot.dims));
         self
     }
 
@@ -129,26 +146,26 @@ impl<M, P: MapTensors> Optimizer<M, P> {
     #[must_use]
     #[doc(alias = "requires_grad")]
     pub fn freeze(mut self, mut is_frozen: impl FnMut(&str, &[usize]) -> bool) -> Self {
-        self.state.slots.iter_mut().for_each(|slot| slot.frozen = is_frozen(&slot.path, &slot.dims));
+        self.state_mut().slots.iter_mut().for_each(|slot| slot.frozen = is_frozen(&slot.path, &slot.dims));
         self
     }
 
     /// Returns the learning rate of the next step.
     #[must_use]
     pub fn learning_rate(&self) -> f64 {
-        self.state.learning_rate
+        self.state().learning_rate
     }
 
     /// Sets the learning rate from the next step on. A [`Schedule`](super::Schedule) gives one for each step.
     #[doc(alias = "lr")]
     pub fn set_learning_rate(&mut self, learning_rate: f64) {
-        self.state.learning_rate = learning_rate;
+        self.state_mut().learning_rate = learning_rate;
     }
 
     /// Returns the number of steps taken, with those before a checkpoint that was loaded.
     #[must_use]
     pub fn steps(&self) -> usize {
-        self.state.steps
+        self.state().steps
     }
 
     /// Updates each parameter of `model` from the tensor at the same path in `grads`, in one pass and in place. A parameter whose
@@ -161,10 +178,10 @@ impl<M, P: MapTensors> Optimizer<M, P> {
     /// parameters before the one at fault have taken their step.
     #[fallible]
     pub fn step(&mut self, model: &mut P, grads: &P) -> Result<()> {
-        self.state.check_settings()?;
-        self.state.matching("model", named_arrays(model)?)?;
-        let gradients = self.state.matching("grads", named_arrays(grads)?)?;
-        update_in_place(model, gradients.clone(), |weights| self.state.step(weights, &gradients))
+        self.state().check_settings()?;
+        self.state().matching("model", named_arrays(model)?)?;
+        let gradients = self.state().matching("grads", named_arrays(grads)?)?;
+        update_in_place(model, gradients.clone(), |weights| self.state_mut().step(weights, &gradients))
     }
 }
 
@@ -248,16 +265,16 @@ impl<B: Backend> State<B> {
 /// The clone shares the state's elements until either takes a step.
 impl<M, P: MapTensors> Clone for Optimizer<M, P> {
     fn clone(&self) -> Self {
-        Self { state: self.state.clone(), types: PhantomData }
+        Self { state: Box::new(self.state().clone()), types: PhantomData }
     }
 }
 
 impl<M, P: MapTensors> fmt::Debug for Optimizer<M, P> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct(self.state.method.name())
-            .field("learning_rate", &self.state.learning_rate)
-            .field("weight_decay", &self.state.weight_decay)
-            .field("steps", &self.state.steps)
+        f.debug_struct(self.state().method.name())
+            .field("learning_rate", &self.state().learning_rate)
+            .field("weight_decay", &self.state().weight_decay)
+            .field("steps", &self.state().steps)
             .finish_non_exhaustive()
     }
 }

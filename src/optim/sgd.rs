@@ -34,7 +34,7 @@ impl<P: MapTensors> Optimizer<SgdMethod, P> {
     /// Sets the momentum: each step's direction is the gradient, plus this share of the direction before.
     #[must_use]
     pub fn momentum(mut self, momentum: f64) -> Self {
-        if let Method::Sgd { momentum: own, .. } = &mut self.state.method {
+        if let Method::Sgd { momentum: own, .. } = &mut self.state_mut().method {
             *own = momentum;
         }
         self
@@ -43,7 +43,7 @@ impl<P: MapTensors> Optimizer<SgdMethod, P> {
     /// Takes Nesterov's form of the [momentum](Self::momentum), which must then be set.
     #[must_use]
     pub fn nesterov(mut self) -> Self {
-        if let Method::Sgd { nesterov, .. } = &mut self.state.method {
+        if let Method::Sgd { nesterov, .. } = &mut self.state_mut().method {
             *nesterov = true;
         }
         self

@@ -19,8 +19,10 @@ pub fn impls(container: &Container, parameters: &Parameters) -> TokenStream {
         return list;
     }
     let (rebuild, map) = (rebuild(container, parameters), map_tensors(container, parameters));
-    let load = from_tensors(container);
-    quote!(#list #rebuild #map #load)
+    let impls = [list, rebuild, map, from_tensors(container)];
+    // rustc would list all of tenshape's own layers in each error about a type that is no container.
+    let unlisted = container.krate.is_ident("crate").then(|| quote!(#[diagnostic::do_not_recommend]));
+    quote!(#(#unlisted #impls)*)
 }
 
 /// The struct's generics, with more predicates.

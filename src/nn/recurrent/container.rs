@@ -35,6 +35,7 @@ fn load_others<T: Float, S: RecurrentSizes>(
 macro_rules! containers {
     ($($Layer:ident)+) => {$(containers!($Layer: weight_ih_l0 weight_hh_l0 bias_ih_l0 bias_hh_l0);)+};
     ($Layer:ident: $($field:ident)+) => {
+        #[diagnostic::do_not_recommend]
         impl<T: Float, S: RecurrentSizes, B: Backend> Tensors for $Layer<T, S, B> {
             fn visit_tensors<'a>(&'a self, path: &Path<'_>, visit: Visit<'a, '_>) {
                 $(self.$field.visit_tensors(&path.child(&stringify!($field)), visit);)+
@@ -42,11 +43,13 @@ macro_rules! containers {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<T: Float, S: RecurrentSizes, B: Backend> MapTensors for $Layer<T, S, B> {
             type Backend = B;
             type On<B2: Backend> = $Layer<T, S, B2>;
         }
 
+        #[diagnostic::do_not_recommend]
         impl<T: Float, S: RecurrentSizes, From: Backend, To: Backend> Rebuild<$Layer<T, S, From>> for $Layer<T, S, To> {
             fn rebuild_from<V: Visitor>(source: &$Layer<T, S, From>, path: &Path<'_>, walk: &mut Walk<V>) -> Result<Self> {
                 Ok(Self {
@@ -56,6 +59,7 @@ macro_rules! containers {
             }
         }
 
+        #[diagnostic::do_not_recommend]
         impl<T: Float, S: RecurrentSizes> FromTensors for $Layer<T, S> {
             fn claims_name(rest: Option<&str>) -> bool {
                 rest.is_some_and(|rest| !rest.contains('.') && KINDS.iter().any(|kind| rest.starts_with(kind)))
