@@ -42,12 +42,13 @@ pub fn claims_under<P: FromTensors>(segment: &str, rest: Option<&str>) -> bool {
     }
 }
 
-/// Named tensors to make one container of. Those that it has no place for are ignored.
+/// Named tensors to make one container of. Those that it has no place for are ignored, unless it is strict.
 pub struct Source {
     tensors: BTreeMap<String, AnyTensor>,
     /// Every name, even of a tensor that was not read. Names alone tell how long a `Vec` is.
     names: BTreeSet<String>,
     converts_floats: bool,
+    is_strict: bool,
     gaps_left: usize,
     /// The first `Vec` that had nothing under its name.
     first_empty: Option<String>,
@@ -64,11 +65,18 @@ impl Source {
             names: tensors.keys().cloned().collect(),
             tensors,
             converts_floats,
+            is_strict: false,
             gaps_left: MAX_GAPS,
             first_empty: None,
             placed: BTreeSet::new(),
             faults: Vec::new(),
         }
+    }
+
+    /// With `is_strict`, each tensor that the container has no place for is a fault.
+    #[cfg(feature = "_files")]
+    pub(crate) fn strict(self, is_strict: bool) -> Self {
+        Self { is_strict, ..self }
     }
 
     /// Whether [`Self::build`] needs the tensor of this name: to place it, or to refuse it as too deep.
@@ -96,7 +104,8 @@ impl Source {
         );
         let built = P::from_source(&Path::ROOT, &mut self);
         // A misnamed `Vec`, or a container of nothing but `Vec`s and `Option`s, would otherwise come out empty.
-        let spare = self.names.difference(&self.placed).next().filter(|_| self.faults.is_empty());
+        let spare =
+            self.names.difference(&self.placed).next().filter(|_| self.faults.is_empty() && !self.is_strict);
         let sentence = spare.map(named).and_then(|spare| match &self.first_empty {
             _ if self.placed.is_empty() => {
                 Some(format!("the container has no place for any tensor here, such as {spare}"))
@@ -117,7 +126,11 @@ impl Source {
         self.report().map(|()| built)
     }
 
-    fn report(self) -> Result<()> {
+    fn report(mut self) -> Result<()> {
+        for (name, spare) in self.tensors.iter().filter(|_| self.is_strict) {
+            let sentence = format!("there is no place for {}, of shape {:?}", named(name), spare.dims());
+            self.faults.push((ErrorKind::Shape, sentence));
+        }
         let sentences: Vec<&str> = self.faults.iter().map(|(_, sentence)| sentence.as_str()).collect();
         let message = match sentences[..] {
             [] => return Ok(()),

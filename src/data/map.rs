@@ -8,7 +8,7 @@ use super::path::named;
 use super::tensors::every_path;
 use super::{AnyTensor, Leaf, Path, Rebuild, TensorRef, Tensors, Visitor, read_all, rebuild, same_backend};
 use crate::backend::{Array, Backend, Cpu, Packed};
-use crate::dtype::{DType, Element};
+use crate::dtype::{DType, Element, Inexact};
 use crate::error::{Report, Result, attempt, ensure, error};
 use crate::shape::{DynShape, Shape};
 use crate::tensor::Tensor;
@@ -72,6 +72,44 @@ pub trait MapTensors: Tensors + Rebuild<Self> {
     ) -> Result<Self> {
         replace_each(self, T::DTYPE, &mut |leaf| Ok(f(&Tensor::from_array(leaf.array)).into_array()))
             .in_op("map_tensors")
+    }
+
+    /// As [`Self::map_tensors`], but `f` also takes each tensor's [path](TensorRef::path), and [buffers](crate::nn::Buffer) stay as
+    /// they are. Use it to initialise a model in your own way.
+    ///
+    /// # Panics
+    ///
+    /// As that does. [`Self::try_map_parameters`] returns that as an error.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// use tenshape::{nn::BatchNorm, prelude::*};
+    ///
+    /// let norm = BatchNorm::<f32, _>::new(shape![1]);
+    /// let norm = norm.map_parameters::<f32>(|path, x| x.full_like(if path == "bias" { 0.5 } else { 2.0 }));
+    /// assert_eq!([norm.weight, norm.bias, norm.running_var.get()], [tensor![2.0], tensor![0.5], tensor![1.0]]);
+    /// ```
+    #[must_use]
+    #[track_caller]
+    #[doc(alias("apply", "named_parameters"))]
+    fn map_parameters<T: Inexact>(
+        &self,
+        f: impl FnMut(&str, &Tensor<T, DynShape, Self::Backend>) -> Tensor<T, DynShape, Self::Backend>,
+    ) -> Self {
+        self.try_map_parameters(f).or_panic()
+    }
+
+    /// As [`Self::map_parameters`], but returns an error where that panics.
+    fn try_map_parameters<T: Inexact>(
+        &self,
+        mut f: impl FnMut(&str, &Tensor<T, DynShape, Self::Backend>) -> Tensor<T, DynShape, Self::Backend>,
+    ) -> Result<Self> {
+        replace_each(self, T::DTYPE, &mut |leaf| match leaf.is_parameter {
+            true => Ok(f(&leaf.path.to_string(), &Tensor::from_array(leaf.array)).into_array()),
+            false => Ok(leaf.array),
+        })
+        .in_op("map_parameters")
     }
 
     /// As [`Self::map_tensors`], but `f` also takes the tensor at the same path in `other`.
@@ -322,5 +360,10 @@ impl<B: Backend> Visitor for Mover<'_, B> {
     fn visit_packed(&mut self, _: &Path<'_>, weight: &Packed) -> Packed {
         self.quantized += 1;
         weight.clone()
+    }
+
+    /// A model is on a gradient backend only for the length of one loss.
+    fn links_buffers(&self) -> bool {
+        B::NESTING > 0
     }
 }

@@ -35,6 +35,7 @@ pub struct Archive {
     /// The file that errors name.
     origin: Option<PathBuf>,
     converts_floats: bool,
+    is_strict: bool,
 }
 
 impl Archive {
@@ -46,7 +47,7 @@ impl Archive {
 
     pub(super) fn of(mut contents: impl Contents, origin: Option<&Path>) -> Result<Self> {
         let (tensors, metadata) = (contents.read_where(|_| true)?, contents.metadata());
-        Ok(Self { tensors, metadata, origin: origin.map(Path::to_owned), converts_floats: false })
+        Ok(Self { tensors, metadata, origin: origin.map(Path::to_owned), ..Self::default() })
     }
 
     /// Adds a tensor as `name`, or each tensor of a container as `name`, a dot and its path. With an empty
@@ -143,6 +144,24 @@ impl Archive {
         Self { converts_floats: true, ..self }
     }
 
+    /// Makes [`Self::extract`] and [`Self::extract_like`] fail if a tensor under their name has no place in the container, as
+    /// PyTorch's `load_state_dict` does.
+    ///
+    /// # Examples
+    ///
+    /// ```
+    /// # use tenshape::prelude::*;
+    /// let mut archive = Archive::new();
+    /// archive.insert("", &[tensor![1.0], tensor![2.0]])?;
+    /// let error = archive.strict().extract_like("", &vec![tensor![0.0]]).unwrap_err();
+    /// assert_eq!(error.to_string(), "extract_like: there is no place for `1`, of shape [1]");
+    /// # Ok::<(), tenshape::Error>(())
+    /// ```
+    #[must_use]
+    pub fn strict(self) -> Self {
+        Self { is_strict: true, ..self }
+    }
+
     fn build<P>(&self, op: &str, prefix: &str, build: impl FnOnce(Source) -> Result<P>) -> Result<P> {
         // Names with a common start lie together, so no others are looked at.
         let start = if needs_dot(prefix) { format!("{prefix}.") } else { prefix.to_owned() };
@@ -150,9 +169,11 @@ impl Archive {
             self.tensors.range(start.clone()..).map_while(|(name, x)| Some((name.strip_prefix(&start)?, x)));
         let own = self.tensors.get(prefix).map(|tensor| ("", tensor));
         let under = own.into_iter().chain(below).map(|(path, tensor)| (path.to_owned(), tensor.clone()));
-        let built = build(Source::new(under, self.converts_floats)).map_err(|error| match prefix {
-            "" => error,
-            _ => error.within(format_args!("under `{}`", prefix.escape_debug())),
+        let built = build(Source::new(under, self.converts_floats).strict(self.is_strict)).map_err(|error| {
+            match prefix {
+                "" => error,
+                _ => error.within(format_args!("under `{}`", prefix.escape_debug())),
+            }
         });
         self.located(built).in_op(op)
     }

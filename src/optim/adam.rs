@@ -35,14 +35,17 @@ pub type Adam<P> = Optimizer<AdamMethod<false>, P>;
 /// ```
 pub type AdamW<P> = Optimizer<AdamMethod<true>, P>;
 
-impl<const DECOUPLED: bool, P: MapTensors> Optimizer<AdamMethod<DECOUPLED>, P> {
+impl<const DECOUPLED: bool, P> Optimizer<AdamMethod<DECOUPLED>, P> {
     /// Returns an optimiser for the parameters of `model`, with PyTorch's defaults.
     #[must_use]
-    pub fn new(model: &P, learning_rate: f64) -> Self {
+    #[rustfmt::skip] // An error quotes the bound and the name, which so take one line.
+    pub fn new(model: &P, learning_rate: f64) -> Self where P: MapTensors {
         let method = Method::Adam { betas: [0.9, 0.999], eps: 1e-8, decoupled: DECOUPLED };
         Self::of(model, method, learning_rate, if DECOUPLED { 0.01 } else { 0.0 })
     }
+}
 
+impl<const DECOUPLED: bool, P: MapTensors> Optimizer<AdamMethod<DECOUPLED>, P> {
     /// Sets how much of its old value the running mean of the gradient keeps at each step, and that of its square. They start at
     /// 0.9 and 0.999.
     #[must_use]

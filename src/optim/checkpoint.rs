@@ -2,13 +2,12 @@
 //!
 //! `docs/training.md` gives the names in the file, which are a stored format.
 
-use std::collections::HashSet;
 use std::path::Path;
 
 use super::optimizer::{Optimizer, Slot, State};
 use crate::backend::{Array, Backend, Cpu};
 use crate::data::parameters::named_arrays;
-use crate::data::{self, AnyTensor, FromTensors, MapTensors, Source, Tensors, named};
+use crate::data::{AnyTensor, FromTensors, MapTensors, Tensors, named};
 use crate::error::{Result, attempt, ensure, error};
 use crate::io::Archive;
 use crate::tensor::Tensor;
@@ -71,7 +70,7 @@ impl<M, P: MapTensors> Optimizer<M, P> {
     /// If the file cannot be read; is from another kind of optimiser; or has a tensor too many, too few, or of another shape or
     /// dtype. The error names the tensor and both shapes, and nothing has changed.
     #[doc(alias = "load_state_dict")]
-    pub fn load_checkpoint<X: Tensors + FromTensors>(
+    pub fn load_checkpoint<X: FromTensors>(
         &mut self,
         path: impl AsRef<Path>,
         model: &mut P,
@@ -79,33 +78,14 @@ impl<M, P: MapTensors> Optimizer<M, P> {
     ) -> Result<()> {
         attempt("load_checkpoint", || {
             let weights = self.state().matching("model", named_arrays(model)?)?;
-            let archive = Archive::load_safetensors(path)?;
+            let archive = Archive::load_safetensors(path)?.strict();
             archive.located(self.state().check_method(&archive))?;
             let new_model = archive.extract_like(MODEL, model)?;
-            let mut paths = HashSet::new();
-            model.visit_tensors(&data::Path::ROOT, &mut |path, _| _ = paths.insert(path.to_string()));
-            check_placed(&archive, MODEL, &|path| paths.contains(path))?;
-            check_placed(&archive, EXTRA, &Source::wants::<X>)?;
             (*self.state_mut(), *model, *extra) =
                 (self.state().restored(&archive, &weights)?, new_model, archive.extract(EXTRA)?);
             Ok(())
         })
     }
-}
-
-/// Fails if the file has a tensor under `argument` that the argument has no place for.
-fn check_placed(archive: &Archive, argument: &str, has_place: &dyn Fn(&str) -> bool) -> Result<()> {
-    for (name, x) in &archive.tensors {
-        let (first, path) = name.split_once('.').unwrap_or((name, ""));
-        if first == argument && !has_place(path) {
-            let (name, dims) = (named(name), x.dims());
-            return archive.located(Err(error!(
-                Shape,
-                "the argument `{argument}` has no place for the file's {name}, of shape {dims:?}"
-            )));
-        }
-    }
-    Ok(())
 }
 
 impl<B: Backend> Slot<B> {

@@ -108,8 +108,7 @@ impl<M, P: MapTensors> Optimizer<M, P> {
         self
     }
 
-    /// Spares from weight decay the parameters for whose [path](crate::TensorRef::path) and lengths `is_spared` is true, and no
-    /// others.
+    /// Spares from weight decay the parameters for whose [path](crate::TensorRef::path) and lengths `is_spared` is true.
     ///
     /// # Examples
     ///
@@ -124,14 +123,14 @@ impl<M, P: MapTensors> Optimizer<M, P> {
     #[must_use]
     #[doc(alias = "param_groups")]
     pub fn without_decay(mut self, mut is_spared: impl FnMut(&str, &[usize]) -> bool) -> Self {
-        self.state_mut().slots.iter_mut().for_each(|slot| slot.decays = !is_spared(&slot.path, &slot.dims));
+        self.state_mut().slots.iter_mut().for_each(|slot| slot.decays &= !is_spared(&slot.path, &slot.dims));
         self
     }
 
-    /// Freezes the parameters for whose [path](crate::TensorRef::path) and lengths `is_frozen` is true, and thaws all others. A
+    /// Freezes the parameters for whose [path](crate::TensorRef::path) and lengths `is_frozen` is true, beside any that are frozen. A
     /// step leaves a frozen parameter as it is, and keeps no state for one that has never been stepped.
     ///
-    /// To save the time of their gradients too, [detach](MapTensors::detach_tensors) them in the loss.
+    /// `{:?}` shows how many are frozen. To save the time of their gradients too, [detach](MapTensors::detach_tensors) them in the loss.
     ///
     /// # Examples
     ///
@@ -146,7 +145,15 @@ impl<M, P: MapTensors> Optimizer<M, P> {
     #[must_use]
     #[doc(alias = "requires_grad")]
     pub fn freeze(mut self, mut is_frozen: impl FnMut(&str, &[usize]) -> bool) -> Self {
-        self.state_mut().slots.iter_mut().for_each(|slot| slot.frozen = is_frozen(&slot.path, &slot.dims));
+        self.state_mut().slots.iter_mut().for_each(|slot| slot.frozen |= is_frozen(&slot.path, &slot.dims));
+        self
+    }
+
+    /// Undoes [`Self::freeze`] for the parameters for which `is_thawed` is true. Each goes on from the state that it had.
+    #[must_use]
+    #[doc(alias = "unfreeze")]
+    pub fn thaw(mut self, mut is_thawed: impl FnMut(&str, &[usize]) -> bool) -> Self {
+        self.state_mut().slots.iter_mut().for_each(|slot| slot.frozen &= !is_thawed(&slot.path, &slot.dims));
         self
     }
 
@@ -275,6 +282,8 @@ impl<M, P: MapTensors> fmt::Debug for Optimizer<M, P> {
             .field("learning_rate", &self.state().learning_rate)
             .field("weight_decay", &self.state().weight_decay)
             .field("steps", &self.state().steps)
+            .field("parameters", &self.state().slots.len())
+            .field("frozen", &self.state().slots.iter().filter(|slot| slot.frozen).count())
             .finish_non_exhaustive()
     }
 }

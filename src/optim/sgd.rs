@@ -24,13 +24,16 @@ pub struct SgdMethod;
 #[doc(alias = "SGD")]
 pub type Sgd<P> = Optimizer<SgdMethod, P>;
 
-impl<P: MapTensors> Optimizer<SgdMethod, P> {
+impl<P> Optimizer<SgdMethod, P> {
     /// Returns an optimiser for the parameters of `model`, with no momentum and no weight decay.
     #[must_use]
-    pub fn new(model: &P, learning_rate: f64) -> Self {
+    #[rustfmt::skip] // An error quotes the bound and the name, which so take one line.
+    pub fn new(model: &P, learning_rate: f64) -> Self where P: MapTensors {
         Self::of(model, Method::Sgd { momentum: 0.0, nesterov: false }, learning_rate, 0.0)
     }
+}
 
+impl<P: MapTensors> Optimizer<SgdMethod, P> {
     /// Sets the momentum: each step's direction is the gradient, plus this share of the direction before.
     #[must_use]
     pub fn momentum(mut self, momentum: f64) -> Self {

@@ -42,6 +42,9 @@ fn a_value_set_in_the_loss_reaches_the_model(on: &impl Backend) {
     let _ = value_and_grad(&model, |m| value_and_grad(m, Counter::forward).0);
     AdamW::new(&model, 0.5).weight_decay(1.0).step(&mut model, &grads.map_tensors::<f32>(|g| g * 0.0));
     assert_eq!(model.read(), [1.5, 4.0]);
+
+    let _ = value_and_grad(&model.weight, |x| model.to(x.backend()).forward() * x);
+    assert_eq!(model.read(), [1.5, 5.0]);
 }
 
 fn a_recomputed_block_sets_a_buffer_once(on: &impl Backend) {

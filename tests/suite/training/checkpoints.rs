@@ -142,7 +142,7 @@ fn another_runs_checkpoint_is_refused_and_changes_nothing() {
     let before = run.bytes();
     assert_eq!(
         message(run.adam.load_checkpoint(&path, &mut run.model, &mut ())),
-        "the argument `extra` has no place for the file's `extra`, of shape [32]"
+        "under `extra`: there is no place for the tensor, of shape [32]"
     );
     let outcome = Adam::new(&run.model, 0.1).load_checkpoint(&path, &mut run.model, &mut run.generator);
     assert_eq!(message(outcome), "the checkpoint is from AdamW, but this optimiser is Adam");
@@ -155,7 +155,7 @@ fn another_runs_checkpoint_is_refused_and_changes_nothing() {
     sgd.step(&mut deep, &grads);
     sgd.save_checkpoint(&path, &deep, &()).unwrap();
     let outcome = Sgd::new(&shallow, 0.1).load_checkpoint(&path, &mut shallow, &mut ());
-    assert_eq!(message(outcome), "the argument `model` has no place for the file's `model.1`, of shape [2]");
+    assert_eq!(message(outcome), "under `model`: there is no place for `1`, of shape [2]");
     let outcome = Sgd::new(&deep, 0.1).load_checkpoint(&path, &mut deep, &mut ());
     assert_eq!(message(outcome), "the checkpoint has a momentum, but this optimiser has none");
 }

@@ -53,7 +53,7 @@ impl<T: Element, B: Backend> Problem<'_, T, B> {
             if let Some(schedule) = extras.schedule {
                 optimizer.set_learning_rate(schedule.at(optimizer.steps()));
             }
-            optimizer = optimizer.freeze(|path, _| path == "0" && step < extras.frozen_steps);
+            optimizer = optimizer.freeze(|path, _| path == "0").thaw(|_, _| step >= extras.frozen_steps);
             optimizer.step(&mut model, &grads);
         }
         let (found, wanted) = ((self.weights)(&model), list("re").into_iter().zip(list("im")));

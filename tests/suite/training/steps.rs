@@ -150,7 +150,7 @@ fn a_refused_step_names_the_cause_and_changes_nothing() {
         adam.clone().betas(0.9, 1.0).try_step(&mut model, &grads),
         adam.clone().eps(-1.0).try_step(&mut model, &grads),
         adam.clone().weight_decay(-0.5).try_step(&mut model, &grads),
-        adam.freeze(|_, _| true).try_step(&mut model, &grads),
+        adam.freeze(|path, _| path == "0").freeze(|path, _| path == "1").try_step(&mut model, &grads),
         sgd.clone().nesterov().try_step(&mut model, &grads),
         sgd.momentum(-0.9).try_step(&mut model, &grads),
         Sgd::new(&tensor![1], 0.1).try_step(&mut tensor![1], &tensor![1]),
