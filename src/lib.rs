@@ -55,7 +55,7 @@ pub mod bounds;
 pub mod manual;
 
 pub use backend::{Backend, BlockFormat, Cpu};
-pub use data::{AnyTensor, Logs, LogsIter, MapTensors, ResolvedLogs, TensorRef, Tensors};
+pub use data::{AnyTensor, Logs, LogsIter, MapParameters, MapTensors, ResolvedLogs, TensorRef, Tensors};
 pub use dtype::{DType, Element, Float, FloatInfo, Integer, IntegerInfo, Number, Real, Upcast};
 pub use error::{Error, ErrorKind, Result};
 #[cfg(all(feature = "gpu", not(target_family = "wasm")))]
@@ -132,6 +132,7 @@ pub mod prelude {
     pub use crate::Generator;
     #[cfg(all(feature = "gpu", not(target_family = "wasm")))]
     pub use crate::Gpu;
+    pub use crate::MapParameters as _;
     #[cfg(any(feature = "npy", feature = "safetensors"))]
     pub use crate::TensorFiles;
     pub use crate::{AnyTensor, Logs, MapTensors, ResolvedLogs, TensorRef, Tensors};

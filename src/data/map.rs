@@ -3,12 +3,11 @@
 use std::any::Any;
 use std::collections::HashMap;
 
-use super::parameters::Detach;
 use super::path::named;
 use super::tensors::every_path;
 use super::{AnyTensor, Leaf, Path, Rebuild, TensorRef, Tensors, Visitor, read_all, rebuild, same_backend};
 use crate::backend::{Array, Backend, Cpu, Packed};
-use crate::dtype::{DType, Element, Inexact};
+use crate::dtype::{DType, Element};
 use crate::error::{Report, Result, attempt, ensure, error};
 use crate::shape::{DynShape, Shape};
 use crate::tensor::Tensor;
@@ -74,44 +73,6 @@ pub trait MapTensors: Tensors + Rebuild<Self> {
             .in_op("map_tensors")
     }
 
-    /// As [`Self::map_tensors`], but `f` also takes each tensor's [path](TensorRef::path), and [buffers](crate::nn::Buffer) stay as
-    /// they are. Use it to initialise a model in your own way.
-    ///
-    /// # Panics
-    ///
-    /// As that does. [`Self::try_map_parameters`] returns that as an error.
-    ///
-    /// # Examples
-    ///
-    /// ```
-    /// use tenshape::{nn::BatchNorm, prelude::*};
-    ///
-    /// let norm = BatchNorm::<f32, _>::new(shape![1]);
-    /// let norm = norm.map_parameters::<f32>(|path, x| x.full_like(if path == "bias" { 0.5 } else { 2.0 }));
-    /// assert_eq!([norm.weight, norm.bias, norm.running_var.get()], [tensor![2.0], tensor![0.5], tensor![1.0]]);
-    /// ```
-    #[must_use]
-    #[track_caller]
-    #[doc(alias("apply", "named_parameters"))]
-    fn map_parameters<T: Inexact>(
-        &self,
-        f: impl FnMut(&str, &Tensor<T, DynShape, Self::Backend>) -> Tensor<T, DynShape, Self::Backend>,
-    ) -> Self {
-        self.try_map_parameters(f).or_panic()
-    }
-
-    /// As [`Self::map_parameters`], but returns an error where that panics.
-    fn try_map_parameters<T: Inexact>(
-        &self,
-        mut f: impl FnMut(&str, &Tensor<T, DynShape, Self::Backend>) -> Tensor<T, DynShape, Self::Backend>,
-    ) -> Result<Self> {
-        replace_each(self, T::DTYPE, &mut |leaf| match leaf.is_parameter {
-            true => Ok(f(&leaf.path.to_string(), &Tensor::from_array(leaf.array)).into_array()),
-            false => Ok(leaf.array),
-        })
-        .in_op("map_parameters")
-    }
-
     /// As [`Self::map_tensors`], but `f` also takes the tensor at the same path in `other`.
     ///
     /// # Panics
@@ -158,27 +119,6 @@ pub trait MapTensors: Tensors + Rebuild<Self> {
                 Ok(f(&Tensor::from_array(leaf.array), &Tensor::from_array(partner)).into_array())
             })
         })
-    }
-
-    /// Returns the container with each tensor [detached](Tensor::detach), so that no gradient is computed for it. No elements
-    /// are copied, and each [`Buffer`](crate::nn::Buffer) is shared with the original.
-    ///
-    /// # Examples
-    ///
-    /// ```
-    /// # use tenshape::prelude::*;
-    /// let model = (vec![tensor![2.0], tensor![3.0]], tensor![5.0]);
-    /// let (_, grads) = value_and_grad(&model, |(body, head)| {
-    ///     let body = body.detach_tensors();
-    ///     (&body[0] * &body[1] * head).sum()
-    /// });
-    /// assert_eq!(grads, (vec![tensor![0.0], tensor![0.0]], tensor![6.0]));
-    /// ```
-    // A method called `detach` would take over the calls on a `Box` or an `Arc` of one tensor.
-    #[must_use]
-    #[doc(alias("detach", "requires_grad_", "stop_gradient"))]
-    fn detach_tensors(&self) -> Self {
-        rebuild(self, &mut Detach).expect("detaching changes no shape or backend")
     }
 
     /// Returns the container with its tensors on another backend, as [`Tensor::to`] does for one.
@@ -255,7 +195,7 @@ impl MapTensors for AnyTensor {
     type On<B2: Backend> = Self;
 }
 
-type Replace<'f, B> = &'f mut dyn FnMut(Leaf<'_, B>) -> Result<Array<B>>;
+pub(super) type Replace<'f, B> = &'f mut dyn FnMut(Leaf<'_, B>) -> Result<Array<B>>;
 
 /// Replaces the tensors of one dtype.
 struct Mapper<'f, B: Backend> {
@@ -286,7 +226,11 @@ impl<B: Backend> Visitor for Mapper<'_, B> {
     }
 }
 
-fn replace_each<P: MapTensors>(container: &P, dtype: DType, replace: Replace<'_, P::Backend>) -> Result<P> {
+pub(super) fn replace_each<P: MapTensors>(
+    container: &P,
+    dtype: DType,
+    replace: Replace<'_, P::Backend>,
+) -> Result<P> {
     let mut mapper = Mapper { dtype, replace, has_replaced: false, passed_over: None, has_quantized: false };
     let mapped = rebuild(container, &mut mapper)?;
     // A literal in the closure can give it a dtype that nobody meant, and an update would then do nothing.

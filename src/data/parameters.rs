@@ -67,16 +67,3 @@ pub(crate) fn update_in_place<P: MapTensors, B: Backend>(
     *container = swapped(container, &mut arrays)?;
     outcome
 }
-
-/// Cuts each tensor off from its gradient.
-pub(super) struct Detach;
-
-impl Visitor for Detach {
-    fn visit<From: Backend, To: Backend>(&mut self, leaf: Leaf<'_, From>) -> Result<Array<To>> {
-        leaf.keep().map(To::detach)
-    }
-
-    fn links_buffers(&self) -> bool {
-        true
-    }
-}

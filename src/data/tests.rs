@@ -73,6 +73,7 @@ impl Primitives for Shelf {
         matmul(&Held, &Held) -> Held;
         packed_matmul(&Held, &crate::backend::Packed, crate::backend::PackedProduct) -> Held;
         append(&mut Held, usize, &Held) -> ();
+        descend(&crate::backend::descent::Descent, &mut Held, &Held, &mut [Held]) -> ();
         concat(&[Held], usize) -> Held;
         fused_op(FusedOp, &[&Held]) -> Outputs<Shelf>;
     }

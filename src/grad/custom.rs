@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::backend::custom::{Backward, Pull};
 use crate::backend::{Array, Backend};
 use crate::data::parameters::{arrays_on, swapped};
-use crate::data::{MapTensors, named};
+use crate::data::{MapParameters, MapTensors, named};
 use crate::error::{Report, Result, attempt, ensure};
 
 /// Returns `block(params, x)`, but keeps none of the block's inner results for the gradient. The backward pass runs the block again,

@@ -130,7 +130,7 @@ impl<M, P: MapTensors> Optimizer<M, P> {
     /// Freezes the parameters for whose [path](crate::TensorRef::path) and lengths `is_frozen` is true, beside any that are frozen. A
     /// step leaves a frozen parameter as it is, and keeps no state for one that has never been stepped.
     ///
-    /// `{:?}` shows how many are frozen. To save the time of their gradients too, [detach](MapTensors::detach_tensors) them in the loss.
+    /// `{:?}` shows how many are frozen. To save the time of their gradients too, [detach](crate::MapParameters::detach_tensors) them in the loss.
     ///
     /// # Examples
     ///
