@@ -182,5 +182,15 @@ impl Bands {
 
 /// Each index of a box, in row-major order.
 pub(super) fn indices([a, b, c]: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
-    (0..a).flat_map(move |i| (0..b).flat_map(move |j| (0..c).map(move |k| [i, j, k])))
+    // Nested `flat_map`s compile to a harmless branch on an uninitialised value, which Valgrind reports.
+    let mut next = [0; 3];
+    (0..a.saturating_mul(b).saturating_mul(c)).map(move |_| {
+        let index @ [i, j, k] = next;
+        next = match (j + 1 < b, k + 1 < c) {
+            (_, true) => [i, j, k + 1],
+            (true, false) => [i, j + 1, 0],
+            (false, false) => [i + 1, 0, 0],
+        };
+        index
+    })
 }
