@@ -51,8 +51,12 @@ fn a_generic_model_needs_no_clause_and_every_weight_gets_a_gradient() {
         linear: Linear::new(shape![8, 3], generator),
     };
     let ids = Tensor::<u8, _>::uniform(shape![Batch = 3, 5], 0..9, generator);
-    let (loss, grads) = value_and_grad(&model, |model| model.forward(&ids, Mode::Eval).square().sum());
-    assert_eq!(loss, model.clone().forward(&ids, Mode::Eval).square().sum());
+    let ((_, logits), grads) = value_and_grad_with(&model, |model| {
+        let logits = model.forward(&ids, Mode::Eval);
+        (logits.square().sum(), logits.to_cpu())
+    });
+    // Attention with so few queries has a kernel of its own, which a gradient cannot use.
+    assert_close!(logits, model.clone().forward(&ids, Mode::Eval), rtol = 0.0, atol = 5e-7);
     for g in grads.tensors() {
         let is_buffer = g.path().contains("running") || g.path().contains("tracked");
         assert_eq!(g.to_cpu().cast::<f32>().abs().max().item() == 0.0, is_buffer, "{}", g.path());
