@@ -36,16 +36,24 @@ CASES = {
     "adam_settings": Case(lambda p: optim.Adam(p, 0.05, betas=(0.5, 0.9), eps=0.01, weight_decay=0.2)),
     "adamw": Case(lambda p: optim.AdamW(p, 0.05)),
     "adamw_spared": Case(
-        lambda p: optim.AdamW([{"params": p[:1], "weight_decay": 0.0}, {"params": p[1:]}], 0.05, weight_decay=0.5)
+        lambda p: optim.AdamW(
+            [{"params": p[:1], "weight_decay": 0.0}, {"params": p[1:]}], 0.05, weight_decay=0.5
+        )
     ),
     "adamw_thawed": Case(lambda p: optim.AdamW(p, 0.05, weight_decay=0.5), frozen_steps=7),
     "clipped": Case(lambda p: optim.SGD(p, 0.2), max_norm=2.0),
-    "cosine": Case(lambda p: optim.SGD(p, 0.1), lambda o: optim.lr_scheduler.CosineAnnealingLR(o, STEPS, 0.02)),
+    "cosine": Case(
+        lambda p: optim.SGD(p, 0.1), lambda o: optim.lr_scheduler.CosineAnnealingLR(o, STEPS, 0.02)
+    ),
     "cosine_warmup": Case(
         lambda p: optim.AdamW(p, 0.1), lambda o: transformers.get_cosine_schedule_with_warmup(o, 5, STEPS)
     ),
-    "linear_warmup": Case(lambda p: optim.SGD(p, 0.1), lambda o: transformers.get_linear_schedule_with_warmup(o, 3, 15)),
-    "constant_warmup": Case(lambda p: optim.SGD(p, 0.1), lambda o: transformers.get_constant_schedule_with_warmup(o, 4)),
+    "linear_warmup": Case(
+        lambda p: optim.SGD(p, 0.1), lambda o: transformers.get_linear_schedule_with_warmup(o, 3, 15)
+    ),
+    "constant_warmup": Case(
+        lambda p: optim.SGD(p, 0.1), lambda o: transformers.get_constant_schedule_with_warmup(o, 4)
+    ),
     "complex_adamw": Case(lambda p: optim.AdamW(p, 0.05), max_norm=2.0, is_complex=True),
     "complex_sgd": Case(lambda p: optim.SGD(p, 0.05, momentum=0.9), is_complex=True),
 }

@@ -24,7 +24,10 @@ WORKLOADS: expressions.Workloads = {
     "cnn_5_steps": (None, "train()"),
     "adamw_4m": (None, "optimizer().step() or 0"),
     "cross_entropy": (None, "slope(lambda x: F.cross_entropy(x, words), logits)"),
-    "attention": (None, "slope(lambda q: F.scaled_dot_product_attention(q, q, q, is_causal=True).square().sum(), q)"),
+    "attention": (
+        None,
+        "slope(lambda q: F.scaled_dot_product_attention(q, q, q, is_causal=True).square().sum(), q)",
+    ),
 }
 
 

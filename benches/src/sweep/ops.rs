@@ -383,6 +383,7 @@ classes! {
         x.huber_loss(y, 1.0);
         x.huber_loss_each(y, 1.0);
         x.categorical(&mut Generator::new(0));
+        Tensor::permutation(x.len(), &mut Generator::new(0));
         Tensor::<T, _>::normal([x.len()], 0, 1, &mut Generator::new(0));
     }
 }
