@@ -66,8 +66,9 @@ impl Case {
                 _ => [rng.usize(1..3), rng.usize(1..70), rng.usize(1..40)],
             };
             let case = Self { of: Convolution { axes, groups }, images: rng.usize(1..5), inputs, outputs };
-            let [x, w, y] = case.dims().map(|dims| dims.iter().product::<usize>());
-            if y.saturating_mul(w / (groups * outputs)).max(20 * x) <= budget * if kind == 0 { 3 } else { 1 }
+            let [x, w, y] = case.dims().map(|dims| dims.into_iter().fold(1, usize::saturating_mul));
+            if y.saturating_mul(w / (groups * outputs)).max(x.saturating_mul(20))
+                <= budget * if kind == 0 { 3 } else { 1 }
             {
                 return case;
             }

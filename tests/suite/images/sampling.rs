@@ -3,7 +3,7 @@
 use tenshape::GridSample;
 use tenshape::prelude::*;
 
-use crate::common::layouts::{Dynamic, on_each_backend, samplers, small};
+use crate::common::layouts::{on_each_backend, samplers, small};
 use crate::common::{assert_close, assert_same, pattern};
 
 axes!(Batch);
@@ -51,6 +51,8 @@ fn points_that_are_far_or_not_finite_read_the_padding_or_nan() {
 #[cfg(all(feature = "parallel", not(target_family = "wasm")))]
 #[test]
 fn many_points_have_the_same_bits_on_any_threads() {
+    use crate::common::layouts::Dynamic;
+
     let at: (Dynamic<f32>, Dynamic<f32>) =
         (pattern(&[3, 2, 9, 11], 0).cast(), pattern(&[3, 47, 53, 2], 1).cast());
     let [alone, shared] = [1, 3].map(|threads| {
