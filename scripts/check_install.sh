@@ -27,7 +27,7 @@ grep --quiet assert_eq "$folder/src/main.rs"
 run_example "tenshape = { git = \"file://$root\" }"
 echo "The crate works from git."
 
-cargo package --quiet --workspace --no-verify --allow-dirty
+cargo package --quiet --package tenshape --package tenshape-macros --no-verify --allow-dirty
 for crate in tenshape tenshape-macros; do
     mkdir "$folder/$crate"
     tar --extract --strip-components=1 --directory "$folder/$crate" --file "$CARGO_TARGET_DIR"/package/"$crate"-[0-9]*.crate
