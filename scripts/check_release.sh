@@ -16,6 +16,14 @@ features="$(sed -n 's/^feature: //p' tests/public_api.txt | grep --invert-match 
 on_cpu="$(grep --invert-match '^gpu$' <<<"$features" | paste --serial --delimiters ,)"
 optimised=(cargo test --locked --release --no-fail-fast --features "$on_cpu" --lib --test suite --test allocations)
 
+# Valgrind gives a zero from a negated multiply-add the wrong sign, and gets two of AVX's comparisons with NaN wrong. These tests
+# notice. The step `optimised` runs them on the real processor, and other tests run the same kernels under Valgrind.
+misemulated=(
+    recorded_f64_are_within_bounds results_are_near_the_correctly_rounded_ones a_sample_of_f32_is_within_bounds
+    results_match_tensorflow_js nan_and_infinity_give_an_error_or_spread_within_their_own_matrix
+    cpu::tests::elementwise::{binary_takes_any_layout,every_op_agrees_with_the_scalar_one,every_tail_length}
+)
+
 run() {
     case "$1" in
         lints)
@@ -29,12 +37,11 @@ run() {
             "${optimised[@]}"
             cargo run --locked --release --features "$on_cpu" --example digits
             ;;
-        # Valgrind hides AVX-512, so this covers the AVX2 and SSE2 kernels. Its emulation of a negated multiply-add gives a zero
-        # the wrong sign, which two tests of accuracy notice; others run the same kernels.
+        # Valgrind hides AVX-512, so this covers the AVX2 and SSE2 kernels.
         valgrind)
             CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER="valgrind --quiet --error-exitcode=1 --leak-check=full \
                 --show-leak-kinds=definite --errors-for-leak-kinds=definite" \
-                "${optimised[@]}" -- --skip recorded_f64_are_within_bounds --skip results_are_near_the_correctly_rounded_ones
+                "${optimised[@]}" -- "${misemulated[@]/#/--skip=}"
             ;;
         install) scripts/check_install.sh ;;
         compatibility) scripts/check_compatibility.sh ;;

@@ -121,8 +121,12 @@ fn expanded<B: Backend>(a: &X<f64, B>) -> Tensor<f64, (), B> {
 /// Matrices of small whole numbers, of every rank.
 fn of_every_rank() -> impl Iterator<Item = X<f64, Cpu>> {
     let mut rng = fastrand::Rng::with_seed(1);
-    let sizes = (1..=4).flat_map(|len| (0..=len).flat_map(move |rank| [(len, rank); 3]));
-    sizes.map(move |(len, rank)| {
+    // Nested `flat_map`s compile to a harmless branch on an uninitialised value, which Valgrind reports.
+    let mut sizes = Vec::new();
+    for len in 1..=4 {
+        (0..=len).for_each(|rank| sizes.extend([(len, rank); 3]));
+    }
+    sizes.into_iter().map(move |(len, rank)| {
         let mut factor = |dims| Tensor::from_fn(dims, |_| f64::from(rng.i8(-2..=2)));
         factor([len, rank]).matmul(&factor([rank, len])).into_dyn()
     })
