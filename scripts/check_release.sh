@@ -37,11 +37,12 @@ run() {
             "${optimised[@]}"
             cargo run --locked --release --features "$on_cpu" --example digits
             ;;
-        # Valgrind hides AVX-512, so this covers the AVX2 and SSE2 kernels.
+        # Valgrind hides AVX-512, so this covers the AVX2 and SSE2 kernels. The unit tests of threads take it many minutes each,
+        # and are left to those of the suite.
         valgrind)
             CARGO_TARGET_X86_64_UNKNOWN_LINUX_GNU_RUNNER="valgrind --quiet --error-exitcode=1 --leak-check=full \
                 --show-leak-kinds=definite --errors-for-leak-kinds=definite" \
-                "${optimised[@]}" -- "${misemulated[@]/#/--skip=}"
+                "${optimised[@]}" -- --skip=cpu::tests::threads "${misemulated[@]/#/--skip=}"
             ;;
         install) scripts/check_install.sh ;;
         compatibility) scripts/check_compatibility.sh ;;
